@@ -40,7 +40,7 @@ func TestParseTarget(t *testing.T) {
 	}
 }
 
-func TestRetryWaitsOutItsPatienceOnlyForNotFound(t *testing.T) {
+func TestRetryWaitsOutItsPatienceOnlyForWhatPasses(t *testing.T) {
 	for _, c := range []struct {
 		kind Kind
 		code string
@@ -50,6 +50,9 @@ func TestRetryWaitsOutItsPatienceOnlyForNotFound(t *testing.T) {
 		{"", "NatGatewayNotFound", 5 * time.Minute},
 		{table, "ResourceNotFoundException", 2 * time.Minute},
 		{listener, "ListenerNotFound", 2 * time.Minute},
+		{table, "ResourceInUseException", 2 * time.Minute},
+		{table, "LimitExceededException", 2 * time.Minute},
+		{Instance, "TagLimitExceeded", 0},
 		{Instance, "InvalidInstanceID.Malformed", 0},
 		{table, "AccessDeniedException", 0},
 	} {

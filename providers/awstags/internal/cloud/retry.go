@@ -29,14 +29,21 @@ func notFound(err error) bool {
 	return errors.Is(err, errNotFound)
 }
 
-// retry repeats an attempt for as long as it fails on something not yet visible, and the context lasts.
+// busy knows how DynamoDB refuses a table that is being changed, and more calls than it allows at once.
+// ELBv2's TooManyTags and EC2's TagLimitExceeded do not pass.
+func busy(err error) bool {
+	api, ok := errors.AsType[smithy.APIError](err)
+	return ok && (api.ErrorCode() == "ResourceInUseException" || api.ErrorCode() == "LimitExceededException")
+}
+
+// retry repeats an attempt for as long as it fails on something busy or not yet visible, and the context lasts.
 func retry(ctx context.Context, attempt func() error) error {
 	var awaited error
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 250*time.Millisecond, 10*time.Second
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := attempt()
-		if ctx.Err() == nil && (notFound(err) || errors.Is(err, errStarting) || errors.Is(err, errLagging)) {
+		if ctx.Err() == nil && (notFound(err) || busy(err) || errors.Is(err, errStarting) || errors.Is(err, errLagging)) {
 			awaited = err
 			return struct{}{}, err
 		}
