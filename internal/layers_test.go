@@ -9,11 +9,12 @@ import (
 
 // Each package, with those below its folder, imports only from earlier rows.
 var layers = [][]string{
-	{"addr", "diag", "graph", "nesting", "textfile", "value", "version"},
+	{"addr", "diag", "graph", "textfile", "value", "version"},
+	{"nesting"},
 	{"config", "format", "funcs", "schema", "state"},
 	{"expr", "moves", "provider", "backend"},
 	{"plan", "install", "encryption"},
-	{"event", "causes", "traps", "eval", "lifecycle", "order", "store", "plugin", "builtin", "provision"},
+	{"event", "expect", "causes", "traps", "eval", "lifecycle", "order", "store", "plugin", "builtin", "provision"},
 	{"genconfig", "timing", "view"},
 	{"engine"},
 	{"moduletest"},

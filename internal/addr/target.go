@@ -33,6 +33,20 @@ func (t Target) Contains(i Instance) bool {
 	return at == t.Module || t.Module.Call().Key.IsNone() && at.Static() == t.Module.Static() && at.Parent() == t.Module.Parent()
 }
 
+// MayContain is Contains for an instance whose unknown keys could turn out to be the target's.
+func (t Target) MayContain(i Instance) bool {
+	calls, wanted := i.Module.Calls(), t.Module.Calls()
+	for depth := range min(len(calls), len(wanted)) {
+		if calls[depth].Key.Kind == KeyUnknown {
+			calls[depth].Key = wanted[depth].Key
+		}
+	}
+	if i.Module = (ModuleInstance{}).Descend(calls); i.Key.Kind == KeyUnknown {
+		i.Key = t.Key
+	}
+	return t.Contains(i)
+}
+
 // Touches reports whether the target can select some instance of the block.
 func (t Target) Touches(r ConfigResource) bool {
 	if t.IsModule() {

@@ -20,6 +20,8 @@ const DefaultWorkspace = "default"
 type Kind struct {
 	Name   string
 	Schema *schema.Block
+	// Credentials names the arguments that only prove who calls, and so may be renewed.
+	Credentials []string
 	// New takes a known, unmarked value of the schema's type. Its errors never quote a secret.
 	New func(ctx context.Context, config cty.Value) (Backend, error)
 }
@@ -31,8 +33,6 @@ type Backend interface {
 	// Open returns a new handle and stores nothing: a workspace comes to exist when it is written.
 	// Two handles exclude each other by their locks, even within one process.
 	Open(ctx context.Context, name string) (Workspace, error)
-	// Delete removes a workspace's state and journal. It is never given DefaultWorkspace.
-	Delete(ctx context.Context, name string) error
 	// Close frees connections, after every handle has been closed.
 	Close() error
 }
@@ -43,7 +43,7 @@ type Backend interface {
 // failed may still have taken effect, and repeating it with the same arguments is harmless.
 //
 // Fencing: a handle can lose its lock, to ForceUnlock or because it was thought dead. From then on
-// Write, Append and Remove fail with ErrFenced. An Append succeeds only if whoever takes the lock
+// Write, Delete, Append and Remove fail with ErrFenced. An Append succeeds only if whoever takes the lock
 // next will see its bytes, so where the store cannot do both at once: write, then check the lock.
 // A handle that never locked (-lock=false) writes unfenced.
 type Workspace interface {
@@ -53,13 +53,16 @@ type Workspace interface {
 	// Where the store has conditional writes, it fails with ErrChanged if the state is no longer
 	// what this handle last read or wrote. A handle that has done neither writes unconditionally.
 	Write(ctx context.Context, data []byte) error
+	// Delete removes the journal and then the state, of a workspace other than the default. The lock
+	// holds until they are gone, and Unlock then succeeds even where the lock went with the state.
+	Delete(ctx context.Context) error
 
 	// Lock tries once, and fails with a *LockedError if the lock is held. It takes over a lock whose
 	// holder is a Loam that is known to be dead, and never another tool's. The lock, and any
 	// heartbeat, outlives ctx. Where locking is not configured, Lock does nothing.
 	Lock(ctx context.Context, info LockInfo) error
 	// Unlock releases this handle's lock, and never one that somebody else has taken since:
-	// then it returns ErrFenced. Without a lock it does nothing.
+	// then it returns ErrFenced. A release whose reply was lost counts. Without a lock it does nothing.
 	Unlock(ctx context.Context) error
 	// ForceUnlock releases anybody's lock that has the ID. Given another ID it fails with a
 	// *LockedError, and where there is no lock with ErrNotLocked. Where locks die with their

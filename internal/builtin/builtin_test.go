@@ -133,7 +133,12 @@ func TestRemoteState(t *testing.T) {
 	if !got.Value.GetAttr("outputs").RawEquals(want) {
 		t.Errorf("got %#v", got.Value)
 	}
+	if got, err := read(`workspace = ""`); got.Value.IsNull() || !got.Value.GetAttr("outputs").GetAttr("plain").False() {
+		t.Errorf("an empty workspace gives %#v, %v", got.Value, err)
+	}
 	for arguments, want := range map[string]string{
+		`backend = "s3", workspace = ""`: "Only the local backend",
+
 		`workspace = "w"`: "Unable to find remote state",
 		`backend = "x"`:   "no such backend",
 		`backend = null`:  "must not be null",

@@ -70,6 +70,13 @@ func (c *client) ReadData(ctx context.Context, r provider.DataRequest) (provider
 	if !result["workspace"].IsNull() {
 		workspace = result["workspace"].AsString()
 	}
+	if workspace == "" {
+		if result["backend"].AsString() != "local" {
+			return provider.Reply{}, blame("workspace", diag.Errorf("Invalid workspace name",
+				`Only the local backend takes an empty name for the default workspace. Write "default", or null.`))
+		}
+		workspace = "default"
+	}
 	upstream, err := c.read(ctx, result["backend"].AsString(), cty.ObjectVal(entries(result["config"])), workspace)
 	if diags, ok := errors.AsType[diag.List](err); ok {
 		return provider.Reply{}, diags
@@ -81,6 +88,9 @@ func (c *client) ReadData(ctx context.Context, r provider.DataRequest) (provider
 			"No stored state was found for the given workspace in the given backend. Apply that configuration first, or check config and workspace."))
 	}
 	outputs := entries(result["defaults"])
+	if result["defaults"].IsNull() { // the references store it without a type
+		result["defaults"] = cty.NullVal(cty.DynamicPseudoType)
+	}
 	for name, output := range upstream.Outputs {
 		if outputs[name] = output.Value; output.Sensitive || output.Hidden {
 			outputs[name] = output.Value.Mark(value.Hidden)

@@ -19,12 +19,14 @@ import (
 type applying struct {
 	*planning
 	autoApprove, acceptDuplicates bool
+	expectPath                    string
 }
 
 func (s *session) applyingFlags(flags *flag.FlagSet) *applying {
 	a := &applying{planning: s.planningFlags(flags)}
 	flags.BoolVar(&a.autoApprove, "auto-approve", false, "Do not ask before making the changes.")
 	flags.BoolVar(&a.acceptDuplicates, "accept-duplicates", false, "Go on although a create that was cut off may have left an object.")
+	expectFlag(flags, &a.expectPath, "Plan afresh, and go on unasked only if that is the saved `PLAN`, from the same configuration.")
 	return a
 }
 
@@ -66,6 +68,9 @@ func destroyCommand() command {
 
 // converge plans and applies, in rounds, until nothing is deferred.
 func (s *session) converge(ctx context.Context, a *applying) diag.List {
+	if a.expectPath != "" {
+		return s.applyExpected(ctx, a)
+	}
 	if s.json && !a.autoApprove {
 		return diag.Errorf("Plan file or auto-approve required", "Loam cannot ask for approval when -json is set. Apply a saved plan, or add -auto-approve.")
 	}
@@ -73,6 +78,7 @@ func (s *session) converge(ctx context.Context, a *applying) diag.List {
 	if diags.HasErrors() {
 		return diags
 	}
+	request.Unreviewed = a.autoApprove
 	var totals plan.Totals
 	waited := map[string]bool{} // each earlier round's list of deferred resources
 	for round := 1; ; round++ {
@@ -94,7 +100,7 @@ func (s *session) converge(ctx context.Context, a *applying) diag.List {
 			return diags
 		}
 		if deferred == "" {
-			return s.finishApply(p, planned, totals, diags)
+			return s.finishApply(p, planned.Mode, totals, diags)
 		}
 		s.view().Line(fmt.Sprintf("\nRound %d is complete. Planning what was deferred.\n", round))
 		p.state = p.store.State()
@@ -157,13 +163,13 @@ func (s *session) apply(ctx context.Context, a *applying, p *project, planned *p
 }
 
 // finishApply announces success only once the state is stored and unlocked.
-func (s *session) finishApply(p *project, planned *plan.Plan, totals plan.Totals, diags diag.List) diag.List {
+func (s *session) finishApply(p *project, mode plan.Mode, totals plan.Totals, diags diag.List) diag.List {
 	if diags = append(diags, s.close()...); diags.HasErrors() {
 		return diags
 	}
 	s.report(diags)
-	s.view().Applied(planned.Mode, totals)
-	if planned.Mode != plan.Destroy {
+	s.view().Applied(mode, totals)
+	if mode != plan.Destroy {
 		s.view().Outputs(p.state.Outputs)
 	}
 	return nil

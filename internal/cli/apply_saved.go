@@ -18,6 +18,10 @@ import (
 
 // applySaved does what a plan file showed, and no more.
 func (s *session) applySaved(ctx context.Context, a *applying, path string) diag.List {
+	if a.expectPath != "" {
+		return diag.Errorf("Incompatible plan options",
+			`Either apply a saved plan as it is, with "loam apply PLAN", or plan afresh, with "loam apply -expect=PLAN".`)
+	}
 	file, diags := s.readPlan(ctx, path)
 	asked, more := a.options()
 	switch diags = append(diags, more...); {
@@ -25,6 +29,9 @@ func (s *session) applySaved(ctx context.Context, a *applying, path string) diag
 		return diags
 	case file.Errored:
 		return diag.Errorf("Cannot apply incomplete plan", "Planning ended with an error, so this plan holds only a part of the changes. Correct the error, and plan again.")
+	case file.Refused != "":
+		return diag.Errorf("Cannot apply a refused plan",
+			"The %s option refused this plan, so it was saved only for reading. Plan again.", file.Refused)
 	case !covers(file.Options, asked):
 		return diag.Errorf("Can't change planning options when applying a saved plan",
 			"A saved plan is applied as it was made, and this one was made without the -destroy, -refresh-only, -target, -exclude or -replace that is given now. Give that option to \"loam plan\".")
@@ -42,14 +49,22 @@ func (s *session) applySaved(ctx context.Context, a *applying, path string) diag
 		return diags
 	}
 	s.view().SavedPlan(file.Plan)
+	return s.applyOneRound(ctx, a, p, file.Plan, inputs, diags)
+}
+
+// applyOneRound applies a plan that was reviewed beforehand, and so leaves what it deferred.
+func (s *session) applyOneRound(
+	ctx context.Context, a *applying, p *project, planned *plan.Plan, inputs engine.Inputs, diags diag.List,
+) diag.List {
 	var totals plan.Totals
-	if diags = append(diags, s.apply(ctx, a, p, file.Plan, inputs, &totals)...); diags.HasErrors() {
+	if diags = append(diags, s.apply(ctx, a, p, planned, inputs, &totals)...); diags.HasErrors() {
 		return diags
 	}
-	if deferred := describeDeferred(file.Plan); deferred != "" {
+	if deferred := describeDeferred(planned); deferred != "" {
 		diags = append(diags, diag.Warnf("More changes are left", "The saved plan deferred these:\n%s\nPlan and apply again to go on.", deferred)...)
 	}
-	return s.finishApply(p, file.Plan, totals, diags)
+	// Wrappers parse the last line, which for a saved plan is "Apply complete!" in every mode.
+	return s.finishApply(p, plan.Normal, totals, diags)
 }
 
 // covers reports whether a plan was made with each option that is asked for now. Wrappers often repeat them.

@@ -11,6 +11,7 @@ import (
 	"loam/internal/backend/local"
 	"loam/internal/backend/pg"
 	"loam/internal/backend/s3"
+	"loam/internal/config"
 	"loam/internal/diag"
 )
 
@@ -24,6 +25,27 @@ func backendKinds() []backend.Kind {
 		pg.Kind(),
 		s3.Kind(),
 	}
+}
+
+// otherBackends are the types that only Terraform or OpenTofu has.
+func otherBackends() []string {
+	return []string{"consul", "cos", "inmem", "kubernetes", "oci", "oss", "remote"}
+}
+
+// checkBackendType refuses a type that no tool has. A configuration with another tool's type is valid.
+func checkBackendType(root *config.Module) diag.List {
+	if root.Backend == nil || len(root.Backend.Labels) == 0 {
+		return nil
+	}
+	name, known := root.Backend.Labels[0], otherBackends()
+	for _, kind := range backendKinds() {
+		known = append(known, kind.Name)
+	}
+	if slices.Contains(known, name) {
+		return nil
+	}
+	return diag.At(root.Backend.DefRange,
+		diag.Errorf("Unsupported backend type", "There is no backend type named %q.%s", name, diag.Suggest(name, known)))
 }
 
 // backendKind finds a kind by name. The name "cloud" stands for a cloud block.

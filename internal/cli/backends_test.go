@@ -22,7 +22,7 @@ func TestBackends(t *testing.T) {
 	testenv.Need(t, "terraform")
 	for name, start := range map[string]func(testing.TB) servers.Server{
 		"s3": servers.S3, "dynamodb": func(t testing.TB) servers.Server { return servers.S3(t).WithDynamoDB() },
-		"pg": servers.Postgres, "http": servers.HTTP, "gcs": servers.GCS, "azurerm": servers.AzureCloud,
+		"pg": postgresForEachScript, "http": servers.HTTP, "gcs": servers.GCS, "azurerm": servers.AzureCloud,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name == "azurerm" && runtime.GOOS != "linux" {
@@ -50,4 +50,9 @@ func TestBackends(t *testing.T) {
 			})
 		})
 	}
+}
+
+// postgresForEachScript keeps scripts apart: Terraform locks a whole database while it creates a workspace.
+func postgresForEachScript(t testing.TB) servers.Server {
+	return func(name string) servers.Config { return servers.Postgres(t)(name) }
 }

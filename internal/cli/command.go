@@ -64,7 +64,13 @@ func (c command) prepare(s *session) (*flag.FlagSet, action) {
 	if c.setup == nil {
 		return flags, nil
 	}
-	return flags, c.setup(s, flags)
+	run, refusals := c.setup(s, flags), c.refuseFlags(flags)
+	return flags, func(ctx context.Context, args []string) diag.List {
+		if diags := refusals(); diags != nil {
+			return diags
+		}
+		return run(ctx, args)
+	}
 }
 
 // parse reads the flags, and checks the number of the arguments after them.

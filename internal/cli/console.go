@@ -66,10 +66,15 @@ func (s *session) consoleScope(ctx context.Context, withPlan bool) (*engine.Scop
 	var planned *plan.Plan
 	if withPlan {
 		planned, more = p.engine.Plan(ctx, p.state, engine.PlanRequest{Inputs: inputs})
-		if diags = append(diags, more...); diags.HasErrors() {
-			return nil, diags
+		if diags = append(diags, more...); ctx.Err() != nil {
+			return nil, append(diags, interrupted()...)
+		} else if diags.HasErrors() { // the console is where people look for the cause
+			s.report(append(diags, diag.Warnf("The plan is incomplete", "What could not be planned has its stored value, or none.")...))
+			diags = nil
 		}
-		p.state = planned.Prior
+		if planned != nil {
+			p.state = planned.Prior
+		}
 	}
 	for name, v := range p.tree.Variables {
 		if _, set := inputs[name]; !set && v.Default == cty.NilVal {

@@ -20,7 +20,7 @@ func (s *session) acceptDoubts(ctx context.Context, a *applying, stored *store.S
 			return c.Action.Creates() && (doubt.Blocks(c.Addr.Instance) || doubt.Blocks(c.Previous))
 		}
 		if slices.ContainsFunc(planned.Changes.All(), repeats) {
-			blocking, names = append(blocking, doubt), append(names, "  - "+doubt.Addr.String())
+			blocking, names = append(blocking, doubt), append(names, "  - "+s.mask.Object(doubt.Addr).String())
 		} else if a.acceptDuplicates {
 			blocking = append(blocking, doubt)
 		}

@@ -30,6 +30,7 @@ func getCommand() command {
 			var testsFolder string
 			testDirectoryFlag(flags, &testsFolder)
 			s.variableFlags(flags)
+			s.streamFlag(flags)
 			return func(ctx context.Context, _ []string) diag.List {
 				mode := modules.Missing
 				if *update {

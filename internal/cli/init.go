@@ -46,7 +46,7 @@ func initCommand() command {
 			s.lockFlags(flags)
 			s.variableFlags(flags)
 			s.warningsFlag(flags)
-			ignoredFlags(flags, "ignore-remote-version", "consolidate-warnings", "consolidate-errors")
+			ignoredFlags(flags, "ignore-remote-version")
 			return func(ctx context.Context, _ []string) diag.List { return r.run(ctx) }
 		},
 	}
@@ -120,7 +120,7 @@ func (r *initRun) setUpBackend(ctx context.Context) ([]addr.Provider, diag.List)
 				return local.Providers(), nil
 			}
 		}
-		return nil, nil
+		return nil, checkBackendType(root)
 	}
 	r.announce("initializing_backend_message", style.Bold, "Initializing the backend...")
 	if diags = r.initBackend(ctx, r.backend, r.view().Line); diags.HasErrors() {

@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
+
+	"loam/internal/addr"
 )
 
 // newLogger follows TF_LOG, TF_LOG_CORE, TF_LOG_PROVIDER and TF_LOG_PATH. Without them it is off.
-func newLogger(stderr io.Writer) hclog.Logger {
+func newLogger(stderr io.Writer, mask *addr.Mask) hclog.Logger {
 	options := &hclog.LoggerOptions{
 		Level:             logLevel("TF_LOG_CORE"),
 		Output:            stderr,
@@ -25,7 +27,19 @@ func newLogger(stderr io.Writer) hclog.Logger {
 			options.Output = file
 		}
 	}
+	options.Output = maskedLog{options.Output, mask}
 	return hclog.New(options)
+}
+
+// maskedLog hides secret keys. The logger writes each entry in one piece.
+type maskedLog struct {
+	out  io.Writer
+	mask *addr.Mask
+}
+
+func (l maskedLog) Write(entry []byte) (int, error) {
+	_, err := io.WriteString(l.out, l.mask.Text(string(entry)))
+	return len(entry), err
 }
 
 // providerLogger is the log of provider processes, which has a level of its own.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"flag"
 	"os"
 	"strconv"
@@ -15,6 +16,8 @@ type options struct {
 	streams                           bool // -json means a stream of messages, not one document
 	document                          bool // standard output is for programs, so warnings go to standard error
 	input                             bool // prompts are allowed
+
+	consolidateWarnings, hideDeprecations, hideProgress bool
 
 	rootDir     string
 	parallelism int
@@ -35,7 +38,9 @@ type assignment struct {
 
 func defaultOptions() options {
 	input, err := strconv.ParseBool(os.Getenv("TF_INPUT"))
-	return options{noColor: os.Getenv("NO_COLOR") != "", input: input || err != nil, lock: true, rootDir: ".", parallelism: 10}
+	return options{
+		noColor: os.Getenv("NO_COLOR") != "", input: input || err != nil, lock: true, consolidateWarnings: true, rootDir: ".", parallelism: 10,
+	}
 }
 
 // inAutomation reports whether hints about what to type next would only be noise.
@@ -57,6 +62,15 @@ func (o *options) inputFlag(flags *flag.FlagSet) {
 
 func (o *options) warningsFlag(flags *flag.FlagSet) {
 	flags.BoolVar(&o.compactWarnings, "compact-warnings", false, "Show only the summaries of warnings, unless there is an error too.")
+	flags.BoolVar(&o.consolidateWarnings, "consolidate-warnings", true, "Show each warning, not only the first of its kind.")
+	ignoredFlags(flags, "consolidate-errors")
+	flags.Func("deprecation", "Warn of deprecated variables and outputs by `RULE`: module:all or module:none.", func(text string) error {
+		if text != "module:all" && text != "module:none" {
+			return errors.New("it must be module:all or module:none, since Loam does not tell the warnings of local modules from others")
+		}
+		o.hideDeprecations = text == "module:none"
+		return nil
+	})
 }
 
 func (o *options) lockFlags(flags *flag.FlagSet) {

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"loam/internal/diag"
+	"loam/internal/state"
 	"loam/internal/view"
 	"loam/internal/view/jsonview"
 )
@@ -27,6 +28,7 @@ func outputCommand() command {
 			s.stateFlag(flags)
 			s.variableFlags(flags)
 			raw := flags.Bool("raw", false, "Print a string, number or bool as it is, with no quotes and no newline.")
+			reveal := flags.Bool("show-sensitive", false, "Show sensitive values in the list too.")
 			return func(ctx context.Context, args []string) diag.List {
 				if *raw && (s.json || len(args) == 0) {
 					return diag.Errorf("Invalid output format", "The -raw option needs an output's name, and cannot be used with -json.")
@@ -40,6 +42,9 @@ func outputCommand() command {
 					return append(diags, diag.FromError("Failed to write JSON", jsonview.Outputs(s.stdout, current.Outputs))...)
 				case len(current.Outputs) == 0 && !s.json:
 					return diag.Warnf("No outputs found", `The state has no outputs. Define one with an output block, and run "loam apply".`)
+				case len(args) == 0 && *reveal:
+					s.printf("%s", view.OutputList(revealed(current.Outputs)))
+					return diags
 				case len(args) == 0:
 					s.printf("%s", view.OutputList(current.Outputs))
 					return diags
@@ -53,6 +58,14 @@ func outputCommand() command {
 			}
 		},
 	}
+}
+
+func revealed(outputs map[string]state.Output) map[string]state.Output {
+	plain := map[string]state.Output{}
+	for name, output := range outputs {
+		plain[name] = state.Output{Value: output.Value}
+	}
+	return plain
 }
 
 func (s *session) printOutput(name string, v cty.Value, raw bool) diag.List {

@@ -18,8 +18,14 @@ func planCommand() command {
 			out := flags.String("out", "", "Save the plan to `FILE`. It holds secrets.")
 			generateTo := flags.String("generate-config-out", "", "Write a resource block to the new `FILE` for each import that has none.")
 			detailed := flags.Bool("detailed-exitcode", false, "Exit with 2 where there are changes.")
+			var expectPath string
+			expectFlag(flags, &expectPath, "Exit with 1 unless the changes are those in `FILE`: a saved plan, or any tool's JSON plan.")
 			return func(ctx context.Context, _ []string) diag.List {
 				if diags := refuseExisting(*generateTo); diags != nil {
+					return diags
+				}
+				expected, diags := s.expectation(ctx, expectPath, *out)
+				if diags.HasErrors() {
 					return diags
 				}
 				p, request, diags := s.request(ctx, planning, toPlan)
@@ -37,6 +43,11 @@ func planCommand() command {
 				}
 				generated, more := writeGenerated(*generateTo, blocks)
 				diags = append(diags, more...)
+				if expected != nil && !diags.HasErrors() {
+					if refusal := s.verdict(expected.Review(planned, p.schemas, &s.mask), expected); refusal.HasErrors() {
+						planned, diags = planned.RefusedBy("-expect"), append(diags, refusal...)
+					}
+				}
 				if *out != "" {
 					diags = append(diags, s.savePlan(ctx, *out, p, planned)...)
 				}

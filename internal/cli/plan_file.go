@@ -15,6 +15,7 @@ import (
 	"loam/internal/backend/local"
 	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/encryption"
 	"loam/internal/plan"
 )
 
@@ -25,6 +26,7 @@ func (s *session) savePlan(ctx context.Context, path string, p *project, planned
 		return diags
 	}
 	file := &plan.File{Plan: planned, Sources: s.files.Snapshot(), ModuleDirs: map[addr.Module]string{}, Workspace: s.workspace(), Providers: p.installed.Versions()}
+	file.Place = p.store.Place()
 	required, stored := p.tree.Requirements(), planned.Previous.Providers()
 	maps.DeleteFunc(file.Providers, func(locked addr.Provider, _ string) bool {
 		_, used := required[locked]
@@ -77,15 +79,20 @@ func (s *session) decodePlan(ctx context.Context, path string, data []byte) (*pl
 	} else if diags.HasErrors() {
 		return nil, diags
 	}
-	var file *plan.File
-	data, _, err := ciphers.Plan.Decrypt(data)
-	if err == nil {
-		file, err = plan.Decode(data)
-	}
+	file, err := openPlan(ciphers, data)
 	if err != nil {
 		return nil, diag.Errorf("Failed to load the plan file", "%s: %s.", path, err)
 	}
+	s.mask.Hide(file.Prior.HiddenKeys...)
 	return file, nil
+}
+
+func openPlan(ciphers encryption.Config, data []byte) (*plan.File, error) {
+	plain, _, err := ciphers.Plan.Decrypt(data)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Decode(plain)
 }
 
 // loadSavedProject loads the configuration that a plan carries, with the providers that it was made with.
@@ -95,17 +102,8 @@ func (s *session) loadSavedProject(ctx context.Context, file *plan.File, fetch f
 		return nil, diags
 	}
 	planned := slices.SortedFunc(maps.Keys(file.Providers), addr.Provider.Compare)
-	options := installed.treeOptions(ctx, s.treeOptions(ctx), slices.Concat(file.Previous.Providers(), planned))
-	options.Workspace = file.Workspace
-	options.Inputs = func(v *config.Variable) (cty.Value, diag.List) {
-		if v.Ephemeral {
-			return s.variable(ctx, v)
-		}
-		return file.Variables[v.Name], nil
-	}
-	options.Locate = func(r config.ModuleRequest) (string, diag.List) { return file.ModuleDirs[r.Path], nil }
 	s.files = config.NewLoader(config.SnapshotFiles(file.Sources))
-	tree, more := s.files.Tree(".", options)
+	tree, more := s.savedTree(ctx, file, installed, s.files)
 	s.tree = tree
 	if more.HasErrors() { // its warnings were shown with the plan
 		return nil, append(diags, more...)
@@ -121,4 +119,19 @@ func (s *session) loadSavedProject(ctx context.Context, file *plan.File, fetch f
 		diags = append(diags, installed.installMissing(ctx, tree, file.Previous.Providers())...)
 	}
 	return &project{tree: tree, installed: installed, engine: s.newEngine(tree, installed), state: file.Prior}, diags
+}
+
+// savedTree loads a plan's configuration from a loader of its sources.
+func (s *session) savedTree(ctx context.Context, file *plan.File, in *installation, files *config.Loader) (*config.Tree, diag.List) {
+	planned := slices.SortedFunc(maps.Keys(file.Providers), addr.Provider.Compare)
+	options := in.treeOptions(ctx, s.treeOptions(ctx), slices.Concat(file.Previous.Providers(), planned))
+	options.Workspace = file.Workspace
+	options.Inputs = func(v *config.Variable) (cty.Value, diag.List) {
+		if v.Ephemeral {
+			return s.variable(ctx, v)
+		}
+		return file.Variables[v.Name], nil
+	}
+	options.Locate = func(r config.ModuleRequest) (string, diag.List) { return file.ModuleDirs[r.Path], nil }
+	return files.Tree(".", options)
 }

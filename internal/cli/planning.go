@@ -29,7 +29,6 @@ func (s *session) runFlags(flags *flag.FlagSet) {
 	s.warningsFlag(flags)
 	s.stateWriteFlags(flags)
 	flags.BoolVar(&s.timings, "timings", false, "Print where the time went: the phases, the slowest objects and the critical path.")
-	ignoredFlags(flags, "consolidate-warnings", "consolidate-errors")
 	flags.Func("parallelism", "Run at most `N` provider operations at once. The default is 10.", func(text string) (err error) {
 		if s.parallelism, err = strconv.Atoi(text); err != nil || s.parallelism < 1 {
 			return errors.New("it must be a whole number of at least 1")
@@ -148,6 +147,7 @@ func (s *session) plan(ctx context.Context, p *project, request engine.PlanReque
 	if more.HasErrors() {
 		return nil, diag.Tidy(append(diags, more...))
 	}
+	p.schemas = schemas
 	s.view().Plan(planned, schemas)
 	return planned, diags
 }

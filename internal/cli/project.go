@@ -19,6 +19,7 @@ import (
 	"loam/internal/install/modules"
 	"loam/internal/plugin"
 	"loam/internal/provider"
+	"loam/internal/schema"
 	"loam/internal/state"
 	"loam/internal/store"
 )
@@ -28,6 +29,7 @@ type project struct {
 	tree      *config.Tree
 	installed *installation
 	engine    *engine.Engine
+	schemas   schema.Set // once a plan has been made
 
 	store *store.Store // nil where the state came from a file, or none is needed
 	state *state.State // with the providers' addresses of today
@@ -105,8 +107,8 @@ func (s *session) newProviders(installed *installation) *plugin.Factory {
 		Environ: os.Environ(),
 		Log:     s.providerLogger(),
 	}
-	if cache, err := os.UserCacheDir(); err == nil {
-		options.CacheDir = filepath.Join(cache, "loam", "schemas")
+	if cache, err := os.UserCacheDir(); err == nil && !noShortcuts() {
+		options.CacheDir, options.LeastCached = filepath.Join(cache, "loam", "schemas"), 1<<20
 	}
 	options.Interactive = term.IsTerminal(int(s.stdin.Fd()))
 	factory := plugin.NewFactory(options)
@@ -120,10 +122,12 @@ func (s *session) newProviders(installed *installation) *plugin.Factory {
 
 func (s *session) newEngine(tree *config.Tree, installed *installation) *engine.Engine {
 	return &engine.Engine{
-		Config: tree, Providers: s.newProviders(installed), Events: s.events(), Log: s.log,
-		Parallelism: s.parallelism, Workspace: s.workspace(), OriginalDir: s.originalDir,
+		Config: tree, Providers: s.newProviders(installed), Events: s.events(), Log: s.log, Mask: &s.mask,
+		Parallelism: s.parallelism, Workspace: s.workspace(), OriginalDir: s.originalDir, NoShortcuts: noShortcuts(),
 	}
 }
+
+func noShortcuts() bool { return os.Getenv("LOAM_SHORTCUTS") == "off" }
 
 // inputs returns the values of the root's variables that are set.
 func (s *session) inputs(ctx context.Context, root *config.Module) (engine.Inputs, diag.List) {

@@ -16,6 +16,7 @@ func refreshCommand() command {
 		example: "loam refresh -target=aws_instance.web",
 		setup: func(s *session, flags *flag.FlagSet) action {
 			a := &applying{planning: s.scopeFlags(flags)}
+			flags.BoolVar(&s.hideProgress, "concise", false, "Leave out the progress of each object.")
 			return func(ctx context.Context, _ []string) diag.List {
 				a.refreshOnly = true
 				p, request, diags := s.request(ctx, a.planning, toRefresh)

@@ -3,8 +3,10 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/term"
 
 	"loam/internal/diag"
@@ -22,9 +24,9 @@ func (s *session) view() view.View {
 
 func (s *session) viewOptions() view.Options {
 	options := view.Options{
-		Stdout: s.stdout, Stderr: s.stderr, Sources: s.sources,
+		Stdout: s.stdout, Stderr: s.stderr, Sources: s.sources, Mask: &s.mask,
 		Color: !s.noColor, JSON: s.json && s.streams,
-		Concise: s.concise, CompactWarnings: s.compactWarnings, InAutomation: inAutomation(),
+		Concise: s.concise, CompactWarnings: s.compactWarnings, EachWarning: !s.consolidateWarnings, InAutomation: inAutomation(),
 	}
 	if s.document || s.json && !s.streams {
 		options.Stdout = s.stderr
@@ -37,17 +39,25 @@ func (s *session) viewOptions() view.Options {
 }
 
 func (s *session) sources() view.Sources {
-	return view.Sources{Files: s.files.Sources(), Config: s.tree, Helpers: s.helpers}
+	return view.Sources{Files: s.files.Sources(), Config: s.tree, Helpers: s.helpers, Mask: &s.mask}
 }
 
 // report shows diagnostics now. Those that a command returns are shown at its end.
 func (s *session) report(diags diag.List) {
+	if s.hideDeprecations {
+		diags = slices.DeleteFunc(slices.Clone(diags), isDeprecation)
+	}
 	if len(diags) > 0 {
 		s.view().Diagnostics(diags)
 	}
 	if s.shown != nil {
 		s.shown.Flush()
 	}
+}
+
+// isDeprecation knows the warnings about a module's variables and outputs.
+func isDeprecation(d *hcl.Diagnostic) bool {
+	return d.Severity == hcl.DiagWarning && (d.Summary == "Deprecated variable got a value" || d.Summary == "Deprecated value used")
 }
 
 // printf writes to standard output.

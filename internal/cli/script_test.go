@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 //	sshd                    start an SSH server
 //	example NAME            copy one of the project's examples here
 //	status CODE PROGRAM...  exec that expects this exit code
+//	quiet CODE PROGRAM...   status that also fails if the word CANARY is printed
 //	await PATTERN FILE      wait until the file matches
 //	mode OCTAL FILE         check the file's permissions
 func TestScript(t *testing.T) { testscript.Run(t, scriptParams(t, "script")) }
@@ -49,6 +50,7 @@ func scriptParams(t *testing.T, folder string) testscript.Params {
 			"sshd":          sshd,
 			"example":       example,
 			"status":        status,
+			"quiet":         quiet,
 			"await":         await,
 			"mode":          mode,
 		},
@@ -68,7 +70,21 @@ func isolate(env *testscript.Env, mirror string) error {
 		env.Setenv(name, value)
 	}
 	env.Values[testKey{}] = env.T()
+	failOnRace(env, filepath.Join(home, "race"))
 	return errors.Join(os.MkdirAll(home, 0o755), os.MkdirAll(cloud, 0o755), installOnlyFrom(mirror, settings))
+}
+
+// failOnRace has each loam of a race build write its reports to a file. An exit code would not do: the
+// detector changes only one of 0, and scripts expect failures and kill processes. Nor may each exit wait a second.
+func failOnRace(env *testscript.Env, reports string) {
+	env.Setenv("GORACE", fmt.Sprintf("atexit_sleep_ms=0 log_path='%s'", reports))
+	env.Defer(func() {
+		paths, _ := filepath.Glob(reports + ".*") // the pattern is well formed
+		for _, path := range paths {
+			report, err := os.ReadFile(path)
+			env.T().(testing.TB).Error(string(report), err)
+		}
+	})
 }
 
 func installOnlyFrom(mirror, settings string) error {
@@ -115,6 +131,11 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("the exit code is %d, not %d", got, want)
 	}
+}
+
+func quiet(ts *testscript.TestScript, negated bool, args []string) {
+	status(ts, negated, args)
+	refuseCanary(ts)
 }
 
 func await(ts *testscript.TestScript, _ bool, args []string) {

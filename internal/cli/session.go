@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"loam/internal/addr"
 	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/encryption"
@@ -31,6 +32,7 @@ type session struct {
 	tree    *config.Tree     // once it is loaded
 	helpers []*config.Tree   // the modules that tests run in its place
 	given   map[string]given // see givenValues
+	mask    addr.Mask        // the instance keys that are secrets, as far as they are known
 	shown   view.View        // see view
 
 	ciphers *encryption.Config // see encryption
@@ -44,7 +46,7 @@ func newSession() *session {
 	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(), files: config.NewLoader(config.DiskFiles())}
 	s.disk = s.files
 	s.originalDir, _ = os.Getwd() // without one, the first file that is read gives the better error
-	s.log = newLogger(s.stderr)
+	s.log = newLogger(s.stderr, &s.mask)
 	return s
 }
 

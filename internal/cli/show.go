@@ -37,10 +37,20 @@ func showCommand() command {
 			flags.BoolVar(&s.concise, "concise", false, "Show one line for each change of a plan.")
 			html := flags.Bool("html", false, "Write a plan as one web page that needs nothing else.")
 			markdown := flags.Bool("markdown", false, "Write a summary of a plan that fits a comment on a pull request.")
+			ofState := flags.Bool("state", false, "Show the selected state, as without a FILE.")
+			ofPlan := flags.String("plan", "", "Show the saved plan in `FILE`.")
+			ofConfig := flags.Bool("config", false, "Show the configuration. It needs -json.")
 			return func(ctx context.Context, args []string) diag.List {
-				forms := []bool{s.json, s.concise, *html, *markdown}
-				if first := slices.Index(forms, true); slices.Contains(forms[first+1:], true) {
+				if several(*ofState, *ofPlan != "", *ofConfig, len(args) > 0) {
+					return diag.Errorf("Conflicting things to show", "Choose one of -state, -plan=FILE, -config and a FILE.")
+				}
+				if several(s.json, s.concise, *html, *markdown) {
 					return diag.Errorf("Incompatible output formats", "Choose one of -json, -concise, -html and -markdown.")
+				}
+				if *ofConfig {
+					return s.showConfiguration(ctx)
+				} else if *ofPlan != "" {
+					args = []string{*ofPlan}
 				}
 				shown, diags := s.openExhibit(ctx, args)
 				if diags.HasErrors() {
@@ -48,6 +58,8 @@ func showCommand() command {
 				}
 				var err error
 				switch {
+				case shown.plan == nil && *ofPlan != "":
+					return diag.Errorf("No plan to show", "%s is a state, not a saved plan. To show it, leave out -plan=.", *ofPlan)
 				case shown.plan == nil && (*html || *markdown):
 					return diag.Errorf("No plan to show", `The -html and -markdown options show a saved plan. Make one with "loam plan -out=FILE", and name it.`)
 				case *html:
@@ -67,6 +79,21 @@ func showCommand() command {
 			}
 		},
 	}
+}
+
+func several(choices ...bool) bool {
+	return slices.Contains(choices[slices.Index(choices, true)+1:], true)
+}
+
+func (s *session) showConfiguration(ctx context.Context) diag.List {
+	if !s.json {
+		return needsJSON()
+	}
+	shown, diags := s.exhibitState(ctx, state.New())
+	if diags.HasErrors() {
+		return diags
+	}
+	return diag.FromError("Failed to show it", jsonview.Configuration(s.stdout, shown.tree, shown.schemas))
 }
 
 // openExhibit opens the file that the arguments name, or else the selected state.

@@ -95,22 +95,36 @@ func objectID(object *state.Object) string {
 
 // matching returns the objects at the addresses, or all objects if there is no address. Each address must match.
 func matching(current *state.State, addresses []string) ([]state.Entry, diag.List) {
-	all := current.All()
 	if len(addresses) == 0 {
-		return all, nil
+		return current.All(), nil
 	}
-	var targets []addr.Target
+	targets, diags := parseAddresses(addresses)
+	if diags = append(diags, unmatched(current, targets)...); diags.HasErrors() {
+		return nil, diags
+	}
+	return current.Matching(targets...), nil
+}
+
+func parseAddresses(addresses []string) (targets []addr.Target, _ diag.List) {
 	for _, text := range addresses {
 		target, err := addr.ParseTarget(text)
 		if err != nil {
 			return nil, diag.FromError("Invalid address", err)
 		}
-		if !slices.ContainsFunc(all, func(e state.Entry) bool { return target.Contains(e.Addr.Instance) }) {
-			return nil, noSuchInstance(current, target)
-		}
 		targets = append(targets, target)
 	}
-	return current.Matching(targets...), nil
+	return targets, nil
+}
+
+// unmatched has an error for each target that holds nothing.
+func unmatched(current *state.State, targets []addr.Target) (diags diag.List) {
+	all := current.All()
+	for _, target := range targets {
+		if !slices.ContainsFunc(all, func(e state.Entry) bool { return target.Contains(e.Addr.Instance) }) {
+			diags = append(diags, noSuchInstance(current, target)...)
+		}
+	}
+	return diags
 }
 
 func noSuchInstance(current *state.State, target addr.Target) diag.List {

@@ -79,13 +79,21 @@ func stateRemove(s *session, flags *flag.FlagSet) action {
 	flags.String("backup-out", "", "")
 	dryRun := flags.Bool("dry-run", false, "Only print what would be removed.")
 	return func(ctx context.Context, args []string) diag.List {
+		targets, diags := parseAddresses(args)
+		if diags.HasErrors() {
+			return diags
+		}
 		stored, diags := s.openForEdit(ctx)
 		if diags.HasErrors() {
 			return diags
 		}
 		current := stored.State()
-		entries, more := matching(current, args)
-		if diags = append(diags, more...); diags.HasErrors() {
+		entries, absent := current.Matching(targets...), unmatched(current, targets)
+		if len(entries) == 0 && !*dryRun {
+			return append(diags, absent...)
+		}
+		if diags = append(diags, diag.AsWarnings(absent)...); len(entries) == 0 {
+			s.printf("Would have removed nothing.\n")
 			return diags
 		}
 		var lines []string
@@ -94,7 +102,7 @@ func stateRemove(s *session, flags *flag.FlagSet) action {
 			lines = append(lines, entry.Addr.Instance.String())
 		}
 		if lines = slices.Compact(lines); *dryRun {
-			s.printf("Would remove %s\n", strings.Join(lines, "\nWould remove "))
+			s.printf("Would remove %s\n", s.mask.Text(strings.Join(lines, "\nWould remove ")))
 			return diags
 		}
 		message := fmt.Sprintf("Removed %s\nSuccessfully removed %d resource instance(s).", strings.Join(lines, "\nRemoved "), len(lines))
@@ -137,7 +145,7 @@ func stateMove(s *session, flags *flag.FlagSet) action {
 			lines = append(lines, fmt.Sprintf("%q to %q", rename.From, rename.To))
 		}
 		if *dryRun {
-			s.printf("Would move %s\n", strings.Join(lines, "\nWould move "))
+			s.printf("Would move %s\n", s.mask.Text(strings.Join(lines, "\nWould move ")))
 			return diags
 		}
 		if target != source { // the new place first: a failure between the two leaves a copy, not a loss

@@ -60,6 +60,7 @@ func (s *session) openWorkspace(ctx context.Context, b backend.Backend, name str
 		return nil, diags
 	}
 	s.onClose(stored.Close)
+	s.mask.Hide(stored.State().HiddenKeys...)
 	s.report(diags)
 	return stored, nil
 }

@@ -8,7 +8,10 @@ import (
 
 // events returns the sink of the engine's events: the view, and whatever measures the run.
 func (s *session) events() event.Sink {
-	sinks := []event.Sink{s.view().Event}
+	var sinks []event.Sink
+	if shown := s.view(); !s.hideProgress || s.json {
+		sinks = append(sinks, shown.Event)
+	}
 	if s.timings {
 		report := &timing.Report{}
 		sinks = append(sinks, report.Event)
@@ -24,9 +27,9 @@ func (s *session) events() event.Sink {
 		}
 		return diag.AsWarnings(diag.FromError("Failed to export OpenTelemetry spans", err))
 	})
-	return func(e event.Event) {
+	return event.Masking(&s.mask, func(e event.Event) {
 		for _, sink := range sinks {
 			sink(e)
 		}
-	}
+	})
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"flag"
+	"slices"
 
 	"loam/internal/diag"
 	"loam/internal/state"
@@ -29,7 +30,7 @@ func validateCommand() command {
 				p, diags := s.loadProject(ctx, state.New(), fetchNothing)
 				if !diags.HasErrors() {
 					p.engine.Events = nil
-					diags = diag.Tidy(append(diags, p.engine.Validate(ctx)...))
+					diags = diag.Tidy(slices.Concat(diags, checkBackendType(p.tree.Module), p.engine.Validate(ctx)))
 				}
 				if !*noTests {
 					diags = append(diags, s.checkTestFiles(testsFolder)...)

@@ -14,6 +14,7 @@ import (
 
 	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/expr"
 	"loam/internal/funcs"
 	"loam/internal/nesting"
 )
@@ -139,7 +140,8 @@ func (s *session) variable(ctx context.Context, v *config.Variable) (cty.Value, 
 func (s *session) treeOptions(ctx context.Context) config.TreeOptions {
 	return config.TreeOptions{
 		Inputs:    func(v *config.Variable) (cty.Value, diag.List) { return s.variable(ctx, v) },
-		Functions: funcs.Table(funcs.Env{BaseDir: ".", Planning: true}),
+		Functions: funcs.Table(funcs.Env{BaseDir: ".", Planning: true, Optimize: expr.Optimize}),
+		Optimize:  expr.Optimize,
 		Workspace: s.workspace(),
 		WorkDir:   s.originalDir,
 	}

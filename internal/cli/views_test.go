@@ -37,6 +37,7 @@ func round(ts *testscript.TestScript, _ bool, args []string) {
 	for _, tool := range []string{"terraform", "loam"} {
 		ts.Check(ts.Exec(tool, append([]string{"plan", "-out=" + tool + ".plan"}, args...)...))
 	}
+	refuseCanary(ts)
 	alike(ts, "show", "-no-color", "TOOL.plan")
 	alike(ts, "show", "-json", "TOOL.plan")
 	ts.Check(ts.Exec("terraform", "apply", "terraform.plan"))
@@ -52,21 +53,32 @@ func alike(ts *testscript.TestScript, args ...string) {
 			own[i] = strings.ReplaceAll(own[i], "TOOL", tool)
 		}
 		ts.Check(ts.Exec(tool, own...))
-		text := comparableText(ts.ReadFile("stdout"))
-		if slices.Contains(args, "-json") {
-			text = comparableJSON(ts, ts.ReadFile("stdout"))
+		switch text := ts.ReadFile("stdout"); {
+		case slices.Contains(args, "-json"):
+			printed = append(printed, comparableJSON(ts, text))
+		case tool == "terraform":
+			printed = append(printed, secretCopy.ReplaceAllString(comparableText(text), "(sensitive value)"))
+		default:
+			refuseCanary(ts)
+			printed = append(printed, comparableText(text))
 		}
-		printed = append(printed, text)
 	}
 	if printed[0] != printed[1] {
 		ts.Fatalf("%s differs:\n%s", args, diff.Diff("terraform", []byte(printed[0]), "loam", []byte(printed[1])))
 	}
 }
 
+// refuseCanary checks all that the last command printed, as it was printed.
+func refuseCanary(ts *testscript.TestScript) {
+	if strings.Contains(ts.ReadFile("stdout")+ts.ReadFile("stderr"), "CANARY") {
+		ts.Fatalf("a secret is shown")
+	}
+}
+
 var (
 	causeLine = regexp.MustCompile(`(?m)^  # \((\w+( during apply)? because|create_before_destroy) .*\n`)
 	proseWrap = regexp.MustCompile(`(?m)^([\w"][^\n=]{40,})\n([\w"])`)
-	// Loam hides the copy that terraform_data makes of a secret.
+	// Terraform shows the copy that terraform_data makes of a secret.
 	secretCopy = regexp.MustCompile(`"CANARY\w*"`)
 )
 
@@ -77,7 +89,7 @@ func comparableText(text string) string {
 		text = proseWrap.ReplaceAllString(text, "$1 $2")
 	}
 	text = strings.NewReplacer("the Terraform state", "the state", `""`, "null", "Terraform", "Loam", `"terraform apply"`, `"loam apply"`).Replace(text)
-	return secretCopy.ReplaceAllString(causeLine.ReplaceAllString(text, ""), "(sensitive value)")
+	return causeLine.ReplaceAllString(text, "")
 }
 
 // comparableJSON sorts what has no order, and leaves out versions, times, Loam's own members and descriptions,

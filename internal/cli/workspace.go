@@ -191,11 +191,8 @@ func workspaceDelete(s *session, flags *flag.FlagSet) action {
 		if tracked := managedObjects(stored.State()); len(tracked) > 0 && !*force {
 			return diag.Errorf("Workspace is not empty", "Workspace %q tracks these objects:\n  - %s\n\nDestroy them first, or add -force to lose track of them.", name, strings.Join(tracked, "\n  - "))
 		}
-		if diags = append(diags, stored.Close()...); diags.HasErrors() {
+		if diags = append(diags, stored.Delete()...); diags.HasErrors() {
 			return diags
-		}
-		if err := b.Delete(ctx, name); err != nil {
-			return diag.FromError("Failed to delete the workspace", err)
 		}
 		s.printf("%s\n", s.paint(style.Green, fmt.Sprintf("Deleted workspace %q!", name)))
 		return diags

@@ -28,6 +28,7 @@ type TreeOptions struct {
 	Inputs func(*Variable) (cty.Value, diag.List)
 
 	Functions map[string]function.Function
+	Optimize  func(hcl.Expression) hcl.Expression // expr.Optimize, for its limits and its care of secrets; may be nil
 	Workspace string
 	WorkDir   string // path.cwd
 

@@ -69,6 +69,9 @@ func (e *Early) Value(expr hcl.Expression) (cty.Value, diag.List) {
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
+	if e.options.Optimize != nil {
+		expr = e.options.Optimize(expr)
+	}
 	v, more := expr.Value(ctx)
 	return v, append(diags, more...)
 }

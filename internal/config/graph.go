@@ -88,6 +88,8 @@ type Node struct {
 	DependsOn []Link  // references that only order
 	Deps      []*Node // all that it waits for, each once
 
+	Code Code // its expressions, wherever they stand
+
 	implied []*Node
 }
 

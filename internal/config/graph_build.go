@@ -114,7 +114,8 @@ func (n *Node) gather() {
 }
 
 // untangle reports cycles. First it narrows each module.m[expr].out on a cycle
-// to its one output, since waiting for the whole module is only a custom.
+// to its one output, since waiting for the whole module is only a custom. Validations on a cycle
+// read each other's raw values, so that two variables can check each other.
 func (g *Graph) untangle() diag.List {
 	knots := graph.Knots(len(g.Nodes), g.dependencies)
 	if knots == nil {
@@ -122,8 +123,12 @@ func (g *Graph) untangle() diag.List {
 	}
 	for _, node := range g.Nodes {
 		for i, link := range node.Links {
-			if link.Target.Kind == WholeNode && knots[node.ID] != 0 && knots[node.ID] == knots[link.Target.ID] {
+			switch {
+			case knots[node.ID] == 0 || knots[node.ID] != knots[link.Target.ID]:
+			case link.Target.Kind == WholeNode:
 				node.Links[i].Target = cmp.Or(link.Target.Child.Output(link.IndexedOutput), link.Target)
+			case link.Target.Kind == ValidationNode && node.Kind == ValidationNode:
+				node.Links[i].Target = link.Target.In.Input(link.Name)
 			}
 		}
 		node.gather()

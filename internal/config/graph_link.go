@@ -104,9 +104,6 @@ func (l *linker) resource(r *Resource) {
 	l.exprs(site{in: l.node.In}, r.PreventDestroy)
 	l.exprs(here, r.ReplaceTriggeredBy...)
 	l.conditions(here, r.Preconditions)
-	if meta := l.node.In.ProviderMetas[r.Provider.Name]; meta != nil {
-		l.body(site{in: l.node.In}, meta.Body)
-	}
 	here.self = true
 	l.conditions(here, r.Postconditions)
 	here.ownName = true
@@ -159,12 +156,16 @@ func (l *linker) conditions(at site, conditions []*Condition) {
 
 func (l *linker) exprs(at site, exprs ...hcl.Expression) {
 	for _, e := range exprs {
+		if e != nil {
+			l.node.Code.exprs = append(l.node.Code.exprs, e)
+		}
 		refs, diags := ExprRefs(e)
 		l.add(at, refs, diags)
 	}
 }
 
 func (l *linker) body(at site, body hcl.Body) {
+	l.node.Code.bodies = append(l.node.Code.bodies, body)
 	refs, diags := BodyRefs(body)
 	l.add(at, refs, diags)
 }

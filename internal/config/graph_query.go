@@ -104,7 +104,8 @@ type Blocker struct {
 }
 
 // Blockers returns the resources that a data source names directly or in its depends_on, and all
-// that a depends_on of or on a module leads to. With conditions, every reference leads all the way.
+// that a depends_on of a module, or on anything but a resource, leads to.
+// With conditions, every reference leads all the way, those of its provider and its module calls too.
 func (n *Node) Blockers() []Blocker {
 	var blockers []Blocker
 	follow := func(link Link, explicit, transitive bool) {
@@ -118,7 +119,7 @@ func (n *Node) Blockers() []Blocker {
 	conditional := len(n.Resource.Preconditions)+len(n.Resource.Postconditions) > 0
 	for _, link := range n.DependsOn {
 		if link.Target != n {
-			follow(link, true, conditional || link.Kind == addr.RefModule)
+			follow(link, true, conditional || link.Kind != addr.RefResource)
 		}
 	}
 	for s := n.In; s.CallNode != nil; s = s.Outer {
@@ -128,6 +129,17 @@ func (n *Node) Blockers() []Blocker {
 	}
 	for _, link := range n.Links {
 		follow(link, false, conditional)
+	}
+	if conditional {
+		enablers := slices.Clone(n.implied)
+		for s := n.In; s.CallNode != nil; s = s.Outer {
+			enablers = append(enablers, s.CallNode)
+		}
+		for _, enabler := range enablers {
+			for _, link := range enabler.Links {
+				follow(link, false, true)
+			}
+		}
 	}
 	return blockers
 }

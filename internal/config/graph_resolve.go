@@ -18,8 +18,7 @@ func (l *linker) resolve(at site, ref addr.Ref) (*Node, diag.List) {
 		if given == nil {
 			return nil, undeclared(ref, "input variable", s, slices.Collect(maps.Keys(s.Variables)))
 		}
-		// Validations read each other's raw values, so two variables can check each other.
-		if l.node.Kind == ValidationNode {
+		if l.node.Kind == ValidationNode && l.node.Variable == given.Variable {
 			return given, nil
 		}
 		return cmp.Or(s.named[nodeName{ValidationNode, ref.Name}], given), nil

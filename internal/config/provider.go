@@ -18,8 +18,8 @@ func (p LocalProvider) String() string {
 	return p.Name + "." + p.Alias
 }
 
-// isEmpty reports whether the block sets nothing. Old modules use such blocks to ask their caller for a configuration.
-func (p *Provider) isEmpty() bool {
+// IsEmpty reports whether the block sets nothing. Old modules use such blocks to ask their caller for a configuration.
+func (p *Provider) IsEmpty() bool {
 	_, diags := p.Body.Content(&hcl.BodySchema{})
 	return !diags.HasErrors() && p.ForEach == nil
 }

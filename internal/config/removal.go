@@ -7,7 +7,8 @@ import (
 	"loam/internal/diag"
 )
 
-// Removal returns the removed block that covers a resource, or nil. One for the resource beats one for its module.
+// Removal returns the removed block that decides for a resource, or nil. One that keeps the object beats any that
+// destroys it, and else one for the resource beats one for its module. Of a module's blocks for one address, the first counts.
 func (t *Tree) Removal(resource addr.ConfigResource) *Removed {
 	var best *Removed
 	for names := resource.Module.Names(); t != nil; t, names = t.Children[names[0]], names[1:] {
@@ -15,8 +16,14 @@ func (t *Tree) Removal(resource addr.ConfigResource) *Removed {
 		for _, name := range names {
 			relative.Module = relative.Module.Child(name)
 		}
+		var seen []addr.Target
 		for _, removal := range t.Removals {
-			if removal.From.Touches(relative) && (best == nil || best.From.IsModule()) {
+			if !removal.From.Touches(relative) || slices.Contains(seen, removal.From) {
+				continue
+			}
+			if seen = append(seen, removal.From); !removal.Destroy {
+				return removal
+			} else if best == nil || best.From.IsModule() {
 				best = removal
 			}
 		}

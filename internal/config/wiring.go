@@ -92,7 +92,7 @@ func (b *builder) checkPassedProviders(t *Tree) {
 		block, r := t.Providers[name], t.Module.Requirements[name.Name]
 		inParent, inChild := t.Parent.ProviderFor(ref.Name), t.ProviderFor(name.Name)
 		switch {
-		case block != nil && !block.isEmpty():
+		case block != nil && !block.IsEmpty():
 			b.errorf(ref.Range, "Cannot override provider configuration", "The module configures %s itself, at %s. Remove that block, or this entry.", name, block.Range)
 		case inParent != inChild:
 			b.errorf(ref.Range, "Provider type mismatch",
@@ -115,7 +115,7 @@ func (b *builder) checkPassedProviders(t *Tree) {
 // checkOwnProviders checks a called module's provider blocks. A configuration has one address, whatever its module's keys.
 func (b *builder) checkOwnProviders(t *Tree) {
 	for _, p := range t.Providers {
-		if p.isEmpty() {
+		if p.IsEmpty() {
 			b.warnf(p.Range, "Redundant empty provider block", "A module no longer needs an empty provider block to receive a configuration. Declare %s in required_providers instead.", p.LocalProvider)
 			continue
 		}

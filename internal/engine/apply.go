@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -33,6 +34,7 @@ type applier struct {
 	plan     *plan.Plan
 	recorder state.Recorder
 	halt     context.CancelFunc // lets no further operation start
+	unsaved  atomic.Bool        // halt was called, since a result could not be recorded
 
 	deposed sync.Map // *plan.Change → addr.DeposedKey, for the old object of a create-first replacement
 }
@@ -56,24 +58,28 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	}
 
 	working := p.Prior.Clone()
-	a := &applier{reader: &reader{run: r, state: working, opens: true, deferred: map[addr.ConfigResource]bool{}}, plan: p, recorder: recorder}
+	source := &reader{run: r, state: working, opens: true, deferred: map[addr.ConfigResource]bool{}, selected: selected}
+	a := &applier{reader: source, plan: p, recorder: recorder}
 	for _, deferred := range p.Changes.Deferred() {
 		a.deferred[deferred.Addr.Config()] = true
 	}
-	options := eval.Options{Source: a.reader, Inputs: inputs, Unknowns: eval.Assume, Applying: true}
+	options := eval.Options{Source: a.reader, Inputs: inputs, Unknowns: eval.Assume, Applying: true, Watch: r.holdToReadings(p.Readings)}
 	if p.Mode == plan.Destroy {
 		options.Source, options.Conditions = &reader{run: r, state: p.Prior, opens: true}, eval.Overlook
 	}
 	r.evaluate(options)
-	succeeded := a.execute(schedule)
-	a.warnOfLostWork(schedule, succeeded)
+	a.settleOutputs()
+	results := a.execute(schedule)
+	a.account(schedule, results)
+	a.warnOfLostWork(schedule, results)
 
 	working.Checks = r.checks.results(r.graph, p.Checks)
 	if !r.failed() {
 		a.settle(selected)
 	}
+	working.HiddenKeys = r.hiddenKeysOf(working)
 	r.report(saveFailed(recorder.Save(working)))
-	return Applied{working, a.totals(schedule, succeeded)}, r.end()
+	return Applied{working, a.totals(schedule, results)}, r.end()
 }
 
 func saveFailed(err error) diag.List { return diag.FromError("Failed to save the state", err) }
@@ -99,8 +105,8 @@ func (e *Engine) applyInputs(p *plan.Plan, ephemeral Inputs) (Inputs, diag.List)
 	return inputs, diags
 }
 
-// execute runs the schedule, and tells for each operation whether it succeeded.
-func (a *applier) execute(schedule *order.Schedule) []bool {
+// execute runs the schedule, and tells for each operation how it ended.
+func (a *applier) execute(schedule *order.Schedule) []result {
 	total, counts := 0, map[addr.Provider]int{}
 	for index, op := range schedule.Ops {
 		if total += schedule.Tasks[index].Weight; op.Kind == order.Configure {
@@ -118,10 +124,12 @@ func (a *applier) execute(schedule *order.Schedule) []bool {
 	var ctx context.Context
 	ctx, a.halt = context.WithCancel(a.ctx)
 	defer a.halt()
-	succeeded := make([]bool, len(schedule.Ops))
+	results := make([]result, len(schedule.Ops))
 	path := graph.Run(ctx, schedule.Tasks, a.parallelism(), func(index int) bool {
-		succeeded[index] = a.perform(schedule.Ops[index])
-		return succeeded[index]
+		if results[index] = opFailed; a.perform(schedule.Ops[index]) {
+			results[index] = opDone
+		}
+		return results[index] == opDone
 	})
 	var critical []event.Step
 	for _, span := range path {
@@ -130,7 +138,7 @@ func (a *applier) execute(schedule *order.Schedule) []bool {
 		}
 	}
 	done(critical...)
-	return succeeded
+	return results
 }
 
 func (a *applier) perform(op order.Op) bool {
@@ -157,7 +165,7 @@ func (a *applier) evaluateNode(node *config.Node, module addr.ModuleInstance) bo
 	v, status := a.evaluator.Value(node, module)
 	if node.Kind == config.OutputNode && module.IsRoot() && status == (eval.Status{}) {
 		output := outputOf(node.Output, v)
-		output.Value = cty.UnknownAsNull(output.Value) // it reads instances that targeting left out
+		output.Value = cty.UnknownAsNull(a.plannedOutput(node, output.Value)) // it reads instances that targeting left out
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		setOutput(a.state, node.Output.Name, output)
@@ -165,13 +173,19 @@ func (a *applier) evaluateNode(node *config.Node, module addr.ModuleInstance) bo
 	return !status.Failed
 }
 
-// settle makes the last edits of an apply that succeeded.
-func (a *applier) settle(selected selection) {
+// settleOutputs makes the changes of outputs that wait for no operation, and so hold even if one fails.
+func (a *applier) settleOutputs() {
 	for _, output := range a.plan.Changes.Outputs() {
 		if output.Action == plan.Delete {
 			delete(a.state.Outputs, output.Name)
+		} else if a.plan.Mode == plan.RefreshOnly && !output.After.IsWhollyKnown() { // it reads objects that are gone
+			setOutput(a.state, output.Name, state.Output{Value: cty.UnknownAsNull(output.After), Sensitive: output.Sensitive, Hidden: output.Hidden})
 		}
 	}
+}
+
+// settle makes the last edits of an apply that succeeded.
+func (a *applier) settle(selected selection) {
 	if a.plan.Mode == plan.Destroy {
 		dropData(a.state, selected.doomed(a.plan.Prior))
 		a.state.Checks = nil
@@ -182,12 +196,12 @@ func (a *applier) settle(selected selection) {
 	}
 }
 
-func (a *applier) totals(schedule *order.Schedule, succeeded []bool) plan.Totals {
+func (a *applier) totals(schedule *order.Schedule, results []result) plan.Totals {
 	planned := a.plan.Changes.Totals()
 	totals := plan.Totals{Import: planned.Import, Move: planned.Move}
 	for index, op := range schedule.Ops {
 		switch {
-		case !succeeded[index]:
+		case results[index] != opDone:
 		case op.Kind == order.Destroy:
 			totals.Destroy++
 		case op.Kind == order.Forget:
@@ -207,22 +221,22 @@ func (a *applier) totals(schedule *order.Schedule, succeeded []bool) plan.Totals
 }
 
 // warnOfLostWork names the actions and triggered replacements that a failure left undone, since no later plan will.
-func (a *applier) warnOfLostWork(schedule *order.Schedule, succeeded []bool) {
-	changed := func(at addr.Instance) bool { return a.get(at.Current()) != a.plan.Prior.Get(at.Current()) }
+func (a *applier) warnOfLostWork(schedule *order.Schedule, results []result) {
+	touched := func(at addr.Instance) bool { return a.get(at.Current()) != a.plan.Prior.Get(at.Current()) }
 	var invokes, replaces []string
 	for index, op := range schedule.Ops {
 		switch {
-		case succeeded[index]:
+		case results[index] == opDone:
 		case op.Kind == order.Invoke:
 			command := "loam apply -invoke='" + op.Invocation.Addr.String() + "'"
-			if op.Invocation.Event != "" && !changed(op.Invocation.Trigger) {
+			if op.Invocation.Event != "" && !touched(op.Invocation.Trigger) {
 				command += "  # or apply again: " + op.Invocation.Trigger.String() + " has not changed yet"
 			}
 			invokes = append(invokes, command)
-		case op.Kind == order.Make && op.Change.Reason == plan.ReplaceByTriggers && !changed(op.Change.Addr.Instance):
+		case op.Kind == order.Make && op.Change.Reason == plan.ReplaceByTriggers && !touched(op.Change.Addr.Instance):
 			lost := true
 			for _, cause := range op.Change.Causes {
-				lost = lost && (cause.Kind != plan.CauseTrigger || changed(cause.Source))
+				lost = lost && (cause.Kind != plan.CauseTrigger || touched(cause.Source))
 			}
 			if lost {
 				replaces = append(replaces, "-replace='"+op.Change.Addr.String()+"'")

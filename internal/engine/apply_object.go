@@ -103,8 +103,8 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	}
 	ok := a.finish(intent, result.Lost, edits...)
 	if ok = i.report(diags) && ok; ok && len(provisioners) > 0 {
-		scope := i.block.ProvisionerContext(i.Addr.Key, result.Value, func(key addr.Key) cty.Value { return a.value(i.Addr.At(key), i.Schema) })
-		diags = a.provision(i, provisioners, scope)
+		scopeOf := i.block.ProvisionerContexts(func(key addr.Key) cty.Value { return a.value(i.Addr.At(key), i.Schema) })
+		diags = a.provision(i, provisioners, scopeOf(i.Addr.Key, result.Value))
 		ok = a.report(diags) && a.record(entryOf(result.Object))
 	}
 	done(result.Value, diags)
@@ -185,6 +185,7 @@ func (a *applier) commit(err error, edits []state.Entry) bool {
 		a.mu.Unlock()
 	}
 	if err != nil {
+		a.unsaved.Store(true)
 		a.halt()
 	}
 	return a.report(saveFailed(err))

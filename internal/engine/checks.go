@@ -9,6 +9,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/config"
+	"loam/internal/diag"
 	"loam/internal/eval"
 	"loam/internal/state"
 )
@@ -17,6 +18,7 @@ import (
 type checkLog struct {
 	mu       sync.Mutex
 	outcomes map[*config.Node]map[string]eval.Outcome // by object address
+	pending  diag.List
 }
 
 func checkKind(node *config.Node) state.CheckKind {
@@ -60,6 +62,9 @@ func (l *checkLog) record(outcome eval.Outcome) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	earlier := l.of(outcome.Node)[object]
+	if earlier.Verdict != eval.Fail { // else the check's data source could not be read, which says it all
+		l.pending = append(l.pending, outcome.Pending...)
+	}
 	outcome.Verdict, outcome.Failures = max(outcome.Verdict, earlier.Verdict), append(earlier.Failures, outcome.Failures...)
 	l.of(outcome.Node)[object] = outcome
 }
@@ -96,4 +101,13 @@ func (l *checkLog) results(g *config.Graph, earlier []state.Check) []state.Check
 	}
 	slices.SortFunc(checks, func(a, b state.Check) int { return cmp.Compare(a.Addr, b.Addr) })
 	return checks
+}
+
+// passChecksIn deals with a module that has no instances.
+func (p *planner) passChecksIn(module *config.Namespace) {
+	for _, node := range module.Nodes {
+		if p.selection.nodes.Has(node) {
+			p.checks.expanded(node)
+		}
+	}
 }

@@ -36,9 +36,12 @@ type Engine struct {
 	Log         hclog.Logger // may be nil
 	Parallelism int
 	Workspace   string
-	OriginalDir string    // path.cwd where -chdir was given
-	Overrides   Overrides // may be nil
+	OriginalDir string     // path.cwd where -chdir was given
+	Mask        *addr.Mask // learns the keys that no person may see; may be nil
+	Overrides   Overrides  // may be nil
 
+	// NoShortcuts does without what is only there for speed: values shared between instances, and early refreshes.
+	NoShortcuts bool
 	// RefuseDeferral makes an unknown count or for_each an error, as it is in the reference tools.
 	RefuseDeferral bool
 	// Testing lifts prevent_destroy from destroy plans, lets a Scope read what has failed its conditions,

@@ -2,6 +2,9 @@ package engine
 
 import (
 	"context"
+	"maps"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
@@ -26,11 +29,34 @@ func (e *Engine) Import(ctx context.Context, previous *state.State, inputs Input
 			i.report(diag.Errorf("Provider deferred the import", "Apply what the provider's configuration reads, then import again."))
 		}
 		result.Set(s.Addr, i.Store(s.object))
+		result.HiddenKeys = r.hiddenKeysOf(result)
+	}
+	if !r.failed() && result.Get(to.Current()) == nil {
+		r.report(unaccounted("import", []string{to.String() + " was not imported, and no error says why"}))
+	} else if !r.failed() {
+		r.updateOutputs(result, inputs)
 	}
 	if diags = r.end(); diags.HasErrors() {
 		return nil, diags
 	}
 	return result, diags
+}
+
+// updateOutputs computes the root outputs from a state. Other objects may still await their import,
+// so an output that fails is a warning. Such a one keeps its stored value, as does one that is not known.
+func (r *run) updateOutputs(s *state.State, inputs Inputs) {
+	source := &reader{run: r, state: s, asStored: true}
+	r.evaluate(eval.Options{Source: source, Inputs: inputs, UnsetUnknown: true, Unknowns: eval.Assume, Conditions: eval.Skip})
+	r.evaluator.Report = func(diags diag.List) bool { return r.report(diag.AsWarnings(diags)) && !diags.HasErrors() }
+	maps.DeleteFunc(s.Outputs, func(name string, _ state.Output) bool { return r.Config.Outputs[name] == nil })
+	for name, declared := range r.Config.Outputs {
+		v, status := r.evaluator.Value(r.graph.Root.Output(name), addr.ModuleInstance{})
+		output := outputOf(declared, v)
+		if _, isStored := s.Outputs[name]; !status.Failed && !declared.Ephemeral && (output.Value.IsWhollyKnown() || !isStored) {
+			output.Value = cty.UnknownAsNull(output.Value)
+			setOutput(s, name, output)
+		}
+	}
 }
 
 func (r *run) importTarget(previous *state.State, to addr.Instance) *instance {

@@ -33,7 +33,7 @@ func (r *run) bind(at addr.Instance, via *connection, b *eval.Block) *instance {
 	if r.Overrides != nil {
 		i.Client = r.Overrides.Resource(at, via.addr, via.client)
 	}
-	i.Meta = r.metaOf(at.Module.Static(), via.addr.Provider, b)
+	i.Meta = r.metaOf(at.Module.Static(), via.addr.Provider)
 	return i
 }
 

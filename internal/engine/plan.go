@@ -29,6 +29,8 @@ type PlanRequest struct {
 	Inputs Inputs
 	// GenerateConfig lets an import block name a resource that has no block yet.
 	GenerateConfig bool
+	// Unreviewed says that the plan is applied at once, so no one needs telling of checks that wait for the apply.
+	Unreviewed bool
 }
 
 // planner is the source of values while planning.
@@ -43,12 +45,16 @@ type planner struct {
 	early     map[*config.Node]*config.Node
 	pinned    map[*config.Node]addr.Instance
 
-	mu sync.Mutex // guards plan.Prior and plan.Drift
+	mu       sync.Mutex // guards plan.Prior, plan.Drift and postings
+	postings []posting
 
 	imports  graph.Memo[*config.Node, map[addr.Instance]*plan.Importing]
+	hiding   graph.Memo[*config.Node, bool]
 	blockers graph.Memo[*config.Node, []config.Blocker]
 	pending  graph.Memo[pendingKey, *addr.Instance]
 	fired    graph.Memo[addr.AbsResource, *plan.Change]
+
+	neededToDestroy func() config.NodeSet
 }
 
 // Plan validates the configuration and plans it. Beside errors the plan is nil or partial.
@@ -66,13 +72,14 @@ func (e *Engine) planWith(ctx context.Context, previous *state.State, request Pl
 		return nil, diags
 	}
 	p := &planner{run: r, PlanRequest: request}
+	p.neededToDestroy = sync.OnceValue(p.findNeededToDestroy)
 	p.moved, diags = moves.Apply(r.graph, previous)
 	if !r.report(diags) {
 		return nil, r.end()
 	}
 	p.selection = selectNodes(r.graph, request.Options, p.moved.State)
 	p.prestart()
-	if !r.validate() {
+	if !r.validate(request.GenerateConfig) {
 		return nil, r.end()
 	}
 
@@ -80,13 +87,14 @@ func (e *Engine) planWith(ctx context.Context, previous *state.State, request Pl
 	p.plan = &plan.Plan{Options: request.Options, Timestamp: now, Previous: previous, Prior: p.moved.State.Clone(), Changes: &plan.Changes{}}
 	p.recordInputs()
 	p.indexStored()
-	options := eval.Options{Source: p, Inputs: request.Inputs}
+	options := eval.Options{Source: p, KeysHidden: p.hideStoredKeys, Watch: r.watchPlan, Inputs: request.Inputs}
 	if request.Mode != plan.Normal {
 		options.Unknowns, options.Conditions = eval.Assume, eval.Warn
 	} else if e.RefuseDeferral {
 		options.Unknowns = eval.Refuse
 	}
 	r.evaluate(options)
+	p.plan.WorkingDir = r.evaluator.WorkingDir
 	work(p)
 	p.finish()
 	done()
@@ -142,6 +150,10 @@ func (p *planner) walk() {
 	case plan.Destroy:
 		p.planDestroy()
 	}
+	p.account()
+	if !p.Unreviewed && !p.Testing {
+		p.report(p.checks.pending)
+	}
 	if p.selection.isPartial() && len(p.Invoke) == 0 {
 		p.report(diag.Warnf("Resource targeting is in effect",
 			"This plan covers only part of the configuration, so other changes may be pending. Plan without -target and -exclude to see them."))
@@ -151,19 +163,26 @@ func (p *planner) walk() {
 func (p *planner) finish() {
 	for _, node := range p.graph.Nodes {
 		if node.Kind == config.CallNode && p.selection.nodes.Has(node) && !p.evaluator.Stopped() {
-			p.plan.Modules = append(p.plan.Modules, p.evaluator.Instances(node.Child)...)
+			instances := p.evaluator.Instances(node.Child)
+			p.plan.Modules = append(p.plan.Modules, instances...)
+			if len(instances) == 0 && !p.failed() {
+				p.passChecksIn(node.Child)
+			}
 		}
 	}
 	slices.SortFunc(p.plan.Modules, addr.ModuleInstance.Compare)
 	slices.SortFunc(p.plan.Drift, func(a, b *plan.Change) int { return a.Addr.Compare(b.Addr) })
 	p.plan.Checks = p.checks.results(p.graph, nil)
 	p.plan.Changes.Close()
+	p.plan.Prior.HiddenKeys = p.hiddenKeysOfPlan(p.plan)
 	if p.failed() {
 		return
 	}
+	p.plan.Readings = p.finishReadings()
 	causes.Fill(p.graph, p.plan)
 	p.plan.Relevant = causes.Relevant(p.graph, p.plan)
 	p.report(traps.Find(p.graph, p.plan))
+	p.report(forgetWarning(p.plan.Changes))
 	// Only destroys and actions can close a cycle that the static graph does not have.
 	if totals := p.plan.Changes.Totals(); totals.Destroy+totals.Invoke > 0 {
 		_, diags := order.Build(p.graph, p.plan, p.selection.nodes)
@@ -184,13 +203,37 @@ func (p *planner) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 		return nil, p.deferBlock(b)
 	case mode == addr.List:
 		return p.list(b)
-	case !b.Known() || !b.Module.IsKnown():
+	case !b.Module.IsKnown(), p.Mode == plan.Destroy && p.plan.Previous.IsEmpty():
+		return nil, eval.Status{}
+	case mode == addr.Managed && p.Mode == plan.RefreshOnly && !b.Known():
+		return nil, p.showObjects(b)
+	case !b.Known():
 		return nil, eval.Status{}
 	case mode == addr.Ephemeral:
 		return p.each(b, p.open)
+	case mode == addr.Data && p.destroysAsStored():
+		if values, ok := p.storedData(b); ok {
+			return values, eval.Status{}
+		}
 	}
+	values, status := p.planInstances(b)
+	if !status.Failed && p.selection.isPartial() {
+		declared := p.schemas.Resource(b.Node.Binding.Config.Provider, b.Node.Resource.Addr)
+		p.selection.showLeftOut(b, values, declared, p.moved.State.Of(b.Addr()))
+	}
+	switch {
+	case status.Failed || mode != addr.Managed:
+	case p.Mode == plan.RefreshOnly:
+		status = p.showObjects(b)
+	case p.Mode == plan.Normal:
+		status.Failed = !p.checkSiblingReads(b)
+	}
+	return values, status
+}
+
+func (p *planner) planInstances(b *eval.Block) ([]cty.Value, eval.Status) {
 	compute := p.planManaged
-	if mode == addr.Data {
+	if b.Node.Is(addr.Data) {
 		compute = p.dataPlanner(b)
 	} else if !p.loadImports(b.Node) {
 		return nil, failure
@@ -209,17 +252,20 @@ func (p *planner) setPrior(at addr.Object, object *state.Object) {
 	p.plan.Prior.Set(at, object)
 }
 
-// checkMovesAreSelected refuses a partial plan that would record moves which it does not show.
+// checkMovesAreSelected refuses a partial plan that leaves out a moved object, unless it only depends on an excluded one.
 func (p *planner) checkMovesAreSelected() {
-	var flags string
+	var remedy, list string
 	for _, at := range p.moved.Arrivals() {
-		if !p.selection.has(at) && len(p.Invoke) == 0 {
-			flags += "\n  -target='" + at.String() + "'"
+		switch {
+		case contains(p.Excludes, at):
+			remedy, list = "Do not exclude:", list+"\n  "+at.String()
+		case len(p.Targets) > 0 && !p.selection.has(at) && len(p.Invoke) == 0:
+			remedy, list = "Plan without targeting, or add:", list+"\n  -target='"+at.String()+"'"
 		}
 	}
-	if flags != "" {
+	if list != "" {
 		p.report(diag.Errorf("Moved resource instances excluded by targeting",
-			"These instances have new addresses, and a plan must cover every move. Plan without targeting, or add:%s", flags))
+			"These instances have new addresses, and a plan must cover every move. %s%s", remedy, list))
 	}
 }
 

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"strings"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
@@ -41,6 +43,8 @@ func (p *planner) dataPlanner(b *eval.Block) func(*instance) (cty.Value, eval.St
 		p.setPrior(read.Addr, nil)
 		if read.After = i.PlanRead(settings); p.Mode == plan.Normal {
 			p.plan.Changes.Add(read)
+		} else {
+			p.postRefreshed(read.Addr, unchanged)
 		}
 		return i.conclude(read.After)
 	}
@@ -51,7 +55,7 @@ func (p *planner) readNow(i *instance, settings cty.Value, again *plan.Change) (
 	if !ok {
 		return cty.NilVal, failure
 	} else if deferred != provider.NotDeferred {
-		return p.deferInstance(i, plan.Read, deferred)
+		return p.deferInstance(i, again.Addr, plan.Read, deferred)
 	}
 	p.setPrior(again.Addr, i.Store(object))
 	if again.After = object.Value; !object.Exists() {
@@ -60,6 +64,8 @@ func (p *planner) readNow(i *instance, settings cty.Value, again *plan.Change) (
 	if i.node.Resource.Check != nil && p.Mode == plan.Normal {
 		again.Reason = plan.ReadNestedInCheck
 		p.plan.Changes.Add(again)
+	} else {
+		p.postRefreshed(again.Addr, unchanged)
 	}
 	return i.conclude(again.After)
 }
@@ -73,9 +79,10 @@ func (r *run) read(i *instance, settings cty.Value) (lifecycle.Object, provider.
 	object, deferred, diags := i.ReadData(r.calls, settings)
 	done(object.Value, diags)
 	if check := i.node.Resource.Check; check != nil && diags.HasErrors() {
+		message := strings.TrimSuffix(diags[0].Summary+": "+diags[0].Detail, ": ")
 		for _, node := range i.node.In.Nodes {
 			if node.Check == check {
-				r.checks.record(eval.Outcome{Node: node, Module: i.Addr.Module, Verdict: eval.Fail, Failures: []string{diags[0].Summary}})
+				r.checks.record(eval.Outcome{Node: node, Module: i.Addr.Module, Verdict: eval.Fail, Failures: []string{message}})
 			}
 		}
 		object, diags = lifecycle.Object{}, diag.AsWarnings(diags)

@@ -17,22 +17,23 @@ func (p *planner) deferBlock(b *eval.Block) eval.Status {
 	if b.Node.Is(addr.Ephemeral) {
 		return eval.Status{}
 	}
-	for _, key := range b.Keys {
-		deferred := &plan.Deferred{Addr: b.Addr().At(key), Provider: b.Node.Binding.Config, Reason: provider.DeferredPrerequisite, WaitsOn: b.Status.WaitsOn}
-		deferred.Action = p.likelyAction(deferred.Addr)
-		known := b.Known() && b.Module.IsKnown()
-		if !known {
+	p.workers.Each(len(b.Keys), func(index int) {
+		at := b.Addr().At(b.Keys[index])
+		deferred := &plan.Deferred{
+			Addr: at, Provider: b.Node.Binding.Config, Reason: provider.DeferredPrerequisite, WaitsOn: b.Status.WaitsOn, Action: p.likelyAction(at),
+		}
+		if !isExact(at) {
 			deferred.Reason = provider.InstanceCountUnknown
 		}
-		if !known || p.selection.has(deferred.Addr) {
+		if p.selection.has(at) {
 			p.postpone(deferred, b)
 		}
-	}
+	})
 	return eval.Status{}
 }
 
-// deferInstance leaves an instance to a later round, because its provider asks.
-func (p *planner) deferInstance(i *instance, likely plan.Action, reason provider.Deferral) (cty.Value, eval.Status) {
+// deferInstance leaves an object of an instance to a later round, because its provider asks.
+func (p *planner) deferInstance(i *instance, at addr.Object, likely plan.Action, reason provider.Deferral) (cty.Value, eval.Status) {
 	waitsOn := "the configuration of " + i.Provider.String()
 	switch reason {
 	case provider.ResourceConfigUnknown:
@@ -44,11 +45,39 @@ func (p *planner) deferInstance(i *instance, likely plan.Action, reason provider
 		i.report(diag.Errorf("Provider deferred changes", "The provider cannot plan this object until %s is settled. Apply that first, with -target.", waitsOn))
 		return cty.NilVal, failure
 	}
+	if p.Mode == plan.RefreshOnly {
+		i.report(diag.Warnf("Provider deferred a refresh", "%s stays as it is stored: the provider cannot read it until %s is settled.", at, waitsOn))
+	}
 	if p.Mode != plan.Normal {
+		p.postRefreshed(at, postponed)
 		return i.unknown(), eval.Status{}
+	} else if likely == plan.Delete {
+		p.post(at, postponed)
 	}
 	p.postpone(&plan.Deferred{Addr: i.Addr, Provider: i.Provider, Reason: reason, WaitsOn: waitsOn, Action: likely}, i.block)
 	return i.unknown(), eval.Status{WaitsOn: waitsOn}
+}
+
+// deferUndecided deals with an object that may have lost its instance, as a later round will tell.
+// Where its resource is deferred with unknown keys, that deferral can stand for it.
+func (p *planner) deferUndecided(s *stored, isOpen bool) {
+	node := p.graph.Resource(s.Addr.Config())
+	_, status := p.evaluator.Value(node, s.Addr.Module)
+	b := p.evaluator.Block(node, s.Addr.Module)
+	switch {
+	case status.Failed, isOpen && (b == nil || !b.Known()):
+	case s.Addr.Mode == addr.Data:
+		p.post(s.Addr, postponed)
+	case status.WaitsOn != "":
+		p.deferRemoval(s, status.WaitsOn)
+	}
+}
+
+func (p *planner) deferRemoval(s *stored, waitsOn string) {
+	p.post(s.Addr, postponed)
+	p.plan.Changes.Defer(&plan.Deferred{
+		Addr: s.Addr.Instance, Provider: s.Provider, Reason: provider.DeferredPrerequisite, WaitsOn: waitsOn, Action: plan.Delete,
+	})
 }
 
 // likelyAction is what a later round may do to a declared instance.
@@ -65,15 +94,15 @@ func (p *planner) likelyAction(at addr.Instance) plan.Action {
 // postpone adds a deferral to the plan, with what is known of an object that is yet to come.
 func (p *planner) postpone(d *plan.Deferred, b *eval.Block) {
 	if d.Action == plan.Create || d.Action == plan.Read {
-		d.Preview = p.preview(d, b)
+		d.Preview = p.preview(d.Addr, b)
 	}
 	p.plan.Changes.Defer(d)
 }
 
-// preview evaluates a deferred instance's arguments. It reports no error, since the instance may turn out not to exist.
-func (p *planner) preview(d *plan.Deferred, b *eval.Block) cty.Value {
-	r := lifecycle.Resource{Provider: d.Provider, Addr: d.Addr, Schema: p.schemas.Resource(d.Provider.Provider, d.Addr.Resource)}
-	settings, diags := p.decode(&b.Node.Resource.Body, r.Schema.Block, b.Context(d.Addr.Key, cty.NilVal))
+// preview evaluates the arguments of an instance that is not planned. It reports no error, since the instance may turn out not to exist.
+func (p *planner) preview(at addr.Instance, b *eval.Block) cty.Value {
+	r := lifecycle.Resource{Addr: at, Schema: p.schemas.Resource(b.Node.Binding.Config.Provider, at.Resource)}
+	settings, diags := p.decode(&b.Node.Resource.Body, r.Schema.Block, b.Context(at.Key, cty.NilVal))
 	if diags.HasErrors() || value.Has(r.Schema.Block.WithoutWriteOnly(settings), value.Ephemeral) {
 		return cty.NilVal
 	}

@@ -32,9 +32,11 @@ func (p *planner) importsOf(node *config.Node) map[addr.Instance]*plan.Importing
 				continue
 			}
 			for _, key := range b.Keys {
-				at, importing, diags := p.evaluateImport(b, key)
-				if !diags.HasErrors() && targets[at] != nil {
-					diags = duplicateImport(node, at)
+				at, diags := importAddress(b, key)
+				importing, more := importSource(b, key, false)
+				if diags = append(diags, more...); !diags.HasErrors() && targets[at] != nil && !sameObject(targets[at], importing) {
+					diags = diag.WarnAt(node.Import.To.Range(), "Several objects for one import target",
+						"Elements of for_each name different objects for %s, and only the last counts. Give each its own address.", at)
 				}
 				if !p.report(diags) {
 					return nil
@@ -50,45 +52,58 @@ func duplicateImport(node *config.Node, at addr.Instance) diag.List {
 	return diag.ErrorAt(node.Range, `Duplicate import configuration for "`+at.String()+`"`, "An instance can be imported only once. Remove one of its imports.")
 }
 
-func (p *planner) evaluateImport(b *eval.Block, key addr.Key) (addr.Instance, *plan.Importing, diag.List) {
-	block := b.Node.Import
-	traversal, diags := expr.EmbeddedAddress(block.To, b.Context(key, cty.NilVal))
+func sameObject(a, b *plan.Importing) bool {
+	return a.ID == b.ID && (a.Identity == cty.NilVal || a.Identity.RawEquals(b.Identity))
+}
+
+func importAddress(b *eval.Block, key addr.Key) (addr.Instance, diag.List) {
+	to := b.Node.Import.To
+	traversal, diags := expr.EmbeddedAddress(to, b.Context(key, cty.NilVal))
 	if diags.HasErrors() {
-		return addr.Instance{}, nil, diags
+		return addr.Instance{}, diags
 	}
 	target, err := addr.TargetOf(traversal)
 	if err != nil {
-		return addr.Instance{}, nil, diag.At(block.To.Range(), diag.FromError("Invalid import address", err))
+		return addr.Instance{}, diag.At(to.Range(), diag.FromError("Invalid import address", err))
 	}
 	at := target.Instance()
 	at.Module = b.Module.Descend(at.Module.Calls())
+	return at, nil
+}
 
+// importSource evaluates an import's id or identity. While validating, one that is not known gives nothing.
+func importSource(b *eval.Block, key addr.Key, validating bool) (*plan.Importing, diag.List) {
+	block := b.Node.Import
 	source, name := &block.ID, "id"
 	if block.Identity != nil {
 		source, name = &block.Identity, "identity"
 	}
 	v, diags := b.Evaluate(source, key)
 	if diags.HasErrors() {
-		return at, nil, diags
+		return nil, diags
 	}
-	invalid := func(problem string) (addr.Instance, *plan.Importing, diag.List) {
-		return at, nil, diag.ErrorAt((*source).Range(), "Invalid import "+name+" argument", "The import %s %s.", name, problem)
+	invalid := func(problem string) (*plan.Importing, diag.List) {
+		return nil, diag.ErrorAt((*source).Range(), "Invalid import "+name+" argument", "The import %s %s.", name, problem)
 	}
 	v, marks := value.Unmark(v)
+	isSecret := len(marks.Sensitive)+len(marks.Ephemeral) > 0
 	switch {
 	case v.IsNull():
 		return invalid("cannot be null")
+	case validating && (!v.IsWhollyKnown() || isSecret):
+		return nil, nil
 	case !v.IsWhollyKnown():
 		return invalid("depends on values that cannot be known until apply. Apply those first, with -target")
-	case len(marks.Sensitive)+len(marks.Ephemeral) > 0:
+	case isSecret:
 		return invalid("cannot be sensitive or ephemeral, because the plan shows and stores it")
 	case block.Identity != nil:
-		return at, &plan.Importing{Identity: v}, nil
+		return &plan.Importing{Identity: v}, nil
 	}
-	if v, err = convert.Convert(v, cty.String); err != nil || v.AsString() == "" {
+	id, err := convert.Convert(v, cty.String)
+	if err != nil || id.AsString() == "" {
 		return invalid("must be a string that is not empty")
 	}
-	return at, &plan.Importing{ID: v.AsString()}, nil
+	return &plan.Importing{ID: id.AsString()}, nil
 }
 
 // loadImports evaluates a resource's import blocks, which a worker could not wait for.
@@ -149,7 +164,11 @@ func (p *planner) planUnclaimedImports() {
 			if !p.selection.has(at) || p.declares(at) != eval.Absent {
 				continue
 			}
-			generable := p.graph.Resource(at.Config()) == nil && at.Module.IsRoot() && at.Key.IsNone()
+			hasBlock := p.graph.Resource(at.Config()) != nil
+			if hasBlock && p.stored[at.Current()] != nil { // imported long ago, and now its key is dropped
+				continue
+			}
+			generable := !hasBlock && at.Module.IsRoot() && at.Key.IsNone()
 			if !generable || !p.GenerateConfig {
 				remedy := "Declare it, or correct the address."
 				if generable {
@@ -181,7 +200,7 @@ func (p *planner) generate(i *instance, via config.ProviderRef, importing *plan.
 	if p.importObject(i, s, importing); s.failed {
 		return
 	} else if s.deferred != provider.NotDeferred {
-		p.deferInstance(i, plan.Update, s.deferred)
+		p.deferInstance(i, s.Addr, plan.Update, s.deferred)
 		return
 	}
 	text, settings, diags := genconfig.Resource(p.calls, i.Resource, providerArgument(via, i.Addr.Type), s.object.Value)

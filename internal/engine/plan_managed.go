@@ -33,7 +33,7 @@ func (p *planner) planManaged(i *instance) (cty.Value, eval.Status) {
 	if s.failed {
 		return cty.NilVal, failure
 	} else if s.deferred != provider.NotDeferred {
-		return p.deferInstance(i, p.likelyAction(i.Addr), s.deferred)
+		return p.deferInstance(i, s.Addr, p.likelyAction(i.Addr), s.deferred)
 	} else if p.Mode != plan.Normal {
 		return p.observe(i, s)
 	}
@@ -42,6 +42,8 @@ func (p *planner) planManaged(i *instance) (cty.Value, eval.Status) {
 	if change != nil && change.Action != plan.NoOp && p.Refresh == plan.RefreshChanged && importing == nil && s.object.Exists() {
 		if p.refresh(i, s); s.failed {
 			return cty.NilVal, failure
+		} else if s.deferred != provider.NotDeferred {
+			return p.deferInstance(i, s.Addr, plan.Update, s.deferred)
 		}
 		change, status = p.planChange(i, s)
 	}
@@ -84,7 +86,7 @@ func (p *planner) planChange(i *instance, s *stored) (*plan.Change, eval.Status)
 	if !i.report(diags) {
 		return nil, failure
 	} else if deferred != provider.NotDeferred {
-		_, status := p.deferInstance(i, p.likelyAction(i.Addr), deferred)
+		_, status := p.deferInstance(i, s.Addr, p.likelyAction(i.Addr), deferred)
 		return nil, status
 	}
 	change.Previous, change.CreateBeforeDestroy = s.previous, p.early[i.node] != nil || change.Action == plan.CreateThenDelete
@@ -107,32 +109,13 @@ func (i *instance) request(prior lifecycle.Object, settings cty.Value) lifecycle
 	return lifecycle.Request{Prior: prior, Config: settings, IgnoreAll: i.node.Resource.IgnoreAll, Ignore: i.node.Resource.IgnoreChanges}
 }
 
-// observe gives an instance's refreshed value, in the modes that plan no change from the configuration.
-func (p *planner) observe(i *instance, s *stored) (cty.Value, eval.Status) {
-	p.keep(i, s, func(object *state.Object) {
-		if object.CreateBeforeDestroy = p.early[i.node] != nil; p.Mode == plan.RefreshOnly || object.Dependencies == nil {
-			object.Dependencies = state.MergeDependencies(object.Dependencies, p.graph.Dependencies(i.node))
-		}
-	})
-	if !s.object.Exists() {
-		return i.unknown(), eval.Status{}
-	}
-	if p.Mode == plan.Destroy {
-		return s.object.Value, eval.Status{}
-	}
-	if !i.block.Check(i.Addr.Key, i.node.Resource.Preconditions, cty.NilVal) {
-		return cty.NilVal, failure
-	}
-	return i.conclude(s.object.Value)
-}
-
 // spreadCreateBeforeDestroy maps each node that must create first to the resource that makes it so.
 // The order spreads from a dependent to all that it depends on, or the two orders would form a cycle.
 func (p *planner) spreadCreateBeforeDestroy() map[*config.Node]*config.Node {
 	early := map[*config.Node]*config.Node{}
 	var seeds []*config.Node
 	for _, node := range p.graph.Nodes {
-		if node.Is(addr.Managed) && node.Resource.CreateBeforeDestroy && p.selection.nodes.Has(node) {
+		if node.Is(addr.Managed) && node.Resource.CreateBeforeDestroy && p.selection.nodes.Has(node) && !p.selection.excludesWhole(node) {
 			early[node], seeds = node, append(seeds, node)
 		}
 	}
@@ -152,7 +135,8 @@ func (p *planner) spreadCreateBeforeDestroy() map[*config.Node]*config.Node {
 func (p *planner) pinnedByLeftovers() map[*config.Node]addr.Instance {
 	pinned := map[*config.Node]addr.Instance{}
 	for _, entry := range p.entries {
-		if (entry.Addr.Deposed != "" || entry.CreateBeforeDestroy && p.graph.Resource(entry.Addr.Config()) == nil) && p.selection.has(entry.Addr.Instance) {
+		isLate := entry.Addr.Deposed != "" || entry.CreateBeforeDestroy && p.graph.Resource(entry.Addr.Config()) == nil
+		if isLate && p.selection.has(entry.Addr.Instance) && !p.forgets(p.stored[entry.Addr]) {
 			for _, dep := range entry.Dependencies {
 				pinned[p.graph.Resource(dep)] = entry.Addr.Instance
 			}
@@ -169,8 +153,15 @@ func (p *planner) mayDestroy(i *instance) bool {
 	source := &i.node.Resource.PreventDestroy
 	var v cty.Value
 	var diags diag.List
-	if i.block != nil {
-		v, diags = i.block.Evaluate(source, i.Addr.Key)
+	b := i.block
+	if b == nil && p.evaluator.Declares(i.Addr.Module) == eval.Undecided {
+		// The instance may well be declared, so the guard holds unless it is off for every key.
+		if b = p.evaluator.Block(i.node, p.evaluator.Representative(i.Addr.Module)); b == nil && p.failed() {
+			return false
+		}
+	}
+	if b != nil {
+		v, diags = b.Evaluate(source, i.Addr.Key)
 	} else if v, diags = (*source).Value(nil); diags.HasErrors() {
 		return p.report(diag.WarnAt((*source).Range(), "prevent_destroy cannot be evaluated",
 			"The module instance of %s is gone, and with it the values that this argument reads. The object will be destroyed.", i.Addr))

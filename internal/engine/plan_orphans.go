@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -40,22 +41,28 @@ func (p *planner) declares(at addr.Instance) eval.Presence {
 // planOrphans deals with the objects that no declared instance claimed, deposed ones included.
 func (p *planner) planOrphans() {
 	var orphans []*stored
+	open := openDeferrals(p.plan.Changes)
 	for _, entry := range p.entries {
 		s := p.stored[entry.Addr]
-		switch {
-		case s.claimed || !p.selection.has(s.Addr.Instance):
-		case s.Addr.Mode == addr.Data:
-			if p.declares(s.Addr.Instance) == eval.Absent {
-				p.setPrior(s.Addr, nil)
-			}
-		case p.Mode == plan.RefreshOnly || s.Addr.Deposed != "" || p.declares(s.Addr.Instance) == eval.Absent:
+		if s.claimed || !p.selection.has(s.Addr.Instance) {
+			continue
+		}
+		switch presence := p.declares(s.Addr.Instance); {
+		case s.Addr.Mode == addr.Data && presence == eval.Absent:
+			p.setPrior(s.Addr, nil)
+			p.post(s.Addr, unchanged)
+		case s.Addr.Mode != addr.Data && (p.Mode == plan.RefreshOnly || s.Addr.Deposed != "" || presence == eval.Absent):
 			orphans = append(orphans, s)
+		case presence == eval.Undecided:
+			p.deferUndecided(s, open[s.Addr.Config()])
 		}
 	}
 	held := order.Held(p.moved.State, p.plan.Changes)
 	p.eachStored(orphans, func(i *instance, s *stored) {
 		if p.Mode == plan.Normal {
 			p.planRemoval(i, s, held[s.Addr.Config()])
+		} else {
+			p.post(s.Addr, unchanged)
 		}
 	})
 	for _, change := range p.plan.Changes.All() {
@@ -71,6 +78,8 @@ func (p *planner) planDestroy() {
 	for _, entry := range p.selection.doomed(p.moved.State) {
 		if entry.Addr.Mode == addr.Managed {
 			doomed = append(doomed, p.stored[entry.Addr])
+		} else {
+			p.post(entry.Addr, unchanged) // the apply drops it from the state
 		}
 	}
 	p.eachStored(doomed, func(i *instance, s *stored) { p.planRemoval(i, s, false) })
@@ -91,7 +100,7 @@ func (p *planner) eachStored(objects []*stored, visit func(*instance, *stored)) 
 			p.refresh(i, s)
 		}
 		if s.deferred != provider.NotDeferred {
-			p.deferInstance(i, plan.Delete, s.deferred)
+			p.deferInstance(i, s.Addr, plan.Delete, s.deferred)
 		} else if !s.failed {
 			if !s.claimed {
 				p.keep(i, s, nil)
@@ -126,6 +135,7 @@ func (p *planner) bindStored(s *stored) *instance {
 // planRemoval plans to destroy or forget an object. A late destroy that is held waits for a later round.
 func (p *planner) planRemoval(i *instance, s *stored, held bool) {
 	if !s.object.Exists() {
+		p.post(s.Addr, unchanged)
 		return
 	}
 	var change *plan.Change
@@ -136,7 +146,7 @@ func (p *planner) planRemoval(i *instance, s *stored, held bool) {
 		if !i.report(diags) {
 			return
 		} else if deferred != provider.NotDeferred {
-			p.deferInstance(i, plan.Delete, deferred)
+			p.deferInstance(i, s.Addr, plan.Delete, deferred)
 			return
 		}
 		change = planned
@@ -147,7 +157,7 @@ func (p *planner) planRemoval(i *instance, s *stored, held bool) {
 		change.Reason = p.removalReason(i, s)
 	}
 	if held && order.IsLate(change) {
-		p.plan.Changes.Defer(&plan.Deferred{Addr: i.Addr, Provider: i.Provider, Reason: provider.DeferredPrerequisite, WaitsOn: "its deferred dependents", Action: plan.Delete})
+		p.deferRemoval(s, "its deferred dependents")
 		return
 	}
 	p.plan.Changes.Add(change)
@@ -159,6 +169,21 @@ func (p *planner) planRemoval(i *instance, s *stored, held bool) {
 func (p *planner) forgets(s *stored) bool {
 	removal := p.Config.Removal(s.Addr.Config())
 	return removal != nil && !removal.Destroy && p.Mode == plan.Normal
+}
+
+// forgetWarning names the objects that a plan lets go, which its totals make easy to miss.
+func forgetWarning(changes *plan.Changes) diag.List {
+	var list strings.Builder
+	for _, change := range changes.All() {
+		if change.Action == plan.Forget {
+			list.WriteString("\n - " + change.Addr.String())
+		}
+	}
+	if list.Len() == 0 {
+		return nil
+	}
+	return diag.Warnf("Some objects will no longer be managed by Loam",
+		"This plan drops these objects from the state, and does not destroy them:%s\n\nTo manage one again, import it.", &list)
 }
 
 func (p *planner) removalReason(i *instance, s *stored) plan.Reason {

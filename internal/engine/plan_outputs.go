@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"sync"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
 	"loam/internal/config"
+	"loam/internal/diag"
+	"loam/internal/eval"
 	"loam/internal/plan"
 	"loam/internal/state"
 	"loam/internal/value"
@@ -12,13 +16,17 @@ import (
 
 func (p *planner) planOutputs() {
 	stored, null := p.moved.State.Outputs, cty.NullVal(cty.DynamicPseudoType)
+	asConfigured := sync.OnceValue(p.previewEvaluator)
 	for _, node := range p.graph.Root.Nodes {
-		if node.Kind != config.OutputNode || !p.selection.nodes.Has(node) {
+		if node.Kind != config.OutputNode || !p.selection.nodes.Has(node) || p.destroysAsStored() {
 			continue
 		}
 		v, status := p.evaluator.Value(node, addr.ModuleInstance{})
 		if status.Failed {
 			continue
+		}
+		if p.Mode == plan.Destroy && !v.IsWhollyKnown() {
+			v, _ = asConfigured().Value(node, addr.ModuleInstance{})
 		}
 		name, after := node.Output.Name, outputOf(node.Output, v)
 		before, existed := stored[name]
@@ -27,8 +35,6 @@ func (p *planner) planOutputs() {
 		}
 		if after.Value.IsWhollyKnown() {
 			setOutput(p.plan.Prior, name, after)
-		} else if p.Mode == plan.RefreshOnly {
-			after = before
 		}
 		if p.Mode != plan.Destroy {
 			p.plan.Changes.AddOutput(outputChange(name, before, after))
@@ -42,6 +48,30 @@ func (p *planner) planOutputs() {
 			p.plan.Changes.AddOutput(&plan.OutputChange{Name: name, Action: plan.Delete, Before: before.Value, After: null, WasSensitive: before.Sensitive, Hidden: before.Hidden})
 		}
 	}
+}
+
+// previewer reads the prior state, and takes the configuration's word for objects that are missing from it.
+type previewer struct{ *planner }
+
+func (p previewer) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
+	values, status := (&reader{run: p.run, state: p.plan.Prior}).Resource(b)
+	for index := range values {
+		if at := b.Addr().At(b.Keys[index]); at.Mode == addr.Managed && p.plan.Prior.Get(at.Current()) == nil {
+			if v := p.preview(at, b); v != cty.NilVal {
+				values[index] = v
+			}
+		}
+	}
+	return values, status
+}
+
+// previewEvaluator gives the outputs that a destroy shows as deleted, which the references take from a normal plan.
+// Nothing else may see its values, since they describe objects that do not exist. So it reports nothing.
+func (p *planner) previewEvaluator() *eval.Evaluator {
+	options := p.evaluator.Options
+	options.Source, options.Conditions = previewer{p}, eval.Skip
+	options.Report = func(diags diag.List) bool { return !diags.HasErrors() }
+	return eval.New(p.ctx, options)
 }
 
 func outputChange(name string, before, after state.Output) *plan.OutputChange {

@@ -116,14 +116,14 @@ func (p *planner) keep(i *instance, s *stored, edit func(*state.Object)) {
 
 // refreshAhead refreshes the objects of blocks that must wait for others, since a refresh needs only the provider.
 func (p *planner) refreshAhead(running *graph.Group) {
-	if p.Refresh != plan.RefreshAll {
+	if p.Refresh != plan.RefreshAll || p.NoShortcuts {
 		return
 	}
 	waits := p.graph.Downstream(func(node *config.Node) bool { return node.Is(addr.Managed) || node.Is(addr.Data) })
-	byProvider := map[addr.ProviderConfig][]*stored{}
+	byProvider, mayHide := map[addr.ProviderConfig][]*stored{}, mayHideKeys(p.graph)
 	for _, resource := range p.moved.State.Resources() {
 		node := p.graph.Resource(resource.Config())
-		if node == nil || !node.Is(addr.Managed) || node.Binding.Key != nil || len(node.In.ProviderMetas) > 0 {
+		if node == nil || !node.Is(addr.Managed) || node.Binding.Key != nil || mayHide(node) {
 			continue
 		}
 		if provider := p.graph.Provider(node.Binding.Config); !waits.Has(provider) && slices.ContainsFunc(node.Deps, waits.Has) {

@@ -39,7 +39,7 @@ func (p *planner) firedTriggers(i *instance, exists bool) (causes []plan.Cause, 
 		change := p.plan.Changes.Of(source.Current())
 		if source.Key.IsNone() && change == nil && len(path) == 0 {
 			change = p.liveliest(source.AbsResource)
-		} else if change == nil && p.selection.has(source) {
+		} else if change == nil && p.selection.has(source) && !p.wasStored(source.Current()) { // a dropped key fires nothing
 			return nil, p.report(diag.ErrorAt(e.Range(), "Trigger names no instance", "The configuration has no %s. Correct the key.", source))
 		}
 		switch {
@@ -82,5 +82,7 @@ func fires(change *plan.Change, path hcl.Traversal) bool {
 	if missingBefore.HasErrors() || missingAfter.HasErrors() {
 		return missingBefore.HasErrors() != missingAfter.HasErrors()
 	}
-	return !same(before, after)
+	before, marksBefore := value.Unmark(before)
+	after, marksAfter := value.Unmark(after)
+	return !before.RawEquals(after) || !value.SamePaths(marksBefore.Sensitive, marksAfter.Sensitive)
 }

@@ -45,7 +45,10 @@ func (r *run) connect(at addr.ProviderConfig) *connection {
 // providerSettings evaluates a provider's block. It also returns the function that places diagnostics in it.
 func (r *run) providerSettings(at addr.ProviderConfig) (cty.Value, func(diag.List) diag.List, bool) {
 	block, node := r.schemas[at.Provider].Config, r.graph.Provider(at)
-	if node == nil {
+	if node == nil && at.Alias != "" {
+		return cty.NilVal, nil, r.report(diag.Errorf("Provider configuration not present",
+			"%s is listed in configuration_aliases, but a root module has no caller to pass it. Add a provider block with that alias.", at))
+	} else if node == nil {
 		place := func(diags diag.List) diag.List { return diag.About(at.String(), diags) }
 		settings, diags := block.Prepare(hcl.EmptyBody(), expr.Optimize).Value(nil)
 		if diags.HasErrors() {
@@ -53,15 +56,20 @@ func (r *run) providerSettings(at addr.ProviderConfig) (cty.Value, func(diag.Lis
 		}
 		return settings, place, r.report(diags)
 	}
-	b := r.evaluator.Block(node, at.Module.Unkeyed())
-	if b == nil {
-		return cty.NilVal, nil, false
+	var scope *hcl.EvalContext
+	if !node.Provider.IsEmpty() { // an empty block reads nothing, and its module may have any number of instances
+		b := r.evaluator.Block(node, at.Module.Unkeyed())
+		if b == nil {
+			return cty.NilVal, nil, false
+		}
+		if b.Known() && !b.Has(at.Key) {
+			return cty.NilVal, nil, r.report(diag.ErrorAt(node.Range, "Provider instance not present",
+				"%s is needed, but the provider block has no such instance. "+
+					"An instance must stay in for_each until the objects that it manages are destroyed.", at))
+		}
+		scope = b.Context(at.Key, cty.NilVal)
 	}
-	if b.Known() && !b.Has(at.Key) {
-		return cty.NilVal, nil, r.report(diag.ErrorAt(node.Range, "Provider instance not present",
-			"%s is needed, but the provider block has no such instance. An instance must stay in for_each until the objects that it manages are destroyed.", at))
-	}
-	settings, diags := r.decode(&node.Provider.Body, block, b.Context(at.Key, cty.NilVal))
+	settings, diags := r.decode(&node.Provider.Body, block, scope)
 	if !r.report(diags) {
 		return cty.NilVal, nil, false
 	}
@@ -106,13 +114,8 @@ func (r *run) storedProvider(at addr.Object, stored addr.ProviderConfig) (addr.P
 	return binding.Config, nil
 }
 
-type metaKey struct {
-	block    *hcl.Block
-	declared bool
-}
-
-// metaOf evaluates a module's provider_meta block. It is cty.NilVal where there is none.
-func (r *run) metaOf(module addr.Module, source addr.Provider, b *eval.Block) cty.Value {
+// metaOf evaluates a module's provider_meta block, which holds only constants. It is cty.NilVal where there is none.
+func (r *run) metaOf(module addr.Module, source addr.Provider) cty.Value {
 	in, declared := r.graph.Namespace(module), r.schemas[source].Meta
 	if in == nil {
 		return cty.NilVal
@@ -121,20 +124,15 @@ func (r *run) metaOf(module addr.Module, source addr.Provider, b *eval.Block) ct
 		if required := in.Module.Requirements[name]; required == nil || required.Provider != source {
 			continue
 		}
-		return r.metas.Get(metaKey{block, b != nil}, func() cty.Value {
+		return r.metas.Get(block, func() cty.Value {
 			if declared == nil {
 				r.report(diag.ErrorAt(block.DefRange, "Provider "+source.String()+" doesn't support provider_meta", "Remove the block."))
 				return cty.NilVal
 			}
-			scope := r.evaluator.DestroyContext(in, addr.Key{}, cty.NilVal)
-			if b != nil {
-				scope = b.Context(addr.Key{}, cty.NilVal)
-			}
-			meta, diags := r.decode(&block.Body, declared, scope)
-			if diags.HasErrors() && b == nil || !r.report(diags) {
+			meta, diags := r.decode(&block.Body, declared, nil)
+			if !r.report(diags) {
 				return cty.NilVal
 			}
-			meta, _ = value.Unmark(meta)
 			return meta
 		})
 	}

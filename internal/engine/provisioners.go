@@ -53,7 +53,8 @@ func (r *run) evaluateProvisioner(p *config.Provisioner, scope *hcl.EvalContext)
 func (i *instance) checkConnections(planned cty.Value) bool {
 	for _, p := range creationProvisioners(i.node.Resource, true) {
 		if len(p.Connections) > 0 && p.Type != "local-exec" {
-			step, diags := i.run.evaluateProvisioner(p, i.block.Context(i.Addr.Key, planned))
+			scope := i.run.noting(i.Addr, i.node.In, []*config.Provisioner{p}, i.block.Context(i.Addr.Key, planned))
+			step, diags := i.run.evaluateProvisioner(p, scope)
 			if !diags.HasErrors() && !i.report(diag.At(p.Range, diag.FromError("Unsupported connection", provision.CheckConnection(step.connection)))) {
 				return false
 			}

@@ -34,7 +34,9 @@ func (e *Engine) Query(ctx context.Context, previous *state.State, inputs Inputs
 			}
 		}
 		p.selection.nodes = p.graph.Upstream(lists...)
-		p.evaluator.Walk(p.selection.nodes)
+		if p.evaluator.Walk(p.selection.nodes); !p.failed() {
+			p.report(unaccounted("query", p.takeCensus().lost))
+		}
 	})
 }
 

@@ -29,10 +29,12 @@ type run struct {
 	calls context.Context // never ends, since cancelling a call could lose the identifier of a real object
 
 	schemas   schema.Set
+	mask      *addr.Mask
 	env       funcs.Env
 	diags     diag.Sink
 	workers   *graph.Pool
 	processes processes
+	readings  readingLog
 
 	// These belong to the present phase.
 	evaluator *eval.Evaluator
@@ -41,7 +43,7 @@ type run struct {
 	decoders    graph.Memo[*hcl.Body, *schema.Decoder]
 	functions   graph.Memo[*config.Module, map[string]function.Function]
 	connections graph.Memo[addr.ProviderConfig, *connection]
-	metas       graph.Memo[metaKey, cty.Value]
+	metas       graph.Memo[*hcl.Block, cty.Value]
 }
 
 // begin links the configuration and loads schemas. The run is nil where that fails.
@@ -55,6 +57,12 @@ func (e *Engine) begin(ctx context.Context, env funcs.Env, states ...*state.Stat
 	}
 	env.BaseDir = "."
 	r := &run{Engine: e, ctx: ctx, calls: context.WithoutCancel(ctx), schemas: schemas, env: env, workers: graph.NewPool(e.parallelism())}
+	r.mask = cmp.Or(e.Mask, &addr.Mask{})
+	for _, s := range states {
+		if s != nil {
+			r.mask.Hide(s.HiddenKeys...)
+		}
+	}
 	r.processes.init(ctx, e.Providers)
 	r.diags.Add(diags)
 	return r, nil
@@ -76,7 +84,7 @@ func (e *Engine) parallelism() int { return cmp.Or(max(e.Parallelism, 0), Defaul
 func (r *run) evaluate(options eval.Options) {
 	r.checks = &checkLog{}
 	options.Graph, options.Functions, options.Report, options.Checked = r.graph, r.functionsOf, r.report, r.checks.record
-	options.Workspace = cmp.Or(r.Workspace, "default")
+	options.Workspace, options.Mask, options.NoShortcuts = cmp.Or(r.Workspace, "default"), r.mask, r.NoShortcuts
 	options.WorkingDir, _ = os.Getwd() // without one, the files would not have loaded
 	if r.OriginalDir != "" {
 		options.WorkingDir = r.OriginalDir
@@ -101,6 +109,7 @@ func (r *run) failed() bool { return r.ctx.Err() != nil || r.diags.HasErrors() }
 // functionsOf adds the functions of the providers that the module requires by name.
 func (r *run) functionsOf(module *config.Module) map[string]function.Function {
 	env := r.env
+	env.Optimize = expr.Optimize
 	env.Extra = map[string]function.Function{}
 	for name, required := range module.Requirements {
 		if declared := r.schemas[required.Provider]; declared != nil && (required.Declared || required.Provider == addr.Builtin()) {
@@ -123,7 +132,7 @@ func (r *run) functionsOf(module *config.Module) map[string]function.Function {
 
 // decode evaluates a body, given by its place in the configuration.
 func (r *run) decode(body *hcl.Body, block *schema.Block, scope *hcl.EvalContext) (cty.Value, diag.List) {
-	return r.decoders.Get(body, func() *schema.Decoder { return block.Prepare(*body, expr.Optimize) }).Value(scope)
+	return r.decoders.Get(body, func() *schema.Decoder { return block.Prepare(*body, r.evaluator.Rewrite) }).Value(scope)
 }
 
 // track announces a piece of work, and returns the function that ends it with its result.

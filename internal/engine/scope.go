@@ -11,6 +11,7 @@ import (
 	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/eval"
+	"loam/internal/expr"
 	"loam/internal/funcs"
 	"loam/internal/plan"
 	"loam/internal/schema"
@@ -25,13 +26,19 @@ type reader struct {
 	state   *state.State
 	planned *plan.Changes // overrides the state; may be nil
 	opens   bool          // ephemeral resources are opened, not unknown
+	// asStored says that the state need not match the configuration, and decides which instances there are.
+	asStored bool
 
 	deferred map[addr.ConfigResource]bool
+	selected selection // of the plan that is applied, if any
 }
 
 func (r *reader) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 	declared := r.schemas.Resource(b.Node.Binding.Config.Provider, b.Node.Resource.Addr)
-	if b.Node.Kind != config.ResourceNode || declared == nil || !b.Known() {
+	if b.Node.Kind != config.ResourceNode || declared == nil {
+		return nil, eval.Status{}
+	}
+	if r.asStored && r.showObjects(b, declared) || !b.Known() {
 		return nil, eval.Status{}
 	}
 	if b.Node.Is(addr.Ephemeral) && r.opens && b.Module.IsKnown() {
@@ -42,6 +49,9 @@ func (r *reader) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 		if values[index] = r.value(b.Addr().At(key), declared); b.Node.Is(addr.Ephemeral) {
 			values[index] = values[index].Mark(value.Ephemeral)
 		}
+	}
+	if r.selected.isPartial() && !b.Node.Is(addr.Ephemeral) {
+		r.selected.showLeftOut(b, values, declared, r.objectsOf(b.Addr()))
 	}
 	if r.deferred[b.Node.Addr()] {
 		return values, eval.Status{WaitsOn: b.Node.String()}
@@ -55,13 +65,49 @@ func (r *reader) value(at addr.Instance, declared *schema.Resource) cty.Value {
 			return change.After
 		}
 	}
-	return valueOf(r.get(at.Current()), declared)
+	object := r.get(at.Current())
+	if object == nil && !r.opens {
+		return unmadeValue(declared)
+	}
+	return valueOf(object, declared)
+}
+
+// showObjects gives a block with count or for_each the value of its stored objects, and reports whether it has any.
+func (r *reader) showObjects(b *eval.Block, declared *schema.Resource) bool {
+	if b.Repeat != eval.Count && b.Repeat != eval.ForEach {
+		return false
+	}
+	objects := map[addr.Key]cty.Value{}
+	for _, entry := range r.state.Of(b.Addr()) {
+		if entry.Addr.Deposed == "" && !entry.Addr.Key.IsNone() {
+			objects[entry.Addr.Key] = valueOf(entry.Object, declared)
+		}
+	}
+	if len(objects) > 0 {
+		b.ShowObjects(objects, unmadeValue(declared))
+	}
+	return len(objects) > 0
+}
+
+// unmadeValue stands for an object that does not exist yet: it has its attributes, each unknown.
+func unmadeValue(declared *schema.Resource) cty.Value {
+	attributes := map[string]cty.Value{}
+	for name, ty := range declared.Block.Type().AttributeTypes() {
+		attributes[name] = cty.UnknownVal(ty)
+	}
+	return cty.ObjectVal(attributes)
 }
 
 func (r *reader) get(at addr.Object) *state.Object {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.state.Get(at)
+}
+
+func (r *reader) objectsOf(resource addr.AbsResource) []state.Entry {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.state.Of(resource)
 }
 
 // valueOf is unknown where there is no object, or where it awaits an upgrade to today's schema.
@@ -79,7 +125,7 @@ type Scope struct{ run *run }
 
 // Scope returns a scope that sees the state or, where p is not nil, the values that p plans. The caller closes it.
 func (e *Engine) Scope(ctx context.Context, s *state.State, p *plan.Plan, inputs Inputs) (*Scope, diag.List) {
-	env, source := funcs.Env{Console: true}, &reader{state: s}
+	env, source := funcs.Env{Console: true}, &reader{state: s, asStored: p == nil && !e.Testing}
 	if p != nil {
 		env.PlanTime, source.state, source.planned = p.Timestamp, p.Prior, p.Changes
 	}
@@ -119,7 +165,7 @@ func (s *Scope) Eval(e hcl.Expression) (cty.Value, diag.List) {
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
-	return e.Value(scope)
+	return expr.Optimize(e).Value(scope)
 }
 
 // Output returns a root output with its marks, or cty.NilVal where there is none of that name.

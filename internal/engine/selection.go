@@ -3,9 +3,13 @@ package engine
 import (
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"loam/internal/addr"
 	"loam/internal/config"
+	"loam/internal/eval"
 	"loam/internal/plan"
+	"loam/internal/schema"
 	"loam/internal/state"
 )
 
@@ -14,10 +18,12 @@ type selection struct {
 	graph             *config.Graph
 	targets, excludes []addr.Target
 	nodes             config.NodeSet
+	refreshes         bool
 }
 
 func selectNodes(g *config.Graph, options plan.Options, prior *state.State) selection {
 	s := selection{graph: g, targets: slices.Concat(options.Targets, options.Invoke), excludes: options.Excludes}
+	s.refreshes = options.Refresh != plan.RefreshNone
 	if len(s.targets) == 0 {
 		s.nodes = g.Upstream(g.Nodes...)
 	} else {
@@ -26,22 +32,31 @@ func selectNodes(g *config.Graph, options plan.Options, prior *state.State) sele
 	if len(s.excludes) > 0 {
 		s.dropExcluded()
 	}
+	for _, node := range g.Nodes {
+		if node.Kind == config.CheckNode && options.Mode == plan.Destroy { // nothing will be left to check
+			s.nodes[node.ID] = false
+		}
+	}
 	return s
 }
 
-// dropExcluded takes out all that depends on an excluded resource. A root output stays if a resource behind it does.
+// dropExcluded takes out all that depends on an excluded resource. A root output stays if a resource that it reads does.
 func (s selection) dropExcluded() {
 	g := s.graph
 	dependents := g.Downstream(func(node *config.Node) bool {
 		return slices.ContainsFunc(node.Deps, func(dep *config.Node) bool { return touches(s.excludes, dep) })
 	})
-	fed := g.Downstream(func(node *config.Node) bool {
-		return isResource(node) && !dependents.Has(node) && !touches(s.excludes, node)
-	})
+	isFed := func(output *config.Node) (fed bool) {
+		config.Visit([]*config.Node{output}, func(node *config.Node) bool {
+			fed = fed || isResource(node) && !dependents.Has(node) && !s.excludesWhole(node)
+			return !fed && !isResource(node)
+		})
+		return fed
+	}
 	for _, node := range g.Nodes {
 		switch {
 		case node.Kind == config.OutputNode && node.In == g.Root:
-			s.nodes[node.ID] = fed.Has(node)
+			s.nodes[node.ID] = isFed(node)
 		case node.Kind == config.TriggerNode && touches(s.excludes, g.Resource(node.Addr())): // other instances may change
 		case dependents.Has(node):
 			s.nodes[node.ID] = false
@@ -51,14 +66,9 @@ func (s selection) dropExcluded() {
 
 func isResource(node *config.Node) bool { return node.Kind == config.ResourceNode }
 
-// touches reports whether a target can select an instance of the node.
+// touches reports whether a target can select an instance of the node. A module stands for its resources alone.
 func touches(targets []addr.Target, node *config.Node) bool {
-	return slices.ContainsFunc(targets, func(t addr.Target) bool {
-		if node.Kind == config.ResourceNode {
-			return t.Touches(node.Addr())
-		}
-		return t.IsModule() && node.Kind != config.ProviderNode && t.Module.Static().Contains(node.In.Path)
-	})
+	return isResource(node) && slices.ContainsFunc(targets, func(t addr.Target) bool { return t.Touches(node.Addr()) })
 }
 
 func contains(targets []addr.Target, at addr.Instance) bool {
@@ -88,6 +98,9 @@ func (s selection) targeted(prior *state.State) config.NodeSet {
 			if nodes.Has(node) && node.Trigger != nil && !nodes.Has(node.Trigger) {
 				seeds = append(seeds, node.Trigger)
 			}
+			if node.Kind == config.CheckNode && nodes.Has(node.In.Whole) && !nodes.Has(node) { // part of its module, though nothing waits for it
+				seeds = append(seeds, node)
+			}
 		}
 	}
 
@@ -105,6 +118,7 @@ func (s selection) targeted(prior *state.State) config.NodeSet {
 func (s selection) isPartial() bool { return len(s.targets)+len(s.excludes) > 0 }
 
 // has reports whether an instance is planned. Keys filter only the resources that a target names.
+// A key that is unknown could turn out to be the one that a target names.
 func (s selection) has(at addr.Instance) bool {
 	if !s.isPartial() {
 		return true
@@ -116,8 +130,32 @@ func (s selection) has(at addr.Instance) bool {
 	if node == nil {
 		return len(s.targets) == 0 || contains(s.targets, at)
 	}
-	named := slices.ContainsFunc(s.targets, func(t addr.Target) bool { return t.Touches(node.Addr()) })
-	return s.nodes.Has(node) && (!named || contains(s.targets, at))
+	selects := func(t addr.Target) bool { return t.Contains(at) || !isExact(at) && t.MayContain(at) }
+	return s.nodes.Has(node) && (!touches(s.targets, node) || slices.ContainsFunc(s.targets, selects))
+}
+
+// excludesWhole reports whether an exclusion covers a resource whatever its keys are.
+func (s selection) excludesWhole(node *config.Node) bool {
+	return contains(s.excludes, addr.Instance{AbsResource: node.Resource.Addr.In(node.Addr().Module.Unkeyed())})
+}
+
+// showLeftOut makes references see the instances that are left out as the state has them, since the run will not change
+// that: one that has no object is hidden, and an object that is no longer declared is shown.
+func (s selection) showLeftOut(b *eval.Block, values []cty.Value, declared *schema.Resource, stored []state.Entry) {
+	shown, differs := map[addr.Key]cty.Value{}, false
+	for _, entry := range stored {
+		if key := entry.Addr.Key; entry.Addr.Deposed == "" && !s.has(entry.Addr.Instance) {
+			shown[key], differs = valueOf(entry.Object, declared), differs || !b.Has(key)
+		}
+	}
+	for index, key := range b.Keys {
+		if s.has(b.Addr().At(key)) {
+			shown[key] = values[index]
+		}
+	}
+	if differs || len(shown) < len(values) {
+		b.ShowObjects(shown, unmadeValue(declared))
+	}
 }
 
 // doomed returns the objects that a destroy removes: the targets and all
@@ -139,9 +177,10 @@ func (s selection) doomed(prior *state.State) []state.Entry {
 	return entries
 }
 
-// dependencies gives a data source none, so that it goes only when it is named.
+// dependencies gives a data source none, so that it goes only when it is named. A reference that was
+// never applied counts only where the targets' own refresh finds it, so an edit does not widen a destroy.
 func (s selection) dependencies(e state.Entry) []addr.ConfigResource {
-	if node := s.graph.Resource(e.Addr.Config()); node != nil && node.Is(addr.Managed) {
+	if node := s.graph.Resource(e.Addr.Config()); node != nil && node.Is(addr.Managed) && s.refreshes && s.nodes.Has(node) {
 		return slices.Concat(e.Dependencies, s.graph.Dependencies(node))
 	}
 	return e.Dependencies

@@ -43,6 +43,7 @@ type Outcome struct {
 	Key      addr.Key
 	Verdict  Verdict
 	Failures []string
+	Pending  diag.List // a warning for each assertion of a check block that is not known
 }
 
 // FailedCondition is wrapped in the diagnostic of a condition that does not hold, so that tests can expect it.
@@ -67,6 +68,8 @@ func (b *Block) Check(key addr.Key, conditions []*config.Condition, self cty.Val
 		if verdict == Fail {
 			outcome.Failures = append(outcome.Failures, message)
 			all = append(all, b.failure(condition, message, scope, key, self != cty.NilVal)...)
+		} else if verdict == Unknown && b.Node.Kind == config.CheckNode {
+			outcome.Pending = append(outcome.Pending, pending(condition, scope))
 		}
 	}
 	e.Checked(outcome)
@@ -74,6 +77,14 @@ func (b *Block) Check(key addr.Key, conditions []*config.Condition, self cty.Val
 		all = diag.AsWarnings(all)
 	}
 	return e.Report(all)
+}
+
+func pending(condition *config.Condition, scope *hcl.EvalContext) *hcl.Diagnostic {
+	return &hcl.Diagnostic{
+		Severity: hcl.DiagWarning, Summary: "Check block assertion known after apply",
+		Detail:  "The condition reads values that are not known yet. It will be checked when this plan is applied.",
+		Subject: condition.Condition.Range().Ptr(), Expression: condition.Condition, EvalContext: scope,
+	}
 }
 
 func (b *Block) failure(condition *config.Condition, message string, scope *hcl.EvalContext, key addr.Key, isAfter bool) diag.List {

@@ -50,12 +50,17 @@ type Options struct {
 	Graph     *config.Graph
 	Source    Source
 	Functions func(*config.Module) map[string]function.Function
+	// Watch may give one declaration functions in place of its module's. It may be nil.
+	Watch func(*config.Node, *hcl.EvalContext) map[string]function.Function
 	// Report receives diagnostics, and tells whether they were free of errors.
 	Report func(diag.List) bool
 	// Checked receives the outcome of each block's conditions.
 	Checked func(Outcome)
 	// StandIn may give a module instance's outputs, so that nothing in it is evaluated. It may be nil.
 	StandIn func(addr.ModuleInstance) (outputs cty.Value, ok bool)
+	// Mask is given the keys that are copies of secrets, and KeysHidden their block. Either may be nil.
+	Mask       *addr.Mask
+	KeysHidden func(*config.Node)
 
 	Inputs       map[string]Input
 	UnsetUnknown bool // a required root variable that is not set is unknown, not an error
@@ -64,6 +69,15 @@ type Options struct {
 
 	Workspace, WorkingDir string
 	Applying              bool
+	NoShortcuts           bool // compute each value for each instance
+}
+
+// Rewrite gives the form in which an expression is evaluated.
+func (o *Options) Rewrite(source hcl.Expression) hcl.Expression {
+	if o.NoShortcuts {
+		return expr.Guard(source)
+	}
+	return expr.Optimize(source)
 }
 
 // Status tells whether a cell can be used. The zero value is success.
@@ -105,6 +119,7 @@ type module struct {
 
 type cell struct {
 	prepared, computed sync.Once
+	reached            bool
 
 	block  *Block // nil where preparing failed
 	call   *call
@@ -120,7 +135,10 @@ func New(ctx context.Context, options Options) *Evaluator {
 
 // Walk computes every cell of the nodes in scope, resources side by side.
 func (e *Evaluator) Walk(scope config.NodeSet) {
-	if e.count(scope); e.Stopped() {
+	if e.Unknowns != Symbolic { // there one instance stands for all, and is charged for them
+		e.count(scope)
+	}
+	if e.Stopped() {
 		return
 	}
 	var running graph.Group
@@ -165,8 +183,8 @@ func (e *Evaluator) Stopped() bool { return e.ctx.Err() != nil || e.instances.Lo
 func (e *Evaluator) force(m *module, node *config.Node) *cell {
 	c := &m.cells[node.Index]
 	c.computed.Do(func() {
-		c.value = cty.DynamicVal
-		if m.standIn != cty.NilVal {
+		c.value, c.reached = cty.DynamicVal, true
+		if m.isStoodIn() {
 			c.value = m.standInValue(node)
 			return
 		}
@@ -201,7 +219,11 @@ func (e *Evaluator) compute(c *cell, b *Block) {
 		c.call = e.instantiate(b)
 	case config.ResourceNode, config.TriggerNode:
 		var values []cty.Value
-		if values, c.status = e.Source.Resource(b); !c.status.Failed && len(values) == len(b.Keys) {
+		switch values, c.status = e.Source.Resource(b); {
+		case c.status.Failed:
+		case b.shown != cty.NilVal:
+			c.value = b.shown
+		case len(values) == len(b.Keys):
 			c.value = b.collect(values)
 		}
 	}
@@ -231,7 +253,7 @@ func (m *module) ancestor(in *config.Namespace) *module {
 
 // evaluate takes a pointer into the configuration, which identifies the expression.
 func (e *Evaluator) evaluate(source *hcl.Expression, scope *hcl.EvalContext) (cty.Value, diag.List) {
-	return e.optimized.Get(source, func() hcl.Expression { return expr.Optimize(*source) }).Value(scope)
+	return e.optimized.Get(source, func() hcl.Expression { return e.Rewrite(*source) }).Value(scope)
 }
 
 func (e *Evaluator) expression(source *hcl.Expression, scope *hcl.EvalContext) (cty.Value, Status) {

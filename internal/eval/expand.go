@@ -34,12 +34,21 @@ type Expansion struct {
 	Keys   []addr.Key // sorted
 
 	unknown bool
+	hidden  bool  // the keys are copies of secrets
 	size    int64 // the number of instances, even where Keys only stands for them
 	each    map[addr.Key]cty.Value
 }
 
 // Known reports whether Keys are the real instances.
 func (x *Expansion) Known() bool { return !x.unknown }
+
+// conceal marks a value that shows the keys.
+func (x *Expansion) conceal(v cty.Value) cty.Value {
+	if x.hidden {
+		return v.Mark(value.Hidden)
+	}
+	return v
+}
 
 // Has reports whether there is an instance with the key.
 func (x *Expansion) Has(key addr.Key) bool { return x.Index(key) >= 0 }
@@ -64,7 +73,7 @@ func (x *Expansion) collect(values []cty.Value) cty.Value {
 		for i, key := range x.Keys {
 			byKey[key.Name] = values[i]
 		}
-		return cty.ObjectVal(byKey)
+		return x.conceal(cty.ObjectVal(byKey))
 	case len(values) == 0:
 		return cty.NullVal(cty.DynamicPseudoType)
 	default:
@@ -72,11 +81,28 @@ func (x *Expansion) collect(values []cty.Value) cty.Value {
 	}
 }
 
+// collectAs is collect for values of one declared type, which make a list or a map. A test's stand-ins may have other types.
+func (x *Expansion) collectAs(element cty.Type, values []cty.Value) cty.Value {
+	differs := func(v cty.Value) bool { return !v.Type().Equals(element) }
+	switch {
+	case x.unknown || x.Repeat != Count && x.Repeat != ForEach || slices.ContainsFunc(values, differs):
+		return x.collect(values)
+	case x.Repeat == Count && len(values) == 0:
+		return cty.ListValEmpty(element)
+	case x.Repeat == Count:
+		return cty.ListVal(values)
+	case len(values) == 0:
+		return cty.MapValEmpty(element)
+	}
+	byKey, marks := x.collect(values).Unmark()
+	return cty.MapVal(byKey.AsValueMap()).WithMarks(marks)
+}
+
 func (x *Expansion) bind(scope *hcl.EvalContext, key addr.Key, self cty.Value) *hcl.EvalContext {
 	child := scope.NewChild()
 	child.Variables = make(map[string]cty.Value, 2)
 	each := func(key, value cty.Value) {
-		child.Variables["each"] = cty.ObjectVal(map[string]cty.Value{"key": key, "value": value})
+		child.Variables["each"] = cty.ObjectVal(map[string]cty.Value{"key": x.conceal(key), "value": value})
 	}
 	count := func(index cty.Value) {
 		child.Variables["count"] = cty.ObjectVal(map[string]cty.Value{"index": index})
@@ -147,13 +173,16 @@ func (b *Block) expand() diag.List {
 		diags[0].Expression, diags[0].EvalContext = *source, b.scope
 		return diags
 	}
+	if b.hidden {
+		b.hideKeys()
+	}
 	if b.unknown && e.Unknowns == Defer {
 		b.Status.WaitsOn = b.describeUnknown(*source)
 	}
 	if diags = append(diags, b.charge(place)...); diags.HasErrors() {
 		return diags
 	}
-	switch b.unknown = b.unknown || e.Unknowns == Symbolic; {
+	switch b.unknown = b.unknown || b.isSymbolic(); {
 	case b.unknown:
 		b.Keys, b.each = []addr.Key{addr.UnknownKey()}, nil
 	case repeat == Count:
@@ -165,6 +194,11 @@ func (b *Block) expand() diag.List {
 		b.Keys = make([]addr.Key, b.size)
 	}
 	return diags
+}
+
+// isSymbolic reports whether one instance stands for all. An import's known elements are validated one by one.
+func (b *Block) isSymbolic() bool {
+	return b.evaluator.Unknowns == Symbolic && b.Node.Kind != config.ImportNode
 }
 
 // count expands the blocks that wait for no resource, one level of modules after the other.
@@ -180,8 +214,11 @@ func (e *Evaluator) count(scope config.NodeSet) {
 		var calls []*Block
 		for _, m := range level {
 			for _, node := range m.in.Nodes {
-				if m.standIn == cty.NilVal && isReady(node) && e.prepare(m, node) != nil && node.Kind == config.CallNode {
-					calls = append(calls, e.prepare(m, node))
+				if m.isStoodIn() || !isReady(node) {
+					continue
+				}
+				if b := e.prepare(m, node); b != nil && node.Kind == config.CallNode {
+					calls = append(calls, b)
 				}
 			}
 		}
@@ -214,6 +251,7 @@ func (b *Block) read(v cty.Value) (problem string) {
 	if v.HasMark(value.Sensitive) && b.Repeat != Count {
 		return "is sensitive, and addresses would reveal it. Use values that are not secret, or wrap it in nonsensitive()"
 	}
+	b.hidden = b.Repeat == ForEach && v.HasMark(value.Hidden)
 	v, marks := v.Unmark()
 	if v.IsNull() {
 		return "is null. Give it a value; an empty one makes no instances"
@@ -251,7 +289,7 @@ func (b *Block) readElements(v cty.Value, marks cty.ValueMarks) (problem string)
 		return ""
 	}
 	// Each pass over a set sorts it, so this makes only one, and none where the keys are not needed.
-	if b.size = int64(v.LengthInt()); b.evaluator.Unknowns == Symbolic && (!ty.IsSetType() || ty.ElementType() == cty.String) {
+	if b.size = int64(v.LengthInt()); b.isSymbolic() && (!ty.IsSetType() || ty.ElementType() == cty.String) {
 		return ""
 	}
 	b.each = make(map[addr.Key]cty.Value, b.size)
@@ -273,6 +311,19 @@ func (b *Block) readElements(v cty.Value, marks cty.ValueMarks) (problem string)
 	}
 	slices.SortFunc(b.Keys, addr.Key.Compare)
 	return ""
+}
+
+// hideKeys runs before anything can name an instance.
+func (b *Block) hideKeys() {
+	e := b.evaluator
+	for _, key := range b.Keys {
+		if key.Kind == addr.KeyString && e.Mask != nil {
+			e.Mask.Hide(key.Name)
+		}
+	}
+	if e.KeysHidden != nil {
+		e.KeysHidden(b.Node)
+	}
 }
 
 // describeUnknown names the unknown values that the argument reads.

@@ -52,6 +52,8 @@ func (e *Evaluator) instantiate(b *Block) *call {
 	return c
 }
 
+func (m *module) isStoodIn() bool { return m.standIn != cty.NilVal }
+
 func (m *module) standInValue(node *config.Node) cty.Value {
 	if node.Kind == config.OutputNode && m.standIn.Type().IsObjectType() && m.standIn.Type().HasAttribute(node.Output.Name) {
 		return m.standIn.GetAttr(node.Output.Name)
@@ -98,8 +100,25 @@ func (e *Evaluator) moduleValue(m *module, callNode *config.Node, outputs []*con
 			}
 			values[i] = cty.ObjectVal(attributes)
 		}
+		if element, isExact := exactType(callNode.Child, outputs); isExact {
+			return c.block.collectAs(element, values)
+		}
 		return c.block.collect(values)
 	})
+}
+
+// exactType returns the type of a module instance with the given outputs, if all of the module's outputs declare exact types.
+func exactType(in *config.Namespace, outputs []*config.Node) (cty.Type, bool) {
+	for _, output := range in.Outputs {
+		if output.Type.HasDynamicTypes() {
+			return cty.NilType, false
+		}
+	}
+	attributes := make(map[string]cty.Type, len(outputs))
+	for _, node := range outputs {
+		attributes[node.Output.Name] = node.Output.Type.WithoutOptionalAttributesDeep()
+	}
+	return cty.Object(attributes), true
 }
 
 // find returns nil where the instance is not declared. The status is then not zero if that cannot be told.
@@ -143,6 +162,18 @@ func (e *Evaluator) Declares(at addr.ModuleInstance) Presence {
 		return Undecided
 	}
 	return Absent
+}
+
+// Representative returns the module instance that is evaluated in place of one whose keys are not known.
+func (e *Evaluator) Representative(at addr.ModuleInstance) addr.ModuleInstance {
+	if at.IsRoot() {
+		return at
+	}
+	parent := e.Representative(at.Parent())
+	if same := parent.Child(at.Call().Name, at.Call().Key); e.Declares(same) != Undecided {
+		return same
+	}
+	return parent.Child(at.Call().Name, addr.UnknownKey())
 }
 
 // Instances returns the instances of a module, computing the expansions that lead to it.

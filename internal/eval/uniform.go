@@ -12,7 +12,7 @@ import (
 // share computes a uniform node once for all instances of its module's call.
 // So a large collection that each is handed, or derives, costs its size once.
 func (e *Evaluator) share(m *module, node *config.Node, compute func() (cty.Value, Status)) (cty.Value, Status) {
-	if m.parent == nil || len(m.call.children) == 1 || !e.isUniform(node) {
+	if e.NoShortcuts || m.parent == nil || len(m.call.children) == 1 || !e.isUniform(node) {
 		return compute()
 	}
 	all := &m.call.shared[node.Index]

@@ -18,7 +18,7 @@ import (
 )
 
 func sampleScope(extra map[string]function.Function) *hcl.EvalContext {
-	return expr.NewScope(&hcl.EvalContext{Functions: funcs.Table(funcs.Env{Extra: extra})}, map[string]cty.Value{
+	return expr.NewScope(&hcl.EvalContext{Functions: funcs.Table(funcs.Env{Extra: extra, Optimize: expr.Optimize})}, map[string]cty.Value{
 		"key": cty.StringVal("k"), "later": cty.UnknownVal(cty.String), "secret": cty.StringVal("CANARY").Mark(value.Sensitive),
 		"brief": cty.StringVal("e").Mark(value.Ephemeral), "hidden": cty.StringVal("h").Mark(value.Hidden),
 	})
@@ -88,6 +88,27 @@ func TestLoopErrorsKeepSecrets(t *testing.T) {
 		v, _ := diags[0].Expression.Value(diags[0].EvalContext)
 		if !v.HasMark(value.Sensitive) || strings.Contains(diags[0].Detail, "CANARY") {
 			t.Errorf("%s: %s, with %#v", source, diags[0].Detail, v)
+		}
+	}
+}
+
+func TestFunctionsInLoopsKeepSecrets(t *testing.T) {
+	for _, body := range []string{
+		`tonumber(v)`, `file(v)`, `tobool(k)`, `jsondecode(v)`, `[for w in [k] : cidrhost(w, 1)]`, `try(tonumber(v))`,
+		`(true ? {(k) = 1} : {a = []})`,
+	} {
+		for _, form := range []string{
+			`[for k, v in MAP : BODY]`, `{for k, v in MAP : BODY => 1}`, `[for k, v in MAP : 1 if BODY]`, `"%{for k, v in MAP}${BODY}%{endfor}"`,
+			`[for m in [MAP] : [for k, v in m : BODY]]`, `[for m in sensitive([{CANARY = "CANARY"}]) : [for k, v in m : BODY]]`,
+		} {
+			source := strings.NewReplacer("MAP", `{(secret) = "CANARY"}`, "BODY", body).Replace(form)
+			inJSON, _ := hcljson.ParseExpression(fmt.Appendf(nil, `{"a": [%q]}`, "${"+source+"}"), "test.tf.json")
+			for _, e := range []hcl.Expression{parse(t, source), inJSON} {
+				_, diags := expr.Optimize(e).Value(sampleScope(nil).NewChild())
+				if text := fmt.Sprint(diags.Errs()); !diags.HasErrors() || strings.Contains(text, "CANARY") || strings.Contains(text, "'C'") {
+					t.Errorf("%s: %s", source, text)
+				}
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package expr
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -78,7 +79,15 @@ func (c *conditional) choose(ctx *hcl.EvalContext, condition cty.Value, chosen c
 func (c *conditional) ask(ctx *hcl.EvalContext, condition, a, b outcome) outcome {
 	stock := c.stock
 	stock.Condition, stock.TrueResult, stock.FalseResult = condition.as(stock.Condition), a.as(stock.TrueResult), b.as(stock.FalseResult)
-	return evaluate(&stock, ctx)
+	result := evaluate(&stock, ctx)
+	for _, d := range result.diags {
+		namesKey := d.Summary == "Inconsistent conditional result types" && strings.Contains(d.Detail, `attribute "`)
+		if namesKey && (a.value.ContainsMarked() || b.value.ContainsMarked()) {
+			d.Detail = "The true and false result expressions must have consistent types. " +
+				"How they differ is not shown, because it could reveal the keys of a sensitive or ephemeral value."
+		}
+	}
+	return result
 }
 
 // commonCollection returns the list or map type in which a tuple or an object meets the other branch.

@@ -4,42 +4,64 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/diag"
 )
 
 // loop keeps secrets out of a for expression's diagnostics. HCL takes the marks off the collection
-// and the keys while it iterates, so its messages and their contexts hold them bare.
+// and the keys while it iterates, so messages and their contexts hold them bare.
 type loop struct {
 	standIn
 	stock *hclsyntax.ForExpr
+	reads bool // its body calls a function that reads from outside
 }
 
 func (l *loop) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	v, diags := l.stock.Value(ctx)
-	if len(diags) == 0 || !v.IsMarked() {
-		return v, diags
+	result := l.run(l.stock, ctx)
+	return result.value, l.withoutSecrets(ctx, result)
+}
+
+// withoutSecrets returns the diagnostics of the loop's result. Where the collection is secret, they come
+// from a second pass whose variables have its marks, so that each function and operator knows what to hold back.
+func (l *loop) withoutSecrets(ctx *hcl.EvalContext, result outcome) hcl.Diagnostics {
+	diags := result.diags
+	if len(diags) == 0 {
+		return diags
+	}
+	collection := evaluate(l.stock.CollExpr, ctx)
+	if collection.value.IsMarked() && !collection.diags.HasErrors() {
+		again, marks := *l.stock, collection.value.Marks()
+		again.CollExpr = collection.as(again.CollExpr)
+		again.KeyExpr, again.ValExpr, again.CondExpr = remark(again.KeyExpr, marks), remark(again.ValExpr, marks), remark(again.CondExpr, marks)
+		if _, diags = again.Value(ctx); result.diags.HasErrors() && !diags.HasErrors() {
+			diags = diag.ErrorAt(l.Range(), "Invalid 'for' expression", "It fails for an element of a sensitive or ephemeral collection.")
+		}
 	}
 	for _, d := range diags {
-		if d.Summary == "Duplicate object key" {
+		if d.Summary == "Duplicate object key" && (result.value.IsMarked() || collection.value.IsMarked()) {
 			d.Detail = "Two different items produced the same key in this 'for' expression. It is not shown, because it may be sensitive. " +
 				"To group items by key, put an ellipsis (...) after the value expression."
 		}
-		for _, round := range between(d.EvalContext, ctx) {
-			for name, bare := range round.Variables {
-				round.Variables[name] = bare.WithSameMarks(v)
-			}
-		}
 	}
-	return v, diags
+	return diags
 }
 
-// between returns the contexts from inner up to outer, without outer: those of the rounds of this
-// loop and of the loops within it. There are none if inner is not below outer.
-func between(inner, outer *hcl.EvalContext) (chain []*hcl.EvalContext) {
-	for ; inner != outer; inner = inner.Parent() {
-		if inner == nil {
-			return nil
-		}
-		chain = append(chain, inner)
+// remarked is a part of a loop's body. It marks the variables of the round, which are its context's own.
+type remarked struct {
+	standIn
+	marks cty.ValueMarks
+}
+
+func remark(e hclsyntax.Expression, marks cty.ValueMarks) hclsyntax.Expression {
+	if e == nil {
+		return nil
 	}
-	return chain
+	return &remarked{standFor(e), marks}
+}
+
+func (r *remarked) Value(round *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	for name, bare := range round.Variables {
+		round.Variables[name] = bare.WithMarks(r.marks)
+	}
+	return r.Expression.Value(round)
 }

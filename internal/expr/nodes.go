@@ -6,10 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
-
-	"loam/internal/value"
 )
 
 // standIn makes a node pass for the original in all but Value. HCL's walkers see it as
@@ -91,54 +88,4 @@ func (r *remainder) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		}
 	}
 	return v, diags
-}
-
-// interpolation hands a template its numbers as text, by a quicker way than the template's own.
-type interpolation struct {
-	standIn
-	inner hclsyntax.Expression
-}
-
-func (i *interpolation) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	v, diags := i.inner.Value(ctx)
-	v, _ = value.NumberAsText(v)
-	return v, diags
-}
-
-// jsonString is a string in a JSON file, parsed once where HCL parses it at each evaluation.
-type jsonString struct {
-	hcl.Expression
-	template hcl.Expression
-}
-
-func (j *jsonString) UnwrapExpression() hcl.Expression { return j.Expression }
-
-func (j *jsonString) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	if ctx == nil { // which makes it literal text
-		return j.Expression.Value(nil)
-	}
-	return j.template.Value(ctx)
-}
-
-// jsonText returns the content of a JSON string, and the place where it starts.
-func jsonText(e hcl.Expression) (text []byte, start hcl.Pos, ok bool) {
-	if !hcljson.IsJSONExpression(e) {
-		return nil, start, false
-	}
-	literal, _ := e.Value(nil)
-	if literal.Type() != cty.String {
-		return nil, start, false
-	}
-	start = e.Range().Start
-	start.Byte, start.Column = start.Byte+1, start.Column+1 // past the quote
-	return []byte(literal.AsString()), start, true
-}
-
-func jsonTemplate(e hcl.Expression) (hcl.Expression, bool) {
-	text, start, ok := jsonText(e)
-	if !ok {
-		return nil, false
-	}
-	template, diags := hclsyntax.ParseTemplate(text, e.Range().Filename, start)
-	return template, len(diags) == 0
 }

@@ -6,24 +6,36 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+
+	"loam/internal/funcs"
 )
 
 // Optimize returns an expression with the value, marks, errors, range and variables of e, which
-// it leaves unchanged. Function names must mean what they do in package funcs.
-func Optimize(e hcl.Expression) hcl.Expression {
+// it leaves unchanged. It adds only that values beyond the limits are errors, and that no error shows a secret.
+// Function names must mean what they do in package funcs.
+func Optimize(e hcl.Expression) hcl.Expression { return forInstances().apply(e) }
+
+// Guard is Optimize, but the expression remembers nothing from one evaluation to the next.
+func Guard(e hcl.Expression) hcl.Expression { return rewriter{forgetful: true}.apply(e) }
+
+func (r rewriter) apply(e hcl.Expression) hcl.Expression {
 	if native, ok := e.(hclsyntax.Expression); ok {
-		return forInstances().rewrite(native, &inputs{})
+		return r.rewrite(native, &inputs{})
 	}
-	if template, ok := jsonTemplate(e); ok {
-		return &jsonString{e, Optimize(template)}
+	if native, ok := fromJSON(e); ok {
+		return &jsonValue{e, r.apply(native)}
+	}
+	if hcljson.IsJSONExpression(e) {
+		return stockJSON{e}
 	}
 	return e
 }
 
 // IsInvariant reports whether an expression is sure to have one value for all instances of its block.
 func IsInvariant(e hcl.Expression) bool {
-	if template, ok := jsonTemplate(e); ok {
-		e = template
+	if native, ok := fromJSON(e); ok {
+		e = native
 	}
 	native, ok := e.(hclsyntax.Expression)
 	var in inputs
@@ -35,6 +47,7 @@ func IsInvariant(e hcl.Expression) bool {
 type inputs struct {
 	names   []string // root names of its free variables
 	calls   bool
+	reads   bool // it calls a function that reads from outside
 	impure  bool // it may give another result each time
 	element bool // it reads the present element of a splat around it
 }
@@ -46,17 +59,20 @@ func (in *inputs) add(other inputs) {
 		}
 	}
 	in.calls, in.impure, in.element = in.calls || other.calls, in.impure || other.impure, in.element || other.element
+	in.reads = in.reads || other.reads
 }
 
 type rewriter struct {
-	bound []string // names that differ between instances or rounds of a loop
+	bound     []string // names that differ between instances or rounds of a loop
+	forgetful bool     // nothing counts as invariant
 }
 
 func forInstances() rewriter { return rewriter{bound: []string{"count", "each", "self"}} }
 
 // invariant reports whether all instances and rounds see the same value.
 func (r rewriter) invariant(in inputs) bool {
-	return !in.impure && !in.element && !slices.ContainsFunc(in.names, func(name string) bool { return slices.Contains(r.bound, name) })
+	isBound := func(name string) bool { return slices.Contains(r.bound, name) }
+	return !r.forgetful && !in.impure && !in.element && !slices.ContainsFunc(in.names, isBound)
 }
 
 // rewrite returns e's quicker form, and adds its inputs to those of its parent.
@@ -83,6 +99,9 @@ func (r rewriter) rewrite(e hclsyntax.Expression, parent *inputs) hclsyntax.Expr
 	var in inputs
 	inner := r.rebuild(e, &in)
 	parent.add(in)
+	if in.reads {
+		inner = withLookAhead(e, inner)
+	}
 	switch {
 	case !r.invariant(in):
 		return inner
@@ -111,14 +130,19 @@ func (r rewriter) rebuild(e hclsyntax.Expression, in *inputs) hclsyntax.Expressi
 	case *hclsyntax.BinaryOpExpr:
 		c := *e
 		c.LHS, c.RHS = r.rewrite(e.LHS, in), r.rewrite(e.RHS, in)
+		switch e.Op {
+		case hclsyntax.OpEqual, hclsyntax.OpNotEqual, hclsyntax.OpLogicalAnd, hclsyntax.OpLogicalOr:
+			return &c
+		}
+		c.LHS, c.RHS = inRange(e.LHS, c.LHS), inRange(e.RHS, c.RHS)
 		if e.Op == hclsyntax.OpModulo {
 			return &remainder{standFor(e), &c}
 		}
-		return &c
+		return inRange(e, &c)
 	case *hclsyntax.UnaryOpExpr:
 		c := *e
 		c.Val = r.rewrite(e.Val, in)
-		return &c
+		return inRange(e, &c)
 	case *hclsyntax.IndexExpr:
 		c := *e
 		c.Collection, c.Key = r.rewrite(e.Collection, in), r.rewrite(e.Key, in)
@@ -139,15 +163,11 @@ func (r rewriter) rebuild(e hclsyntax.Expression, in *inputs) hclsyntax.Expressi
 		}
 		return &c
 	case *hclsyntax.TemplateExpr:
-		parts := r.rewriteAll(e.Parts, in)
-		for i, part := range parts {
-			if _, isLiteral := part.(*hclsyntax.LiteralValueExpr); !isLiteral {
-				parts[i] = &interpolation{standFor(e.Parts[i]), part}
-			}
-		}
-		return &hclsyntax.TemplateExpr{Parts: parts, SrcRange: e.SrcRange}
+		return &template{standFor(e), r.rewriteAll(e.Parts, in)}
 	case *hclsyntax.TemplateJoinExpr:
-		return &hclsyntax.TemplateJoinExpr{Tuple: r.rewrite(e.Tuple, in)}
+		if rounds, ok := e.Tuple.(*hclsyntax.ForExpr); ok {
+			return &repetition{standFor(e), r.loop(rounds, in)}
+		}
 	}
 	in.impure = true // nothing is known of this kind of node
 	return e
@@ -161,15 +181,15 @@ func (r rewriter) rewriteAll(list []hclsyntax.Expression, in *inputs) []hclsynta
 	return rewritten
 }
 
-func (r rewriter) loop(e *hclsyntax.ForExpr, in *inputs) hclsyntax.Expression {
+func (r rewriter) loop(e *hclsyntax.ForExpr, in *inputs) *loop {
 	var body inputs
-	inside := rewriter{bound: append(slices.Clip(r.bound), e.KeyVar, e.ValVar)}
+	inside := rewriter{bound: append(slices.Clip(r.bound), e.KeyVar, e.ValVar), forgetful: r.forgetful}
 	c := *e
 	c.CollExpr = r.rewrite(e.CollExpr, in)
 	c.KeyExpr, c.ValExpr, c.CondExpr = inside.rewrite(e.KeyExpr, &body), inside.rewrite(e.ValExpr, &body), inside.rewrite(e.CondExpr, &body)
 	body.names = slices.DeleteFunc(body.names, func(name string) bool { return name == e.KeyVar || name == e.ValVar })
 	in.add(body)
-	return &loop{standFor(e), &c}
+	return &loop{standFor(e), &c, body.reads}
 }
 
 func (r rewriter) conditional(e *hclsyntax.ConditionalExpr, in *inputs) hclsyntax.Expression {
@@ -186,7 +206,7 @@ func (r rewriter) conditional(e *hclsyntax.ConditionalExpr, in *inputs) hclsynta
 
 func (r rewriter) call(e *hclsyntax.FunctionCallExpr, in *inputs) hclsyntax.Expression {
 	c := &call{standIn: standFor(e), stock: *e, name: strings.TrimPrefix(e.Name, "core::")}
-	in.calls = true
+	in.calls, in.reads = true, funcs.ReadsOutside(e.Name)
 	switch c.name {
 	case "uuid", "timestamp", "bcrypt", "templatefile", "templatestring": // a template may call the others
 		in.impure = true

@@ -53,7 +53,7 @@ func describe(diags hcl.Diagnostics, unstable *regexp.Regexp) (lines []string) {
 // In these, a and b are the scope's; each is the instance's, and so is item, as a dynamic block's iterator is.
 func TestOptimizeKeepsResults(t *testing.T) {
 	root := &hcl.EvalContext{Functions: funcs.Table(funcs.Env{})}
-	unstable := regexp.MustCompile(`(element|attribute) "\w+"`) // cty names whichever it meets first
+	unstable := regexp.MustCompile(`(element|attribute) "\w+"|consistent types\. .*`) // cty names whichever it meets first, and Loam no secret
 	for _, source := range []string{
 		`lookup(a, each.key)`, `lookup(a, each.key, b)`, `core::lookup(a, item, null)`, `lookup(a, each.value, "x")`,
 		`length(each.value)`, `length([a, each.key])`, `length(a...)`,
@@ -66,6 +66,7 @@ func TestOptimizeKeepsResults(t *testing.T) {
 		`[for k, v in a : [v, upper(item), length(b)] if k != each.key]`, `{for each in a : "k" => [for a in b : [a, each]]...}`,
 		`{a = 1, (item) = a, "${each.key}" = -1 + 2, b.c = 3}`, `"%{for v in a}${v}${item}%{endfor}"`,
 		`"${each.index}-${each.value}${a}"`, `[1 + "x", each.key]`, `convert(a, list(string))`,
+		`"${item}-${each.key}"`, `"%{for v in each.value}%{if each.flag}${v}%{endif},%{endfor}"`, `-each.index * each.key >= a`,
 	} {
 		t.Run(source, func(t *testing.T) {
 			stock := parse(t, source)
@@ -142,7 +143,10 @@ func TestClearerErrors(t *testing.T) {
 
 func TestOptimizeJSON(t *testing.T) {
 	scope := expr.NewScope(nil, map[string]cty.Value{"a": cty.True})
-	for _, source := range []string{`"${a}"`, `"x${a}"`, `"${a.b}"`, `"${"`, `["${a}"]`, `null`, `1`} {
+	for _, source := range []string{
+		`"${a}"`, `"x${a}"`, `"${a.b}"`, `"${"`, `["${a}"]`, `null`, `1`, `[]`, `{}`,
+		`{"k": [1, null, {"//": "x${a}"}], "for": "${a.b}"}`, `{"k": 1, "k": 2}`, `{"${a}": 1, "true": 2}`, `["${", 1]`,
+	} {
 		stock, _ := hcljson.ParseExpression([]byte(source), "test.tf.json")
 		for _, ctx := range []*hcl.EvalContext{nil, scope.NewChild()} {
 			want, wantDiags := stock.Value(ctx)

@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"errors"
 	"reflect"
 
 	"github.com/hashicorp/hcl/v2"
@@ -25,6 +26,8 @@ func toFunc(want cty.Type) function.Function {
 				return cty.UnknownVal(want).WithMarks(marks), nil
 			case err == nil:
 				return converted, nil
+			case errors.Is(err, value.ErrNumberRange):
+				return cty.NilVal, function.NewArgError(0, err)
 			case plain.Type() != cty.String || !want.IsPrimitiveType():
 				return cty.NilVal, function.NewArgErrorf(0, "cannot convert %s to %s", plain.Type().FriendlyName(), want.FriendlyNameForConstraint())
 			case len(marks) > 0:

@@ -14,6 +14,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
+
+	"loam/internal/value"
 )
 
 func base64Encode(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
@@ -40,9 +42,9 @@ func base64Gunzip(s string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("this is not gzip data in Base64: %w", err)
 	}
-	unpacked, err := io.ReadAll(io.LimitReader(reader, maxBytes+1))
-	if len(unpacked) > maxBytes {
-		return "", errors.New("the result would be larger than 1 GiB")
+	unpacked, err := io.ReadAll(io.LimitReader(reader, value.MaxText+1))
+	if len(unpacked) > value.MaxText {
+		return "", value.ErrTextTooLong
 	}
 	return string(unpacked), err
 }

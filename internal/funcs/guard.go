@@ -13,6 +13,7 @@ import (
 // guarded stands between expressions and a function. It converts collections in linear time,
 // refuses arguments that would exhaust memory, and keeps secrets and stack traces out of errors.
 type guarded struct {
+	name     string
 	inner    function.Function
 	params   params
 	variadic *function.Parameter
@@ -23,7 +24,7 @@ func guard(name string, f function.Function) function.Function {
 	if name == "try" || name == "can" { // their arguments are expressions, whose own calls are guarded
 		return f
 	}
-	g := guarded{f, f.Params(), f.VarParam(), limitFor(name)}
+	g := guarded{name, f, f.Params(), f.VarParam(), limitFor(name)}
 	spec := &function.Spec{Description: f.Description(), Type: function.StaticReturnType(cty.DynamicPseudoType), Impl: g.call}
 	for _, p := range g.params {
 		spec.Params = append(spec.Params, opened(p))
@@ -47,6 +48,9 @@ func (g guarded) call(args []cty.Value, _ cty.Type) (cty.Value, error) {
 	result, err := g.attempt(args)
 	if err == nil || !slices.ContainsFunc(args, cty.Value.ContainsMarked) {
 		return result, err
+	}
+	if limit := value.LimitIn(err.Error()); limit != nil {
+		return cty.NilVal, limit
 	}
 	// A message may quote any part of an argument in any form. One that stays the same when the
 	// secrets change says nothing about them.
@@ -78,6 +82,9 @@ func (g guarded) attempt(args []cty.Value) (result cty.Value, err error) {
 		if i < len(g.params) {
 			p = &g.params[i]
 		}
+		if p.Type == cty.Number && value.OutOfRange(args[i]) {
+			return cty.NilVal, function.NewArgError(i, value.ErrNumberRange)
+		}
 		if p.Type.IsCollectionType() {
 			if args[i], err = value.Convert(args[i], p.Type); err != nil {
 				return cty.NilVal, function.NewArgError(i, err)
@@ -92,6 +99,8 @@ func (g guarded) attempt(args []cty.Value) (result cty.Value, err error) {
 	result, err = g.inner.Call(args)
 	if _, panicked := errors.AsType[function.PanicError](err); panicked {
 		err = errors.New(unusable)
+	} else if err == nil {
+		err = checkResult(g.name, result)
 	}
 	return result, err
 }

@@ -1,73 +1,120 @@
 package funcs
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"go.yaml.in/yaml/v3"
+
+	"loam/internal/value"
 )
 
 // Go cannot recover from running out of memory or stack, so short input that would lead there is refused first.
 const (
 	maxNesting  = 1000
-	maxBytes    = 1 << 30
-	maxElements = 10_000_000
+	maxElements = value.MaxElements
 )
 
 func limitFor(name string) func(args []cty.Value) error {
 	switch name {
+	case "concat":
+		return limitConcat
+	case "flatten":
+		return limitFlatten
 	case "format", "formatlist":
-		return formatLimit()
+		return formatLimit(name == "formatlist")
 	case "indent":
 		return limitIndent
+	case "join":
+		return limitJoin
 	case "jsondecode":
 		return limitJSON
+	case "jsonencode", "yamlencode":
+		return limitEncoding
+	case "regexall":
+		return limitMatches
+	case "replace":
+		return limitReplace
 	case "setproduct":
 		return limitProduct
+	case "split":
+		return limitSplit
 	case "yamldecode":
 		return limitYAML
 	}
 	return nil
 }
 
-// text returns a string's content, or "" if it has none yet.
-func text(v cty.Value) string {
-	if v, _ = v.Unmark(); v.IsKnown() && !v.IsNull() {
-		return v.AsString()
+// checkResult holds every function to the limits, so that none can pass them in small steps.
+func checkResult(name string, result cty.Value) error {
+	isParsed := name == "jsondecode" || name == "yamldecode" || strings.HasPrefix(name, "provider::")
+	if (isParsed || result.Type() == cty.Number) && value.HasOutOfRange(result) {
+		return value.ErrNumberRange
 	}
-	return ""
+	return fitsText(length(result))
 }
 
-func formatLimit() func(args []cty.Value) error {
-	verb := regexp.MustCompile(`%%|%[-+# 0]*(\d*)(?:\.(\d*))?`)
-	return func(args []cty.Value) error {
-		for _, match := range verb.FindAllStringSubmatch(text(args[0]), -1) {
-			for _, digits := range match[1:] {
-				if size, _ := strconv.Atoi(digits); size > maxElements { // Atoi gives the largest int on overflow
-					return function.NewArgErrorf(0, "a width or precision may be at most %d", maxElements)
-				}
-			}
-		}
+// parts returns the elements or attributes of v, as far as they are known.
+func parts(v cty.Value) []cty.Value {
+	if v, _ = v.Unmark(); !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
 		return nil
 	}
+	return v.AsValueSlice()
 }
 
-func limitIndent(args []cty.Value) error {
-	spaces, _ := args[0].Unmark()
-	if !spaces.IsKnown() || spaces.IsNull() {
-		return nil
+func count(v cty.Value) float64 {
+	if v, _ = v.Unmark(); !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
+		return 0
 	}
-	width, _ := spaces.AsBigFloat().Float64()
-	switch lines := strings.Count(text(args[1]), "\n") + 1; {
-	case width < 0:
-		return function.NewArgErrorf(0, "must not be negative")
-	case width*float64(lines) > maxBytes:
-		return function.NewArgErrorf(0, "the result would be larger than 1 GiB")
+	return float64(v.LengthInt())
+}
+
+func fitsElements(size float64) error {
+	if size > maxElements {
+		return value.ErrTooMany
 	}
 	return nil
+}
+
+func limitConcat(args []cty.Value) error {
+	size := 0.0
+	for _, arg := range args {
+		size += count(arg)
+	}
+	return fitsElements(size)
+}
+
+func limitFlatten(args []cty.Value) error { return fitsElements(flatCount(args[0])) }
+
+func flatCount(v cty.Value) (size float64) {
+	switch ty := v.Type(); {
+	case !isSequence(ty):
+		return 1
+	case ty.IsCollectionType() && !isSequence(ty.ElementType()):
+		return count(v)
+	}
+	for _, part := range parts(v) {
+		if size += flatCount(part); size > maxElements {
+			break
+		}
+	}
+	return size
+}
+
+func limitSplit(args []cty.Value) error {
+	if length(args[1]) < maxElements || !args[0].IsKnown() {
+		return nil
+	}
+	return fitsElements(float64(strings.Count(value.Text(args[1]), value.Text(args[0]))))
+}
+
+func limitMatches(args []cty.Value) error {
+	if length(args[1]) < maxElements || !args[0].IsKnown() {
+		return nil
+	}
+	found, _ := matches(value.Text(args[0]), value.Text(args[1]))
+	return fitsElements(found)
 }
 
 func limitProduct(args []cty.Value) error {
@@ -78,10 +125,7 @@ func limitProduct(args []cty.Value) error {
 		}
 		size *= float64(arg.LengthInt())
 	}
-	if size > maxElements {
-		return function.NewArgErrorf(0, "the product would have more than %d elements", maxElements)
-	}
-	return nil
+	return fitsElements(size)
 }
 
 func tooDeep() error {
@@ -89,7 +133,7 @@ func tooDeep() error {
 }
 
 func limitJSON(args []cty.Value) error {
-	source, depth, quoted := text(args[0]), 0, false
+	source, depth, quoted := value.Text(args[0]), 0, false
 	for i := 0; i < len(source); i++ {
 		switch c := source[i]; {
 		case c == '"':
@@ -110,7 +154,7 @@ func limitJSON(args []cty.Value) error {
 
 func limitYAML(args []cty.Value) error {
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text(args[0])), &document); err != nil {
+	if err := yaml.Unmarshal([]byte(value.Text(args[0])), &document); err != nil {
 		if strings.Contains(err.Error(), "exceeded max depth") {
 			return tooDeep()
 		}
@@ -120,7 +164,7 @@ func limitYAML(args []cty.Value) error {
 	case size.depth > maxNesting:
 		return tooDeep()
 	case size.nodes > maxElements:
-		return function.NewArgErrorf(0, "the document's aliases expand to more than %d values", maxElements)
+		return function.NewArgErrorf(0, "the document's aliases expand too far: %s", value.ErrTooMany)
 	}
 	return nil
 }

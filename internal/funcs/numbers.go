@@ -3,6 +3,7 @@ package funcs
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
@@ -44,6 +45,8 @@ func sumFunc() function.Function {
 		switch list := args[0]; {
 		case !isSequence(list.Type()):
 			return cty.NilVal, function.NewArgErrorf(0, needed)
+		case slices.ContainsFunc(parts(list), value.OutOfRange):
+			return cty.NilVal, function.NewArgError(0, value.ErrNumberRange)
 		case list.LengthInt() == 0:
 			return cty.NilVal, function.NewArgErrorf(0, "cannot sum an empty list")
 		case !list.IsWhollyKnown():

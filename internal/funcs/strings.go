@@ -45,9 +45,16 @@ func replaceFunc() function.Function {
 	in := params{param("str", cty.String), param("substr", cty.String), param("replace", cty.String)}
 	return function.New(fixed(description, cty.String, in, func(args []cty.Value) (cty.Value, error) {
 		sought := args[1].AsString()
-		if last := len(sought) - 1; last > 0 && sought[0] == '/' && sought[last] == '/' {
-			return stdlib.RegexReplace(args[0], cty.StringVal(sought[1:last]), args[2])
+		if pattern, ok := betweenSlashes(sought); ok {
+			return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 		}
 		return cty.StringVal(strings.ReplaceAll(args[0].AsString(), sought, args[2].AsString())), nil
 	}))
+}
+
+func betweenSlashes(text string) (pattern string, ok bool) {
+	if last := len(text) - 1; last > 0 && text[0] == '/' && text[last] == '/' {
+		return text[1:last], true
+	}
+	return "", false
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/mitchellh/go-homedir"
 	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
@@ -28,6 +29,9 @@ type Env struct {
 	PlanTime time.Time                    // plantimestamp, unknown if zero
 	Console  bool                         // adds type
 	Extra    map[string]function.Function // providers' functions, by full name
+
+	// Optimize is expr.Optimize, which holds templates to the limits and keeps secrets out of their errors. It may be nil.
+	Optimize func(hcl.Expression) hcl.Expression
 }
 
 const namespace = "core::"
@@ -59,7 +63,7 @@ func Signatures() map[string]function.Function {
 // builtins defines each function. Templates call into table, once it has been filled.
 func builtins(env Env, table map[string]function.Function) map[string]function.Function {
 	disk := files{base: env.BaseDir}
-	templates := newRenderer(disk, table)
+	templates := newRenderer(disk, table, env.Optimize)
 	all := map[string]function.Function{
 		"abs":      stdlib.AbsoluteFunc,
 		"ceil":     stdlib.CeilFunc,

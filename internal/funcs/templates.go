@@ -19,9 +19,14 @@ const maxTemplateDepth = 1024
 
 // renderer evaluates templates, and parses each text once.
 type renderer struct {
-	disk   files
-	root   *hcl.EvalContext
-	parsed sync.Map // templateSource → *template
+	read     func(path string, vars cty.Value) (string, error)
+	root     *hcl.EvalContext
+	optimize func(hcl.Expression) hcl.Expression
+	parsed   sync.Map // templateSource → *template
+
+	// skipped, if set, is told of each call that renders nothing because its variables are unknown.
+	skipped func(name string, source cty.Value)
+	isAhead bool // it renders even then; see Ahead
 }
 
 type templateSource struct{ name, text string }
@@ -37,19 +42,29 @@ type nesting struct {
 	// overflowed ends every call of a runaway recursion. HCL goes on after an error, so a template
 	// that calls itself twice would otherwise take 2^1024 steps to fail.
 	overflowed *bool
+	open       []templateSource // the templates under way, when looking ahead
 }
 
-func newRenderer(disk files, table map[string]function.Function) *renderer {
-	return &renderer{disk: disk, root: &hcl.EvalContext{Functions: table}}
+func newRenderer(disk files, table map[string]function.Function, optimize func(hcl.Expression) hcl.Expression) *renderer {
+	read := func(path string, _ cty.Value) (string, error) { return disk.text(path) }
+	return &renderer{read: read, root: &hcl.EvalContext{Functions: table}, optimize: optimize}
+}
+
+func (r *renderer) varsParam() function.Parameter {
+	vars := param("vars", cty.DynamicPseudoType)
+	if r.isAhead {
+		vars.AllowUnknown, vars.AllowDynamicType = true, true
+	}
+	return vars
 }
 
 func (r *renderer) fileFunc(n nesting) function.Function {
 	return function.New(&function.Spec{
 		Description: "Renders a template file with the given variables.",
-		Params:      params{param("path", cty.String), param("vars", cty.DynamicPseudoType)},
+		Params:      params{param("path", cty.String), r.varsParam()},
 		Type:        function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			text, err := r.disk.text(args[0].AsString())
+			text, err := r.read(args[0].AsString(), args[1])
 			if err != nil {
 				return cty.NilVal, err
 			}
@@ -61,7 +76,7 @@ func (r *renderer) fileFunc(n nesting) function.Function {
 func (r *renderer) stringFunc(n nesting) function.Function {
 	return function.New(&function.Spec{
 		Description: "Renders a string as a template with the given variables.",
-		Params:      params{param("template", cty.String), param("vars", cty.DynamicPseudoType)},
+		Params:      params{param("template", cty.String), r.varsParam()},
 		Type: func(args []cty.Value) (cty.Type, error) {
 			if !args[0].IsKnown() || !args[1].IsKnown() {
 				return cty.String, nil
@@ -90,11 +105,20 @@ func (r *renderer) parse(source templateSource) (*template, error) {
 		return nil, diags
 	}
 	parsed := &template{body, body.Variables()}
+	if r.optimize != nil {
+		parsed.body = r.optimize(body)
+	}
 	r.parsed.Store(source, parsed)
 	return parsed, nil
 }
 
 func (r *renderer) render(source templateSource, vars cty.Value, n nesting) (cty.Value, error) {
+	if r.isAhead {
+		if slices.Contains(n.open, source) && !vars.IsWhollyKnown() { // nothing known may end this recursion
+			return cty.DynamicVal, nil
+		}
+		n.open = append(slices.Clip(n.open), source)
+	}
 	parsed, err := r.parse(source)
 	if err != nil {
 		return cty.NilVal, err
@@ -108,7 +132,7 @@ func (r *renderer) render(source templateSource, vars cty.Value, n nesting) (cty
 	}
 	*n.overflowed = *n.overflowed || n.depth == maxTemplateDepth
 	if !*n.overflowed {
-		ctx.Functions = r.nestedFunctions(nesting{n.depth + 1, n.overflowed})
+		ctx.Functions = r.nestedFunctions(nesting{n.depth + 1, n.overflowed, n.open})
 		switch result, diags := parsed.body.Value(ctx); {
 		case *n.overflowed:
 		case diags.HasErrors():
@@ -123,14 +147,33 @@ func (r *renderer) render(source templateSource, vars cty.Value, n nesting) (cty
 func (r *renderer) nestedFunctions(n nesting) map[string]function.Function {
 	table := map[string]function.Function{}
 	for name, f := range map[string]function.Function{"templatefile": r.fileFunc(n), "templatestring": r.stringFunc(n)} {
-		f = guard(name, f)
+		f = r.tellingSkips(name, guard(name, f))
 		table[name], table[namespace+name] = f, f
 	}
 	return table
 }
 
+func (r *renderer) tellingSkips(name string, f function.Function) function.Function {
+	if r.skipped == nil {
+		return f
+	}
+	return around(f, func(args []cty.Value) (cty.Value, error) {
+		if !args[1].IsKnown() {
+			r.skipped(name, args[0])
+		}
+		return f.Call(args)
+	})
+}
+
 // bind checks that vars holds all that the template reads, in branches not taken too.
 func (t *template) bind(vars cty.Value) (map[string]cty.Value, error) {
+	if !vars.IsKnown() {
+		bound := map[string]cty.Value{}
+		for _, used := range t.variables {
+			bound[used.RootName()] = cty.DynamicVal
+		}
+		return bound, nil
+	}
 	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
 		return nil, fmt.Errorf("it must be a map or an object, not %s", ty.FriendlyName())
 	}

@@ -7,13 +7,37 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/customdecode"
-	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"loam/internal/value"
 )
 
+// limitIn finds a failure that is only Loam's. The references would have a value there, so to pass over it would change the result.
+func limitIn(diags hcl.Diagnostics) error {
+	for _, d := range diags {
+		if limit := value.LimitIn(d.Detail); limit != nil {
+			return limit
+		}
+	}
+	return nil
+}
+
 func canFunc() function.Function {
-	return tryfunc.CanFunc.WithNewDescriptions("Tells whether an expression evaluates without errors.", []string{""})
+	return function.New(&function.Spec{
+		Description: "Tells whether an expression evaluates without errors.",
+		Params:      params{param("expression", customdecode.ExpressionClosureType)},
+		Type:        function.StaticReturnType(cty.Bool),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			switch v, diags := customdecode.ExpressionClosureFromVal(args[0]).Value(); {
+			case diags.HasErrors():
+				return cty.False, limitIn(diags)
+			case !v.IsWhollyKnown():
+				return cty.UnknownVal(cty.Bool), nil
+			}
+			return cty.True, nil
+		},
+	})
 }
 
 // tryFunc evaluates each argument once. HCL's own does so twice, which doubles at each level of nesting.
@@ -29,6 +53,8 @@ func tryFunc() function.Function {
 			var failures hcl.Diagnostics
 			for _, arg := range args {
 				switch v, diags := customdecode.ExpressionClosureFromVal(arg).Value(); {
+				case limitIn(diags) != nil:
+					return cty.NilVal, limitIn(diags)
 				case diags.HasErrors():
 					failures = append(failures, diags...)
 				case !v.IsWhollyKnown(): // it may still fail, and the next argument have another type

@@ -9,6 +9,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"loam/internal/lifecycle"
+	"loam/internal/value"
 )
 
 // parseJSON reads a string that holds a JSON object or array, and spells it as jsonencode would.
@@ -18,7 +19,7 @@ func parseJSON(v cty.Value) (document, encoded cty.Value, ok bool) {
 	}
 	text := strings.TrimSpace(v.AsString())
 	var parsed ctyjson.SimpleJSONValue
-	if strings.IndexAny(text, "{[") != 0 || json.Unmarshal([]byte(text), &parsed) != nil {
+	if strings.IndexAny(text, "{[") != 0 || json.Unmarshal([]byte(text), &parsed) != nil || value.HasOutOfRange(parsed.Value) {
 		return v, v, false
 	}
 	spelled, err := parsed.MarshalJSON()

@@ -28,7 +28,7 @@ const (
 // cache holds unpacked packages in the layout of an unpacked mirror, and is shared between projects,
 // processes and tools. Packages appear in it whole, and none is trusted without hashing it.
 // Loam's own files are under .loam-v1: a lock for each release, and for each archive that was
-// unpacked a receipt, which gives the "h1:" hash for its "zh:" hash.
+// unpacked a receipt, which gives the "h1:" hash of its files for each of its own hashes.
 type cache struct {
 	dir  string
 	memo checksum.Memo
@@ -111,16 +111,18 @@ func (c cache) unpack(zip, scratch string, provider addr.Provider) (unpacked, er
 
 // add moves a verified package in. Other projects may link to a different build of the same release,
 // so such a build stays, and the new one stands beside it.
-func (c cache) add(r registry.Release, pkg unpacked, zip lockfile.Hash) (unpacked, error) {
-	if err := atomicfs.WriteFile(c.ownFile("receipt", string(zip)), []byte(pkg.hash), 0o644); err != nil {
-		return unpacked{}, err
+func (c cache) add(r registry.Release, pkg unpacked, zipNames []lockfile.Hash) (unpacked, error) {
+	for _, name := range zipNames {
+		if err := atomicfs.WriteFile(c.ownFile("receipt", string(name)), []byte(pkg.hash), 0o644); err != nil {
+			return unpacked{}, err
+		}
 	}
 	if found, ok := c.find(r, []lockfile.Hash{pkg.hash}); ok {
 		return found, nil
 	}
 	dir := unpackedDir(c.dir, r)
 	if exists(dir) {
-		dir += "-" + strings.TrimPrefix(string(zip), "zh:")[:12]
+		dir += "-" + strings.TrimPrefix(string(zipNames[0]), "zh:")[:12]
 	}
 	return unpacked{dir, pkg.hash}, atomicfs.Build(dir, func(draft string) error { return os.Rename(pkg.dir, draft) })
 }

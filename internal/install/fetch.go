@@ -105,7 +105,7 @@ func (p *Project) takeArchive(ctx context.Context, o offer, r registry.Release, 
 	}
 	defer os.RemoveAll(scratch)
 	zip := cmp.Or(o.zip, filepath.Join(scratch, "archive.zip"))
-	zipHash, err := p.download(ctx, o, r, zip)
+	names, err := p.download(ctx, o, r, zip)
 	if err != nil {
 		return unpacked{}, err
 	}
@@ -114,30 +114,35 @@ func (p *Project) takeArchive(ctx context.Context, o offer, r registry.Release, 
 		return unpacked{}, err
 	}
 	// A registry's build is worth keeping even so: it is what the remedy for a mismatch will need.
-	if o.origin == "" && !slices.Contains(locked, zipHash) && !p.cache.accepts(locked, pkg.hash) {
+	if o.origin == "" && !overlap(locked, names) && !p.cache.accepts(locked, pkg.hash) {
 		return unpacked{}, errNotLocked
 	}
-	return p.cache.add(r, pkg, zipHash)
+	return p.cache.add(r, pkg, names)
 }
 
 // download brings an offer's archive to path, unless it is there, and checks it against the published hashes.
-func (p *Project) download(ctx context.Context, o offer, r registry.Release, path string) (lockfile.Hash, error) {
+// It returns the archive's checksum.ZipNames.
+func (p *Project) download(ctx context.Context, o offer, r registry.Release, path string) ([]lockfile.Hash, error) {
 	if o.URL != nil {
 		if err := p.Registry.Download(ctx, o.URL, path, p.progress(r)); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	zipHash, err := checksum.Zip(path)
-	if err != nil || len(o.Hashes) == 0 || slices.Contains(o.Hashes, zipHash) {
-		return zipHash, err
+	names, err := checksum.ZipNames(path)
+	if err != nil || len(o.Hashes) == 0 || overlap(o.Hashes, names) {
+		return names, err
 	}
 	if !slices.ContainsFunc(o.Hashes, lockfile.Hash.OfContent) {
-		return "", errTampered
+		return nil, errTampered
 	}
 	if hash, err := checksum.ZipContent(path); err != nil || !slices.Contains(o.Hashes, hash) {
-		return "", errTampered
+		return nil, errTampered
 	}
-	return zipHash, nil
+	return names, nil
+}
+
+func overlap(a, b []lockfile.Hash) bool {
+	return slices.ContainsFunc(a, func(hash lockfile.Hash) bool { return slices.Contains(b, hash) })
 }
 
 // progress reports on a download every few seconds, so quick ones stay quiet.

@@ -77,18 +77,25 @@ func (p *Project) contentHash(ctx context.Context, o offer, r registry.Release) 
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	return p.downloadLocked(ctx, o, r, filepath.Join(scratch, "archive.zip"), nil)
-}
-
-// downloadLocked downloads an archive that must have one of the locked hashes, if any, and returns its "h1:" hash.
-func (p *Project) downloadLocked(ctx context.Context, o offer, r registry.Release, path string, locked []lockfile.Hash) (lockfile.Hash, error) {
-	zipHash, err := p.download(ctx, o, r, path)
+	hashes, err := p.downloadLocked(ctx, o, r, filepath.Join(scratch, "archive.zip"), nil)
 	if err != nil {
 		return "", err
 	}
+	return hashes[0], nil
+}
+
+// downloadLocked downloads an archive that must have one of the locked hashes, if any.
+// It returns its "h1:" hashes, of which the first is that of its files.
+func (p *Project) downloadLocked(
+	ctx context.Context, o offer, r registry.Release, path string, locked []lockfile.Hash,
+) ([]lockfile.Hash, error) {
+	names, err := p.download(ctx, o, r, path)
+	if err != nil {
+		return nil, err
+	}
 	hash, err := checksum.ZipContent(path)
-	if err == nil && len(locked) > 0 && !slices.Contains(locked, hash) && !slices.Contains(locked, zipHash) {
+	if err == nil && len(locked) > 0 && !slices.Contains(locked, hash) && !overlap(locked, names) {
 		err = explainMismatch(r.Provider, o)
 	}
-	return hash, err
+	return append([]lockfile.Hash{hash}, names[1:]...), err
 }

@@ -50,9 +50,9 @@ func (p *Project) Mirror(ctx context.Context, needs Needs, dir string, platforms
 func (p *Project) IgnoreLock() { p.lock = lockfile.File{} }
 
 func (p *Project) mirror(ctx context.Context, o offer, r registry.Release, dir string, locked []lockfile.Hash) error {
-	var hash lockfile.Hash
+	var hashes []lockfile.Hash
 	err := atomicfs.Build(filepath.Join(dir, r.ArchiveName()), func(draft string) (err error) {
-		hash, err = p.downloadLocked(ctx, o, r, draft, locked)
+		hashes, err = p.downloadLocked(ctx, o, r, draft, locked)
 		return err
 	})
 	if err != nil {
@@ -61,7 +61,7 @@ func (p *Project) mirror(ctx context.Context, o offer, r registry.Release, dir s
 	version := registry.MirrorVersion{Archives: map[registry.Platform]registry.MirrorEntry{}}
 	index := registry.MirrorIndex{Versions: map[string]struct{}{}}
 	err = editJSON(filepath.Join(dir, r.Version.String()+".json"), &version, func() {
-		version.Archives[r.Platform] = registry.MirrorEntry{Hashes: []lockfile.Hash{hash}, URL: url.PathEscape(r.ArchiveName())}
+		version.Archives[r.Platform] = registry.MirrorEntry{Hashes: hashes, URL: url.PathEscape(r.ArchiveName())}
 	})
 	if err != nil {
 		return err

@@ -1,13 +1,18 @@
 package install
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-version"
+	"golang.org/x/mod/sumdb/dirhash"
+
 	"loam/internal/addr"
 	"loam/internal/install/cliconfig"
+	"loam/internal/install/lockfile"
 	"loam/internal/install/registry"
 	"loam/internal/install/registrytest"
 )
@@ -87,5 +92,35 @@ func TestBadArchiveInAMirrorIsRefused(t *testing.T) {
 		if entries, _ := os.ReadDir(dir); len(entries) != 1 || leftovers(filepath.Join(u.home, "cache")) != nil {
 			t.Errorf("%s: left %v and %v", want, entries, leftovers(filepath.Join(u.home, "cache")))
 		}
+	}
+}
+
+// The reference tools publish, and accept, an "h1:" hash that counts an archive's folder entries.
+func TestArchiveWithFolderEntries(t *testing.T) {
+	u, a := newUser(t), public(addr.OpenTofuHost)
+	archive := registrytest.Zip(t, map[string]string{"terraform-provider-a": "a", "docs/": "", "docs/a": "b"})
+	path := filepath.Join(t.TempDir(), "a.zip")
+	write(t, path, string(archive))
+	listed, _ := dirhash.HashZip(path, dirhash.Hash1)
+	base := "/mirror/" + a.String()
+	u.Put(base+"/index.json", []byte(`{"versions": {"1.0.0": {}}}`))
+	u.Put(base+"/1.0.0.json", fmt.Appendf(nil, `{"archives": {%q: {"url": "a.zip", "hashes": [%q]}}}`, ThisPlatform, listed))
+	u.Put(base+"/a.zip", archive)
+	u.configure("provider_installation {\n network_mirror { url = %q }\n}", u.URL+"/mirror/")
+	for _, lock := range []string{"", fmt.Sprintf("provider %q {\n version = \"1.0.0\"\n hashes = [%q]\n}\n", a, listed)} {
+		dir := t.TempDir()
+		u.environ = append(u.environ, "TF_PLUGIN_CACHE_DIR="+t.TempDir())
+		write(t, filepath.Join(dir, lockfile.Name), lock)
+		succeeds(t, u.install(dir, Init, a))
+		u.runs(dir, a, "a")
+	}
+	mirror, r := t.TempDir(), registry.Release{Provider: a, Version: version.Must(version.NewVersion("1.0.0")), Platform: ThisPlatform}
+	p := u.open(t.TempDir())
+	o, err := p.first(t.Context(), r)
+	if err == nil {
+		err = p.mirror(t.Context(), o, r, mirror, nil)
+	}
+	if err != nil || !strings.Contains(read(t, mirror, "1.0.0.json"), listed) {
+		t.Errorf("a mirror of it must list %s: %v", listed, err)
 	}
 }

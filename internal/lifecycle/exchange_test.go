@@ -56,7 +56,7 @@ func TestPlan(t *testing.T) {
 		{name: "ignore all", prior: `id = 1, size = sensitive(1)`, config: `size = 2`, request: Request{IgnoreAll: true}, after: `id = 1, size = sensitive(1)`},
 		{name: "legacy reply is ignored too", prior: `size = 1`, config: `size = 2`, ignore: "size", answer: `size = 9`, like: legacy, after: `size = 1`},
 		{name: "legacy may differ", config: `size = 1`, answer: `size = 9`, like: legacy, action: plan.Update, after: `size = 9`},
-		{name: "deferred", prior: `null`, config: `zone = "z"`, like: provider.Reply{Deferred: provider.AbsentPrerequisite}, action: plan.Create, after: `zone = "z", id = unknown, one = anything`},
+		{name: "deferred", prior: `null`, config: `zone = "z"`, like: provider.Reply{Deferred: provider.AbsentPrerequisite}},
 		{name: "invalid", config: `size = 1`, answer: `size = 9`, diags: ".size: planned value 9 does not match config value 1"},
 		{name: "invalid secret", config: `tags = sensitive({CANARY = 1})`, answer: `tags = {CANARY = 2}`, diags: ".tags: inconsistent values for sensitive attribute"},
 		{name: "write-only returned", answer: `wo = "CANARY"`, like: legacy, diags: `write-only attribute "cloud_disk.a.wo"`},
@@ -70,8 +70,13 @@ func TestPlan(t *testing.T) {
 			if assertDiags(t, diags, c.diags); diags.HasErrors() {
 				return
 			}
-			if change.Action != c.action || change.Reason != c.reason || len(change.ReplacePaths) != c.paths || deferred != c.like.Deferred {
-				t.Errorf("action %d, reason %q, paths %v, deferred %q", change.Action, change.Reason, change.ReplacePaths, deferred)
+			if deferred != c.like.Deferred || (change == nil) != (deferred != provider.NotDeferred) {
+				t.Fatalf("deferred %q, with the change %v", deferred, change)
+			} else if change == nil {
+				return
+			}
+			if change.Action != c.action || change.Reason != c.reason || len(change.ReplacePaths) != c.paths {
+				t.Errorf("action %d, reason %q, paths %v", change.Action, change.Reason, change.ReplacePaths)
 			}
 			assertDisk(t, change.Before, c.prior)
 			if c.name == "create" {
@@ -92,7 +97,7 @@ func TestReplacementPlansTwice(t *testing.T) {
 	assertDiags(t, diags, "")
 	assertDisk(t, s.plans[1].Prior.Value, `null`)
 	assertDisk(t, s.plans[1].Config, `size = 2, wo = "w"`)
-	assertDisk(t, s.plans[1].Proposed, `size = 2`)
+	assertDisk(t, s.plans[1].Proposed, `size = 2, wo = "w"`)
 	if string(change.Private) != "planned planned stored" || !change.BeforeIdentity.RawEquals(prior.Identity) || present(change.AfterIdentity) {
 		t.Errorf("%+v", change)
 	}

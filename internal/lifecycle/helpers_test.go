@@ -137,7 +137,8 @@ func (s *stub) Validate(context.Context, provider.ValidateRequest) diag.List { r
 
 func (s *stub) Plan(_ context.Context, r provider.PlanRequest) (provider.Reply, diag.List) {
 	s.plans = append(s.plans, r)
-	return s.reply(provider.Object{Value: r.Proposed, Private: append([]byte("planned "), r.Prior.Private...), Identity: r.Prior.Identity})
+	planned := diskSchema().Block.WithoutWriteOnly(r.Proposed)
+	return s.reply(provider.Object{Value: planned, Private: append([]byte("planned "), r.Prior.Private...), Identity: r.Prior.Identity})
 }
 
 func (s *stub) Apply(_ context.Context, r provider.ApplyRequest) (provider.Reply, diag.List) {

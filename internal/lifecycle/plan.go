@@ -28,8 +28,7 @@ type Request struct {
 	CreateBeforeDestroy bool
 }
 
-// Plan validates the configuration and plans its change. The change is nil beside errors;
-// beside a deferral, its After holds only what the configuration tells.
+// Plan validates the configuration and plans its change. The change is nil beside errors or a deferral.
 func (r Resource) Plan(ctx context.Context, request Request) (*plan.Change, provider.Deferral, diag.List) {
 	config, marks := value.Unmark(request.Config)
 	diags := r.validate(ctx, request.Config, config, marks)
@@ -51,9 +50,9 @@ func (r Resource) Plan(ctx context.Context, request Request) (*plan.Change, prov
 		return nil, provider.NotDeferred, diags
 	}
 	if p.deferred != provider.NotDeferred {
-		p.change.After = r.PlanRead(request.Config)
+		return nil, p.deferred, diags
 	}
-	return p.change, p.deferred, diags
+	return p.change, provider.NotDeferred, diags
 }
 
 func (r Resource) newChange(prior Object) *plan.Change {
@@ -79,16 +78,18 @@ type planner struct {
 // ask has the provider plan, and checks its answer. It reports whether there is one to go on with.
 func (p *planner) ask(ctx context.Context, prior provider.Object, config cty.Value) (provider.Reply, bool) {
 	block := p.Schema.Block
-	stored := block.WithoutWriteOnly(config)
+	// The proposal has the write-only values too: what the legacy SDK plans depends on them.
 	reply, diags := p.Client.Plan(ctx, provider.PlanRequest{
-		Type: p.Addr.Type, Prior: prior, Proposed: propose(block, prior.Value, stored), Config: config, Meta: p.meta(),
+		Type: p.Addr.Type, Prior: prior, Proposed: propose(block, prior.Value, config), Config: config, Meta: p.meta(),
 	})
 	p.diags, p.deferred = append(p.diags, p.redact(diags, p.Config, p.Prior.Value)...), reply.Deferred
 	if diags.HasErrors() || p.deferred != provider.NotDeferred {
 		return reply, false
 	}
 	reply.Value, diags = p.accept(invalidPlan, reply.Value)
-	check := func() []problem { return checkPlan(block, nil, prior.Value, stored, reply.Value) }
+	check := func() []problem {
+		return checkPlan(block, nil, prior.Value, block.WithoutWriteOnly(config), reply.Value)
+	}
 	switch {
 	case diags.HasErrors():
 	case reply.Legacy && usable(reply.Value):

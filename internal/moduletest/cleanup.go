@@ -18,7 +18,7 @@ import (
 // ledger records the state of one state key. The runs that share it take turns.
 type ledger struct {
 	*state.Memory
-	real map[addr.Instance]bool // see standIns.noteCreated
+	makers map[addr.Instance]maker
 
 	mu       sync.Mutex // another goroutine reads these at a second interrupt
 	last     *trial     // the last to apply, whose configuration destroys the objects; nil if none did
@@ -26,7 +26,7 @@ type ledger struct {
 }
 
 func (s *Suite) newLedger() *ledger {
-	l := &ledger{Memory: state.NewMemory(state.New()), real: map[addr.Instance]bool{}, creating: map[addr.Object]bool{}}
+	l := &ledger{Memory: state.NewMemory(state.New()), makers: map[addr.Instance]maker{}, creating: map[addr.Object]bool{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.live = append(s.live, l)
@@ -91,7 +91,7 @@ func (s *Suite) cleanUp(ctx context.Context, scope *fileScope) {
 		var diags diag.List
 		if len(r.ledger.leftovers().Objects) > 0 {
 			s.Report.Run(r, TearingDown)
-			diags = (&trial{Suite: s, Run: r, scope: scope, inputs: r.ledger.last.inputs}).destroy(ctx)
+			diags = (&trial{Suite: s, Run: r, scope: scope, inputs: r.ledger.last.inputs, isCleanUp: true}).destroy(ctx)
 		}
 		if !s.retire(r.ledger, diags) {
 			scope.file.Status = Error
@@ -132,6 +132,11 @@ func (s *Suite) retire(l *ledger, diags diag.List) bool {
 		diags = append(diags, diag.FromError("Failed to keep the state of the test", err)...)
 	}
 	if len(diags) > 0 || !left.isEmpty() {
+		for _, objects := range [][]addr.Object{left.Objects, left.InDoubt} {
+			for i, at := range objects {
+				objects[i] = s.Mask.Object(at)
+			}
+		}
 		s.Report.CleanUp(left, diags)
 	}
 	return left.isEmpty() && !diags.HasErrors()

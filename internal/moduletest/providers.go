@@ -16,47 +16,12 @@ import (
 	"loam/internal/value"
 )
 
-// providers returns the file's provider blocks by the root configuration that each replaces in this run.
-func (r *Run) providers() (blocks map[addr.ProviderConfig]*config.TestProvider, diags diag.List) {
-	blocks = map[addr.ProviderConfig]*config.TestProvider{}
-	required := r.Config.Requirements()
-	pass := func(as config.LocalProvider, block *config.TestProvider) {
-		at := addr.ProviderConfig{Provider: r.Config.ProviderFor(as.Name), Alias: as.Alias}
-		if _, isUsed := required[at.Provider]; isUsed {
-			blocks[at] = block
-		}
-	}
-	for as, ref := range r.Providers {
-		if block := r.file.Providers[ref.LocalProvider]; block != nil {
-			pass(as, block)
-		} else {
-			diags = append(diags, diag.ErrorAt(ref.Range, "Missing provider definition for "+ref.String(), "This file has no provider or mock_provider block of that name and alias.")...)
-		}
-	}
-	if len(r.Providers) == 0 {
-		for as, block := range r.file.Providers {
-			pass(as, block)
-		}
-	}
-	return blocks, diags
-}
-
 // connectAll gives a client to each of the test's provider blocks that the module or the state uses.
-func (s *standIns) connectAll(ctx context.Context) (diags diag.List) {
-	tree, used := s.trial.Config, map[addr.ProviderConfig]bool{}
-	for _, module := range tree.All() {
-		for _, resource := range module.Resources {
-			used[module.Bind(resource.Provider).Config] = true
-		}
-		for _, block := range module.Imports {
-			if tree.Resource(block.Resource) == nil {
-				used[module.Bind(block.Provider).Config] = true
-			}
-		}
-	}
-	for _, entry := range s.trial.ledger.State().All() {
-		binding, _ := tree.Rebind(entry.Provider.Block())
-		used[binding.Config] = true
+func (s *standIns) connectAll(ctx context.Context) diag.List {
+	used := s.trial.usedProviders()
+	diags := s.trial.checkUnserved(used, s.blocks)
+	if diags.HasErrors() {
+		return diags
 	}
 	for at := range used {
 		s.covered[at.Provider] = true

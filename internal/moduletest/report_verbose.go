@@ -58,7 +58,7 @@ func (s *Shown) fields() (noun string, fields view.Fields, err error) {
 // withoutSecrets keeps the marks, which tell a reader why a value is null.
 func withoutSecrets(v cty.Value, isAllSecret bool) cty.Value {
 	if isAllSecret {
-		return cty.NullVal(v.Type())
+		return value.Blank(v)
 	}
 	scrubbed, _ := cty.Transform(v, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if value.IsSecret(part) && part.IsKnown() {

@@ -20,6 +20,8 @@ func (s *Suite) runFile(ctx context.Context, f *File) {
 	s.Report.File(f, Starting, nil)
 	f.Status = Pass
 	if len(f.Runs) > 0 {
+		f.root = s.Root
+		f.noteRequired()
 		scope := newFileScope(s, f)
 		if f.diags.Add(f.order()) {
 			s.runAll(ctx, scope)

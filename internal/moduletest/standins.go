@@ -21,7 +21,7 @@ type standIns struct {
 	trial *trial
 	seed  maphash.Seed // so a generated value is the same each time that one run plans it
 
-	blocks  map[addr.ProviderConfig]*config.TestProvider
+	blocks  providerBlocks
 	clients map[addr.ProviderConfig]provider.Client // with a key where the block has for_each
 	values  map[*config.TestOverride]cty.Value
 	// covered holds the providers that the engine will never have to configure.
@@ -50,7 +50,7 @@ func (s *standIns) prepare(ctx context.Context) (diags diag.List) {
 }
 
 // allOverrides lists every block that may give values to the run.
-func (r *Run) allOverrides(providers map[addr.ProviderConfig]*config.TestProvider) []*config.TestOverride {
+func (r *Run) allOverrides(providers providerBlocks) []*config.TestOverride {
 	all := slices.Concat(r.Overrides, r.file.Overrides)
 	for _, p := range providers {
 		if p.Mock != nil {
@@ -109,8 +109,12 @@ func (s *standIns) overrideOf(at addr.Instance, via addr.ProviderConfig) *config
 	if block := s.blocks[via.Block()]; block != nil {
 		mock = block.Mock
 	}
-	if o := s.find(mock, at.Target(), at.At(addr.Key{}).Target()); o != nil || mock == nil {
+	if o := s.find(mock, at.Target(), at.At(addr.Key{}).Target()); o != nil {
 		return o
+	} else if mock == nil && s.trial.isCleanUp && s.trial.ledger.makers[at] == byStandIn {
+		return &config.TestOverride{} // its identifier is made up, or is that of someone's real object
+	} else if mock == nil {
+		return nil
 	}
 	if o := mock.Defaults[config.MockedType{Mode: at.Mode, Type: at.Type}]; o != nil {
 		return o
@@ -127,15 +131,32 @@ func (s *standIns) Resource(at addr.Instance, via addr.ProviderConfig, client pr
 	return &mockClient{
 		Client: client, at: at, schema: s.trial.schemas.Resource(via.Provider, at.Resource), override: o,
 		generator: generator{seed: s.seed, subject: at.String(), given: s.values[o], place: o.Range},
-		isReal:    s.trial.ledger.real[at],
+		isReal:    s.trial.ledger.makers[at] == byProvider,
 	}
 }
 
-// noteCreated remembers which objects a real provider made, in case a later run hands them to a stand-in.
-func (s *standIns) noteCreated(p *plan.Plan) {
+// maker tells what made an object. The zero value is for one that exists only in the state anyway.
+type maker uint8
+
+const (
+	byProvider maker = iota + 1
+	byStandIn
+)
+
+// noteMakers remembers what made each object, in case a later run hands it to the other kind.
+func (s *standIns) noteMakers(p *plan.Plan) {
+	makers, before := s.trial.ledger.makers, maps.Clone(s.trial.ledger.makers)
 	for _, change := range p.Changes.All() {
-		if at := change.Addr.Instance; change.Action.Creates() {
-			s.trial.ledger.real[at] = change.Provider.Provider != addr.Builtin() && s.overrideOf(at, change.Provider) == nil
+		at := change.Addr.Instance
+		isNew := change.Action.Creates() || change.Importing != nil
+		switch isMocked := s.overrideOf(at, change.Provider) != nil; {
+		case change.Provider.Provider == addr.Builtin():
+		case isMocked && isNew:
+			makers[at] = byStandIn
+		case !isMocked && (isNew || change.Action == plan.Update):
+			makers[at] = byProvider
+		default:
+			makers[at] = before[change.Previous]
 		}
 	}
 }

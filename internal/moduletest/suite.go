@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/addr"
 	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
@@ -38,6 +40,8 @@ type Suite struct {
 	Root      *config.Tree // the module under test
 	Providers provider.Factory
 	Report    Reporter
+	Log       hclog.Logger // may be nil
+	Mask      *addr.Mask   // learns the keys that no report may show
 	// Given returns the value that the command line, the environment or a variables file sets, or cty.NilVal.
 	Given func(file string, v *config.Variable) (engine.Input, diag.List)
 	// Keep stores a state whose objects could not be destroyed, and returns its path.
@@ -59,7 +63,8 @@ type File struct {
 	Runs   []*Run
 	Status Status
 
-	diags diag.Sink // those that belong to no one run
+	root  *config.Tree // the module under test
+	diags diag.Sink    // those that belong to no one run
 }
 
 // Run is a run block and, once it has run, its result.
@@ -73,13 +78,14 @@ type Run struct {
 	Started     time.Time
 	Elapsed     time.Duration
 
-	file    *File
-	needs   []*Run
-	done    chan struct{}
-	halts   bool      // it ended in an error, or was skipped
-	outputs cty.Value // cty.NilVal until it has any
-	ledger  *ledger
-	shown   *Shown
+	file     *File
+	needs    []*Run
+	required map[addr.Provider]bool // by its module, or by an earlier one that used its state
+	done     chan struct{}
+	halts    bool      // it ended in an error, or was skipped
+	outputs  cty.Value // cty.NilVal until it has any
+	ledger   *ledger
+	shown    *Shown
 }
 
 // NewFile returns a file whose runs use the modules that configOf gives.

@@ -21,8 +21,9 @@ import (
 type trial struct {
 	*Suite
 	*Run
-	scope  *fileScope
-	inputs engine.Inputs
+	scope     *fileScope
+	inputs    engine.Inputs
+	isCleanUp bool
 
 	engine   *engine.Engine
 	schemas  schema.Set
@@ -40,7 +41,7 @@ func (t *trial) start(ctx context.Context) diag.List {
 	t.standIns = newStandIns(t)
 	t.engine = &engine.Engine{
 		Config: t.Config, Providers: t.standIns, Overrides: t.standIns, RefuseDeferral: true, Testing: true,
-		Parallelism: t.Parallelism, Workspace: t.Workspace, OriginalDir: t.OriginalDir,
+		Parallelism: t.Parallelism, Workspace: t.Workspace, OriginalDir: t.OriginalDir, Log: t.Log, Mask: t.Mask,
 	}
 	var diags diag.List
 	if t.schemas, diags = t.engine.Schemas(ctx, t.ledger.State()); diags.HasErrors() {
@@ -72,9 +73,9 @@ func (t *trial) execute(ctx context.Context) Status {
 	}
 	t.ledger.claim(t)
 	applied, diags := t.engine.Apply(ctx, p, t.inputs, t.ledger)
-	t.standIns.noteCreated(p)
+	t.standIns.noteMakers(p)
 	if t.Verbose {
-		t.shown = &Shown{State: applied.State, Schemas: t.schemas}
+		t.shown = &Shown{State: applied.State.Masked(t.Mask), Schemas: t.schemas}
 	}
 	if !t.ok(expected.sift(diags)) {
 		return Error
@@ -100,7 +101,7 @@ func (t *trial) judgePlan(ctx context.Context, p *plan.Plan, diags diag.List, ex
 			planned[o.Name] = state.Output{Value: o.After, Sensitive: o.Sensitive, Hidden: o.Hidden}
 		}
 		if t.Verbose {
-			t.shown = &Shown{Plan: p, Schemas: t.schemas}
+			t.shown = &Shown{Plan: p.Masked(t.Mask), Schemas: t.schemas}
 		}
 	}
 	t.outputs = outputsOf(t.Config, planned)

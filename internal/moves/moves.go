@@ -3,8 +3,10 @@ package moves
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"loam/internal/addr"
 	"loam/internal/config"
@@ -92,35 +94,45 @@ func (r *Result) ResourcesOf(block addr.ConfigResource) []addr.AbsResource { ret
 type journey struct {
 	from, to addr.Instance
 	hops     int
+	refused  addr.Instance // where it would have gone on to, if anywhere
 }
 
 func (r *Result) move(previous *state.State) diag.List {
 	entries := previous.All()
+	var instances []addr.Instance
+	for _, entry := range entries {
+		instances = append(instances, entry.Addr.Instance)
+	}
+	instances = slices.Compact(instances)
 	var journeys []journey
-	taken := map[addr.Instance]bool{}
-	for index, entry := range entries {
-		if at := entry.Addr.Instance; index == 0 || entries[index-1].Addr.Instance != at {
-			if j := r.follow(at); j.to != at {
-				journeys = append(journeys, j)
-			}
+	var blocked strings.Builder
+	held := occupied(instances)
+	for _, at := range instances {
+		j := r.follow(at, held)
+		if j.to != at {
+			journeys = append(journeys, j)
+		}
+		if j.refused != (addr.Instance{}) {
+			fmt.Fprintf(&blocked, "\n  - %s could not move to %s", j.to, j.refused)
 		}
 	}
 	if len(journeys) == 0 {
-		return nil
+		return unresolved(blocked.String())
 	}
-	for _, entry := range entries {
-		taken[entry.Addr.Instance] = true
+	taken := map[addr.Instance]bool{}
+	for _, at := range instances {
+		taken[at] = true
 	}
 	for _, j := range journeys {
 		delete(taken, j.from)
 	}
 	// Of two objects bound for one address, the nearer gets it.
 	slices.SortStableFunc(journeys, func(a, b journey) int { return cmp.Compare(a.hops, b.hops) })
-	destinations, blocked := map[addr.Instance]addr.Instance{}, ""
+	destinations := map[addr.Instance]addr.Instance{}
 	for _, j := range journeys {
 		if taken[j.to] {
 			taken[j.from] = true
-			blocked += "\n  - " + j.from.String() + " could not move to " + j.to.String()
+			fmt.Fprintf(&blocked, "\n  - %s could not move to %s", j.from, j.to)
 		} else {
 			taken[j.to], destinations[j.from], r.origins[j.to] = true, j.to, j.from
 		}
@@ -131,47 +143,34 @@ func (r *Result) move(previous *state.State) diag.List {
 		}
 	}
 	r.relocate(entries, destinations)
-	if blocked != "" {
-		return diag.Warnf("Unresolved resource instance address changes",
-			"Other objects already have the addresses that these were to take, so these will be destroyed:%s\n\nTo keep one, first run loam state rm or loam state mv on its rival.", blocked)
-	}
-	return nil
+	return unresolved(blocked.String())
 }
 
-// relocate builds the new state, in which stored dependencies follow the moves too.
+func unresolved(list string) diag.List {
+	if list == "" {
+		return nil
+	}
+	return diag.Warnf("Unresolved resource instance address changes",
+		"Other objects already have the addresses, resources or modules that these were to take, so these will be destroyed:%s\n\n"+
+			"To keep one, first run loam state rm or loam state mv on its rival.", list)
+}
+
+// relocate builds the new state.
 func (r *Result) relocate(entries []state.Entry, destinations map[addr.Instance]addr.Instance) {
 	r.State = r.State.Clone()
-	becomes := map[addr.ConfigResource]map[addr.ConfigResource]bool{}
 	for _, entry := range entries {
-		from := entry.Addr.Config()
-		if becomes[from] == nil {
-			becomes[from] = map[addr.ConfigResource]bool{}
-		}
-		becomes[from][cmp.Or(destinations[entry.Addr.Instance], entry.Addr.Instance).Config()] = true
 		r.State.Set(entry.Addr, nil)
 	}
-	renamed := func(dep addr.ConfigResource) bool {
-		return len(becomes[dep]) > 1 || len(becomes[dep]) == 1 && !becomes[dep][dep]
-	}
 	for _, entry := range entries {
-		object := entry.Object
-		if slices.ContainsFunc(object.Dependencies, renamed) {
-			object = new(*object)
-			object.Dependencies = nil
-			for _, dep := range entry.Dependencies {
-				if object.Dependencies = slices.AppendSeq(object.Dependencies, maps.Keys(becomes[dep])); becomes[dep] == nil {
-					object.Dependencies = append(object.Dependencies, dep)
-				}
-			}
-			object.Dependencies = state.MergeDependencies(object.Dependencies, nil)
-		}
 		entry.Addr.Instance = cmp.Or(destinations[entry.Addr.Instance], entry.Addr.Instance)
-		r.State.Set(entry.Addr, object)
+		r.State.Set(entry.Addr, entry.Object)
 	}
+	r.State.FollowMoves(r.origins)
 }
 
 // follow applies statements to an address, the most specific first and each once, and then any implied move.
-func (r *Result) follow(at addr.Instance) journey {
+// It stops before a statement that would merge a whole resource or module with one that is held.
+func (r *Result) follow(at addr.Instance, held map[addr.Target]bool) journey {
 	j := journey{from: at, to: at}
 	var used []*statement
 	for len(r.statements) > 0 {
@@ -179,10 +178,14 @@ func (r *Result) follow(at addr.Instance) journey {
 		if s == nil {
 			break
 		}
+		if held[s.container(next)] {
+			j.refused = next
+			break
+		}
 		j.to, used = next, append(used, s)
 	}
 	j.hops, j.to.Module = len(used), r.enabled(j.to.Module)
-	if node := r.graph.Resource(j.to.Config()); node != nil && !r.mentioned[node.Addr()] {
+	if node := r.graph.Resource(at.Config()); node != nil && j.to.Config() == at.Config() && !r.mentioned[node.Addr()] {
 		switch block := node.Resource; {
 		case block.Count != nil && j.to.Key.IsNone():
 			j.to.Key = addr.IntKey(0)
@@ -191,6 +194,28 @@ func (r *Result) follow(at addr.Instance) journey {
 		}
 	}
 	return j
+}
+
+// container is the resource or module instance that the statement moves as one, with an object now at the address.
+// It is zero where the statement moves one instance.
+func (s *statement) container(at addr.Instance) addr.Target {
+	switch {
+	case s.To.IsModule():
+		return addr.Target{Module: at.Module}
+	case s.whole:
+		return addr.Target{Module: at.Module, Resource: at.Resource}
+	}
+	return addr.Target{}
+}
+
+// occupied returns the resources and module instances that hold an object. What leaves one does so after what arrives.
+func occupied(instances []addr.Instance) map[addr.Target]bool {
+	held := map[addr.Target]bool{}
+	for _, at := range instances {
+		held[addr.Target{Module: at.Module, Resource: at.Resource}] = true
+		held[addr.Target{Module: at.Module}] = !at.Module.IsRoot()
+	}
+	return held
 }
 
 // enabled drops the key [0] of each call on the path that now has lifecycle.enabled in place of count.

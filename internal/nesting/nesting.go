@@ -1,4 +1,5 @@
-// Package nesting refuses source text that would exhaust the stack of HCL's recursive parser or evaluator.
+// Package nesting refuses source text that would exhaust the stack of HCL's recursive parser or evaluator,
+// and numbers that would take for ever to write out.
 //
 // It scans bytes itself because HCL's lexer keeps a hundred bytes for each token, which is too
 // much for a file of nothing but brackets. Other faults are left for the parser to report,
@@ -9,9 +10,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"loam/internal/value"
 )
 
 const (
@@ -49,6 +53,12 @@ func scanJSON(src []byte) *fault {
 			}
 		case ']', '}':
 			depth = max(depth-1, 0)
+		case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+			literal := numberLiteral.Find(src[i:])
+			if value.TextOutOfRange(string(literal)) {
+				return outOfRange(i)
+			}
+			i += len(literal) - 1
 		case '"':
 			start := i
 			for i++; i < len(src) && src[i] != '"' && src[i] >= ' '; i++ {
@@ -57,7 +67,8 @@ func scanJSON(src []byte) *fault {
 				}
 			}
 			var text string
-			if i-start > MaxDepth && i < len(src) && json.Unmarshal(src[start:i+1], &text) == nil {
+			isSuspect := i < len(src) && (i-start > MaxDepth || bytes.IndexByte(src[start:i], '{') >= 0)
+			if isSuspect && json.Unmarshal(src[start:i+1], &text) == nil {
 				// A string need not be a template, so only the limits count here, not the syntax.
 				if found := scan([]byte(text), bareTemplate); found != nil && !found.syntax {
 					found.offset = start
@@ -84,6 +95,12 @@ func tooLong(offset int) *fault {
 	return &fault{offset: offset, summary: "Expression too long", detail: fmt.Sprintf(
 		"One expression may chain at most %d operators, indexes and attribute accesses. Name its parts as local values, or use a function such as sum or anytrue on a list.", MaxChain)}
 }
+
+func outOfRange(offset int) *fault {
+	return &fault{offset: offset, summary: "Number out of range", detail: fmt.Sprintf("This cannot be read: %s.", value.ErrNumberRange)}
+}
+
+var numberLiteral = regexp.MustCompile(`^\d+(\.\d+)?([eE][-+]?\d+)?`)
 
 func (f *fault) report(src []byte, filename string) hcl.Diagnostics {
 	if f == nil {

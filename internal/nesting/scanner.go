@@ -3,6 +3,8 @@ package nesting
 import (
 	"bytes"
 	"regexp"
+
+	"loam/internal/value"
 )
 
 // kind is what a pair of delimiters encloses.
@@ -228,6 +230,12 @@ func (s *scanner) binary() {
 
 func (s *scanner) word() {
 	start := s.at
+	if s.src[start] <= '9' {
+		literal := numberLiteral.Find(s.src[start:])
+		if s.at += len(literal); value.TextOutOfRange(string(literal)) {
+			s.fault = outOfRange(start)
+		}
+	}
 	for s.at < len(s.src) && (isWord(s.src[s.at]) || s.src[s.at] == '-' && s.src[start] > '9') {
 		s.at++
 	}

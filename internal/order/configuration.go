@@ -139,7 +139,7 @@ func (b *builder) configured(provider addr.ProviderConfig) int {
 	if !ok {
 		op = b.add(Op{Kind: Configure, Provider: &provider})
 		b.providers[provider] = op
-		if node := b.graph.Provider(provider); node != nil {
+		if node := b.graph.Provider(provider); node != nil && !node.Provider.IsEmpty() {
 			b.link(b.start(node, provider.Module.Unkeyed()), op, firm)
 		}
 	}

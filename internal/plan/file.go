@@ -19,9 +19,13 @@ import (
 // CRC-32 of all before it. Each value names its type, so reading needs no provider.
 const (
 	fileMagic   = "loam plan "
-	fileVersion = 1
+	fileVersion = 2
 	zipMagic    = "PK\x03\x04" // Terraform's and OpenTofu's plans are zip archives
 )
+
+// ErrForeign is the error for another tool's plan file.
+var ErrForeign = errors.New("this plan was saved by Terraform or OpenTofu, whose plan files Loam cannot use; " +
+	`make a new one with "loam plan -out=FILE"`)
 
 // File is a saved plan, with all that applying it needs besides the providers and the backend.
 type File struct {
@@ -30,7 +34,11 @@ type File struct {
 	ModuleDirs map[addr.Module]string
 	Workspace  string
 	Backend    json.RawMessage
+	Place      string                   // where the state is, as its backend tells a person; empty in version 1
 	Providers  map[addr.Provider]string // the locked versions
+
+	// LacksReadings says that the file is of version 1, which does not tell what its plan read.
+	LacksReadings bool
 }
 
 // IsFile reports whether data starts like a plan file, of Loam's or of another tool's. Decode tells which.
@@ -64,7 +72,7 @@ func seal(data []byte) []byte { return binary.BigEndian.AppendUint32(data, crc32
 // Decode opens a saved plan. Its change set is closed.
 func Decode(data []byte) (*File, error) {
 	if isForeign(data) {
-		return nil, errors.New("this plan was saved by Terraform or OpenTofu, whose plan files Loam cannot use; make a new one with \"loam plan -out=FILE\"")
+		return nil, ErrForeign
 	} else if !IsFile(data) {
 		return nil, errors.New("this is not a plan file; make one with \"loam plan -out=FILE\"")
 	}
@@ -81,6 +89,7 @@ func Decode(data []byte) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the plan file is damaged (%w); make a new plan", err)
 	}
+	f.LacksReadings = version == 1
 	return f, nil
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"crypto/sha256"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,7 +12,7 @@ import (
 )
 
 // The records below are the plan file's format. Field names, and the numbers of the enumerations,
-// are stored: a field may be added, and any other change needs a new fileVersion.
+// are stored: any change needs a new fileVersion, so that no Loam applies a plan of which it ignores a part.
 
 type fileRecord struct {
 	// Tables, which the other records refer to by index.
@@ -42,6 +43,19 @@ type fileRecord struct {
 	Relevant        []attributeRecord
 	Modules         []int
 	Checks          []state.Check
+
+	// Since version 2.
+	Refused           string
+	Readings          []readingRecord
+	WorkingDir, Place string
+}
+
+type readingRecord struct {
+	Reader, Function  string
+	Paths             []string
+	Arguments, Result [sha256.Size]byte
+	Secret, Partial   bool
+	Hold              Hold
 }
 
 // named is an entry of a map, which is stored as a sorted list.

@@ -8,6 +8,7 @@ import (
 	ctymsgpack "github.com/zclconf/go-cty/cty/msgpack"
 
 	"loam/internal/addr"
+	"loam/internal/funcs"
 	"loam/internal/state"
 	"loam/internal/value"
 )
@@ -36,7 +37,7 @@ func (r *fileReader) file(record *fileRecord) (*File, error) {
 		Plan:       r.plan(record),
 		Sources:    entryMap[string](record.Sources, func(source []byte) []byte { return source }),
 		ModuleDirs: entryMap[addr.Module](record.ModuleDirs, func(dir string) string { return dir }),
-		Workspace:  record.Workspace, Backend: record.Backend, Providers: map[addr.Provider]string{},
+		Workspace:  record.Workspace, Backend: record.Backend, Place: record.Place, Providers: map[addr.Provider]string{},
 	}
 	for _, lock := range record.Locks {
 		f.Providers[lock.Provider] = lock.Version
@@ -64,7 +65,14 @@ func (r *fileReader) plan(record *fileRecord) *Plan {
 		Changes: r.changes(record), Drift: each(record.Drift, r.change),
 		Relevant: each(record.Relevant, func(a attributeRecord) Attribute { return Attribute{r.instance(a.Resource), r.path(a.Path)} }),
 		Modules:  each(record.Modules, r.module), Checks: record.Checks,
+		Refused: record.Refused, Readings: each(record.Readings, readingOf), WorkingDir: record.WorkingDir,
 	}
+}
+
+func readingOf(r readingRecord) Reading {
+	return Reading{Reader: r.Reader, Hold: r.Hold, Reading: funcs.Reading{
+		Function: r.Function, Paths: r.Paths, Arguments: r.Arguments, Result: r.Result, Secret: r.Secret, Partial: r.Partial,
+	}}
 }
 
 func (r *fileReader) changes(record *fileRecord) *Changes {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -17,12 +18,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
+	"loam/internal/funcs"
 	"loam/internal/provider"
 	"loam/internal/state"
 	"loam/internal/value"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden file of the current format version")
+var update = flag.Bool("update", false, "write the golden file of a new format version")
 
 // sampleFile sets every field of every part of a plan.
 func sampleFile() *File {
@@ -69,7 +71,10 @@ func sampleFile() *File {
 				Mode: RefreshOnly, Refresh: RefreshChanged, Replace: []addr.Instance{at},
 				Targets: []addr.Target{{Module: module}}, Excludes: []addr.Target{other.Target()}, Invoke: []addr.Target{at.Target()},
 			},
-			Timestamp: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), Errored: true,
+			Timestamp: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), Errored: true, Refused: "-expect", WorkingDir: "/project",
+			Readings: []Reading{{Reader: "local.a", Hold: Unchanged, Reading: funcs.Reading{
+				Function: "fileset", Paths: []string{"a", "*"}, Arguments: funcs.Digest{1}, Result: funcs.Digest{31: 2}, Secret: true, Partial: true,
+			}}},
 			Variables: map[string]cty.Value{"a": before, "b": cty.NullVal(cty.String).Mark(value.Sensitive)}, EphemeralVariables: []string{"token"},
 			Previous: previous, Prior: prior, Changes: changes, Drift: []*Change{change},
 			Relevant: []Attribute{{at, path}}, Modules: []addr.ModuleInstance{module.Parent(), module},
@@ -77,6 +82,7 @@ func sampleFile() *File {
 		},
 		Sources:    map[string][]byte{"main.tf": []byte("# \xff"), "net/main.tf": []byte("locals {}")},
 		ModuleDirs: map[addr.Module]string{addr.Root: ".", "module.net": "net"},
+		Place:      "s3://bucket/key",
 		Workspace:  "prod", Backend: []byte(`{"type":"s3"}`), Providers: map[addr.Provider]string{cloud.Provider: "1.2.3"},
 	}
 }
@@ -90,13 +96,13 @@ func written(t testing.TB, f *File) []byte {
 	return data.Bytes()
 }
 
-func assertSample(t *testing.T, data []byte) {
+func assertOpensAs(t *testing.T, want *File, data []byte) {
 	t.Helper()
 	got, err := Decode(data)
 	if err != nil {
 		t.Fatal(err)
 	}
-	diff := cmp.Diff(sampleFile(), got,
+	diff := cmp.Diff(want, got,
 		cmp.Comparer(func(a, b cty.Value) bool {
 			return a == cty.NilVal && b == cty.NilVal || a != cty.NilVal && b != cty.NilVal && a.RawEquals(b)
 		}),
@@ -113,31 +119,37 @@ func assertSample(t *testing.T, data []byte) {
 
 func TestFileRoundTrip(t *testing.T) {
 	data := written(t, sampleFile())
-	assertSample(t, data)
+	assertOpensAs(t, sampleFile(), data)
 	if !bytes.Equal(data, written(t, sampleFile())) {
 		t.Error("the same plan gave different bytes")
 	}
 }
 
-func TestGoldenFileStillOpens(t *testing.T) {
-	const golden = "testdata/version1.plan"
-	if *update {
-		if err := os.WriteFile(golden, written(t, sampleFile()), 0o644); err != nil {
+func TestGoldenFilesStillOpen(t *testing.T) {
+	current := fmt.Sprintf("testdata/version%d.plan", fileVersion)
+	if _, err := os.Stat(current); *update && err != nil {
+		if err := os.WriteFile(current, written(t, sampleFile()), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	data, err := os.ReadFile(golden)
-	if err != nil {
-		t.Fatal(err)
+	first := sampleFile()
+	first.Refused, first.Readings, first.LacksReadings = "", nil, true
+	first.WorkingDir, first.Place = "", ""
+	for i, want := range [fileVersion]*File{first, sampleFile()} {
+		data, err := os.ReadFile(fmt.Sprintf("testdata/version%d.plan", i+1))
+		if err != nil {
+			t.Fatal(err)
+		}
+		assertOpensAs(t, want, data)
 	}
-	assertSample(t, data)
 }
 
 // A field that is added to the model fails here until the sample, and so the format, has it.
 func TestSampleSetsEveryField(t *testing.T) {
 	f := sampleFile()
+	f.LacksReadings = true // the version tells it
 	c := f.Drift[0]
-	for _, part := range []any{*f, *f.Plan, f.Options, *c, *c.Importing, c.Causes[0], f.Relevant[0],
+	for _, part := range []any{*f, *f.Plan, f.Options, *c, *c.Importing, c.Causes[0], f.Relevant[0], f.Readings[0], f.Readings[0].Reading,
 		*f.Changes.Outputs()[0], *f.Changes.Deferred()[0], *f.Changes.Invocations()[0], *f.Changes.Found()[0]} {
 		for field, v := range reflect.ValueOf(part).Fields() {
 			if v.IsZero() {
@@ -171,7 +183,7 @@ func TestBadFiles(t *testing.T) {
 		"empty":        {nil, false, "not a plan file"},
 		"state":        {[]byte(`{"version":4}`), false, "not a plan file"},
 		"other tool's": {foreign.Bytes(), true, "saved by Terraform or OpenTofu"},
-		"newer":        {[]byte("loam plan 2\nanything"), true, "format version 2"},
+		"newer":        {[]byte("loam plan 3\nanything"), true, "format version 3"},
 		"line ends":    {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), true, "as a binary file"},
 	} {
 		if _, err := Decode(c.data); err == nil || !strings.Contains(err.Error(), c.want) || IsFile(c.data) != c.isFile {

@@ -52,6 +52,10 @@ func (w *fileWriter) file(f *File) (*fileRecord, error) {
 	r.Previous, r.Prior = w.state(f.Previous), w.state(f.Prior)
 	r.Drift, r.Modules, r.Checks = each(f.Drift, w.change), each(f.Modules, w.module), f.Checks
 	r.Relevant = each(f.Relevant, func(a Attribute) attributeRecord { return attributeRecord{w.instance(a.Resource), w.path(a.Path)} })
+	r.Refused, r.WorkingDir, r.Place = f.Refused, f.WorkingDir, f.Place
+	r.Readings = each(f.Readings, func(r Reading) readingRecord {
+		return readingRecord{r.Reader, r.Function, r.Paths, r.Arguments, r.Result, r.Secret, r.Partial, r.Hold}
+	})
 	if f.Changes != nil {
 		w.changes(f.Changes)
 	}

@@ -46,6 +46,8 @@ type Plan struct {
 	Options
 	Timestamp time.Time
 	Errored   bool // planning failed, so the plan is partial and cannot be applied
+	// Refused names the option that refused the plan, if one did. Such a plan can be read, but not applied.
+	Refused string
 
 	// Variables holds the root's values as given, before conversion, but no ephemeral one.
 	Variables map[string]cty.Value
@@ -65,6 +67,10 @@ type Plan struct {
 	// Modules lists each module instance below the root, parents first.
 	Modules []addr.ModuleInstance
 	Checks  []state.Check
+	// Readings is what the plan learnt from files and from providers' functions.
+	Readings []Reading
+	// WorkingDir is the value of path.cwd. It serves only to compare plans.
+	WorkingDir string
 }
 
 // Attribute is a part of a resource's value. An instance without a key stands for the whole resource.
@@ -79,6 +85,13 @@ func (p *Plan) HasChanges() bool {
 	return p.Changes.Totals() != Totals{} || len(p.Changes.Deferred()) > 0 ||
 		p.Mode == RefreshOnly && len(p.Drift) > 0 ||
 		slices.ContainsFunc(p.Changes.Outputs(), func(o *OutputChange) bool { return o.Action != NoOp })
+}
+
+// RefusedBy returns a copy of the plan that cannot be applied.
+func (p *Plan) RefusedBy(option string) *Plan {
+	refused := *p
+	refused.Refused = option
+	return &refused
 }
 
 // IsComplete reports whether a plan made after applying this one should be empty.

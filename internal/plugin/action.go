@@ -23,7 +23,7 @@ func (c *client) Invoke(ctx context.Context, typeName string, config cty.Value, 
 	request := wire.InvokeActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: capabilities()}
 	var completed *wire.InvokeActionEventCompleted
 	if x.err == nil {
-		x.err = stream(context.WithoutCancel(ctx), c.kept(), "InvokeAction", &request, func(event *wire.InvokeActionEvent) bool {
+		x.err = stream(context.WithoutCancel(ctx), c.connection, "InvokeAction", &request, func(event *wire.InvokeActionEvent) bool {
 			if event.Progress != nil {
 				progress(event.Progress.Message)
 			}

@@ -7,24 +7,105 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/protoadapt"
+
+	"loam/internal/plugin/wire"
 )
+
+// schemaCache keeps one package's schema for one environment and folder, since a schema can depend on both.
+//
+// A schema's file is named by its content, so environments that give the same schema share it. For each environment
+// a note names that file. The note's own name is one digest of the whole environment, so no variable is stored.
+type schemaCache struct{ dir, note string } // zero where there is no cache
+
+// The cache keeps only so many of the files that were written last.
+const keptSchemas, keptNotes = 32, 4096
+
+func cacheFor(options Options, pkg Package) schemaCache {
+	folder, err := filepath.Abs(options.Dir)
+	if options.CacheDir == "" || pkg.Hash == "" || err != nil {
+		return schemaCache{}
+	}
+	variables := map[string]string{}
+	for _, setting := range options.Environ {
+		name, text, _ := strings.Cut(setting, "=")
+		variables[name] = text
+	}
+	for _, bookkeeping := range []string{"_", "OLDPWD", "SHLVL"} { // a shell changes these by itself
+		delete(variables, bookkeeping)
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", pkg.Hash, folder, variables))
+	return schemaCache{options.CacheDir, filepath.Join(options.CacheDir, fmt.Sprintf("%x.note", digest))}
+}
+
+func (c schemaCache) read() (rawSchema, bool) {
+	name, err := os.ReadFile(c.note)
+	if err != nil {
+		return rawSchema{}, false
+	}
+	return cacheFile(filepath.Join(c.dir, string(name))).read()
+}
+
+func (c schemaCache) write(raw rawSchema) error {
+	if c.dir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return err
+	}
+	defer c.sweep(".schema", keptSchemas)
+	defer c.sweep(".note", keptNotes)
+	name, err := raw.fileName()
+	if err != nil {
+		return err
+	}
+	if err := cacheFile(filepath.Join(c.dir, name)).write(raw); err != nil {
+		return err
+	}
+	return os.WriteFile(c.note, []byte(name), 0o600) // a part of the name is a miss
+}
+
+// fileName is a digest that does not depend on the order in which the provider sent its types.
+func (raw rawSchema) fileName() (string, error) {
+	var types wire.GetProviderSchemaResponse
+	var identities wire.GetResourceIdentitySchemasResponse
+	err := errors.Join(unmarshal(raw.types, &types), unmarshal(raw.identities, &identities))
+	digest := sha256.New()
+	for _, reply := range []message{&types, &identities} {
+		sorted, marshalErr := proto.MarshalOptions{Deterministic: true}.Marshal(protoadapt.MessageV2Of(reply))
+		err = errors.Join(err, marshalErr)
+		fmt.Fprintf(digest, "%d %s", len(sorted), sorted)
+	}
+	return fmt.Sprintf("%x.schema", digest.Sum(nil)), err
+}
+
+func (c schemaCache) sweep(suffix string, keep int) {
+	entries, _ := os.ReadDir(c.dir) // what stays only takes room
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), suffix) {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range files[min(keep, len(files)):] {
+		_ = os.Remove(filepath.Join(c.dir, old.Name()))
+	}
+}
 
 // A cache file holds this line, a CRC-32 of the rest, the length of the first part, and the two parts of a rawSchema.
 // Both numbers take four bytes, big-endian. Any other file is a miss, and is replaced.
 const cacheMagic = "loam provider schema 1\n"
 
-// cacheFile is the path for one package's schema, or "" where there is no cache.
+// cacheFile is the path of one schema.
 type cacheFile string
-
-func cacheFor(dir, hash string) cacheFile {
-	if dir == "" || hash == "" {
-		return ""
-	}
-	return cacheFile(filepath.Join(dir, fmt.Sprintf("%x.schema", sha256.Sum256([]byte(hash)))))
-}
 
 func (f cacheFile) read() (rawSchema, bool) {
 	data, _ := os.ReadFile(string(f))
@@ -41,14 +122,7 @@ func (f cacheFile) read() (rawSchema, bool) {
 
 // write does not sync: the checksum catches what a power cut leaves.
 func (f cacheFile) write(raw rawSchema) error {
-	if f == "" {
-		return nil
-	}
-	dir := filepath.Dir(string(f))
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(dir, ".schema-*")
+	file, err := os.CreateTemp(filepath.Dir(string(f)), ".schema-*")
 	if err != nil {
 		return err
 	}

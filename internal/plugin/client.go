@@ -18,7 +18,7 @@ import (
 
 // client is a provider.Client for either protocol.
 type client struct {
-	*relay
+	*connection
 	schema *schema.Provider
 }
 
@@ -98,14 +98,11 @@ func (c *client) Call(ctx context.Context, name string, args []cty.Value) (cty.V
 	return cty.NilVal, err
 }
 
-func (c *client) Stop(ctx context.Context) (all error) {
-	for _, s := range c.keep() {
-		var reply wire.StopProviderResponse
-		err := s.call(ctx, "StopProvider", &wire.Empty{}, &reply)
-		if err == nil && reply.Error != "" {
-			err = errors.New(reply.Error)
-		}
-		all = errors.Join(all, err)
+func (c *client) Stop(ctx context.Context) error {
+	var reply wire.StopProviderResponse
+	err := c.call(ctx, "StopProvider", &wire.Empty{}, &reply)
+	if err == nil && reply.Error != "" {
+		err = errors.New(reply.Error)
 	}
-	return all
+	return err
 }

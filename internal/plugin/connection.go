@@ -28,7 +28,6 @@ type connection struct {
 	channel  *grpc.ClientConn
 	process  *process // nil where the provider is not Loam's to end
 	log      hclog.Logger
-	isAlone  bool // no other process of the provider ran when this one, or the one that it relieves, started
 
 	closing sync.Once
 	closed  func()

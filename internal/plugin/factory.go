@@ -27,12 +27,14 @@ type Package struct {
 
 // Options tell a Factory where providers come from. Each may be left unset.
 type Options struct {
-	Locate   func(addr.Provider) (Package, error) // asked once for each provider
-	Builtin  map[addr.Provider]provider.Factory
-	CacheDir string   // for schemas
-	Dir      string   // the providers' working directory, if not Loam's
-	Environ  []string // the providers' whole environment
-	Log      hclog.Logger
+	Locate  func(addr.Provider) (Package, error) // asked once for each provider
+	Builtin map[addr.Provider]provider.Factory
+	Dir     string   // the providers' working directory, if not Loam's
+	Environ []string // the providers' whole environment
+	Log     hclog.Logger
+
+	CacheDir    string // for schemas
+	LeastCached int    // bytes of the smallest schema that is kept there
 
 	// Interactive leaves providers on Loam's terminal, where their credential helpers may prompt. They
 	// ignore its Ctrl-C. Otherwise each has a session of its own, out of reach of signals to Loam's group.
@@ -48,16 +50,16 @@ type Factory struct {
 	mu      sync.Mutex
 	sources map[addr.Provider]*source
 	open    map[*connection]bool // nil once closed
-	running map[addr.Provider]int
 }
 
 // source is what is known of one provider. All but spare is immutable after once.
 type source struct {
-	once   sync.Once
-	pkg    Package
-	schema *schema.Provider
-	err    error
-	spare  chan *connection // the process that served the schema, until Start takes it
+	once    sync.Once
+	pkg     Package
+	environ []string
+	schema  *schema.Provider
+	err     error
+	spare   chan *connection // the process that served the schema, until Start takes it
 }
 
 // NewFactory starts nothing yet.
@@ -65,7 +67,7 @@ func NewFactory(options Options) *Factory {
 	if options.Log == nil {
 		options.Log = hclog.New(&hclog.LoggerOptions{Level: hclog.Off})
 	}
-	f := &Factory{options: options, sources: map[addr.Provider]*source{}, open: map[*connection]bool{}, running: map[addr.Provider]int{}}
+	f := &Factory{options: options, sources: map[addr.Provider]*source{}, open: map[*connection]bool{}}
 	f.servers, f.reattachErr = parseReattach(getenv(options.Environ, "TF_REATTACH_PROVIDERS"))
 	return f
 }
@@ -87,7 +89,7 @@ func (f *Factory) Schema(ctx context.Context, p addr.Provider) (*schema.Provider
 	return s.schema, s.err
 }
 
-// Start implements provider.Factory.
+// Start implements provider.Factory. A client keeps its one process, which holds state once it is configured.
 func (f *Factory) Start(ctx context.Context, p addr.Provider) (provider.Client, error) {
 	if builtin := f.options.Builtin[p]; builtin != nil {
 		return builtin.Start(ctx, p)
@@ -96,25 +98,22 @@ func (f *Factory) Start(ctx context.Context, p addr.Provider) (provider.Client, 
 	if s.err != nil {
 		return nil, s.err
 	}
-	start := func(ctx context.Context, relieves *connection) (*connection, error) {
-		conn, err := f.connect(p, s.pkg, relieves)
-		if err == nil && !s.schema.Capabilities.SchemaOptional {
-			if err = conn.call(ctx, "GetProviderSchema", &wire.Empty{}, &wire.Empty{}); err != nil {
-				conn.Close()
-			}
-		}
-		return conn, err
-	}
-	var conn *connection
-	var err error
 	select {
-	case conn = <-s.spare:
+	case conn := <-s.spare:
+		return &client{conn, s.schema}, nil
 	default:
-		if conn, err = start(ctx, nil); err != nil {
+	}
+	conn, err := f.connect(p, s)
+	if err != nil {
+		return nil, err
+	}
+	if !s.schema.Capabilities.SchemaOptional {
+		if err := conn.call(ctx, "GetProviderSchema", &wire.Empty{}, &wire.Empty{}); err != nil {
+			conn.Close()
 			return nil, err
 		}
 	}
-	return &client{&relay{provider: p, start: start, shifts: []*shift{{connection: conn}}}, s.schema}, nil
+	return &client{conn, s.schema}, nil
 }
 
 func (f *Factory) source(ctx context.Context, p addr.Provider) *source {
@@ -140,14 +139,15 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 		if s.pkg, err = f.options.Locate(p); err != nil {
 			return err
 		}
+		s.environ = providerEnviron(f.options.Environ, p, s.pkg.Path)
 	}
-	cache := cacheFor(f.options.CacheDir, s.pkg.Hash)
+	cache := cacheFor(f.options, s.pkg)
 	if raw, ok := cache.read(); ok {
 		if s.schema, err = raw.decode(); err == nil {
 			return nil
 		}
 	}
-	conn, err := f.connect(p, s.pkg, nil)
+	conn, err := f.connect(p, s)
 	if err != nil {
 		return err
 	}
@@ -159,33 +159,31 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 		conn.Close()
 		return fmt.Errorf("reading the schema of provider %s: %w", p, err)
 	}
-	if err := cache.write(raw); err != nil {
-		f.options.Log.Warn("schema not cached", "provider", p, "error", err)
+	// A provider that must be asked in any case is believed, and so is one that answers quickly.
+	if s.schema.Capabilities.SchemaOptional && len(raw.types) >= f.options.LeastCached {
+		if err := cache.write(raw); err != nil {
+			f.options.Log.Warn("schema not cached", "provider", p, "error", err)
+		}
 	}
 	s.spare <- conn
 	return nil
 }
 
-// connect starts a process, or attaches to one. Relieves may be nil.
-func (f *Factory) connect(p addr.Provider, pkg Package, relieves *connection) (conn *connection, err error) {
-	f.mu.Lock()
-	f.running[p]++
-	isAlone := f.running[p] == 1 || relieves != nil && relieves.isAlone
-	f.mu.Unlock()
+// connect starts a process, or attaches to one.
+func (f *Factory) connect(p addr.Provider, s *source) (conn *connection, err error) {
 	if running, reattached := f.servers[p]; reattached {
 		conn, err = running.attach()
 	} else {
-		conn, err = launch(pkg.Path, childEnviron(f.options.Environ, p, isAlone), f.options)
+		conn, err = launch(s.pkg.Path, s.environ, f.options)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("starting provider %s: %w", p, err)
 	}
-	conn.provider, conn.log, conn.isAlone = p, f.options.Log, isAlone
+	conn.provider, conn.log = p, f.options.Log
 	conn.closed = func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		delete(f.open, conn)
-		f.running[p]--
 	}
 	f.mu.Lock()
 	closed := f.open == nil

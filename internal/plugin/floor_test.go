@@ -24,7 +24,7 @@ func BenchmarkFloor(b *testing.B) {
 		b.Fatal(err)
 	}
 	c := started.(*client)
-	conn, x := c.kept(), c.about(addr.Managed, "null_resource")
+	conn, x := c.connection, c.about(addr.Managed, "null_resource")
 	config := x.encode(cty.ObjectVal(map[string]cty.Value{
 		"id":       cty.NullVal(cty.String),
 		"triggers": cty.MapVal(map[string]cty.Value{"index": cty.StringVal("1"), "name": cty.StringVal("item-1")}),

@@ -3,27 +3,41 @@ package plugin
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/protoadapt"
 
 	"loam/internal/addr"
 	"loam/internal/plugin/wire"
+	"loam/internal/testenv"
 )
 
-func TestChildEnviron(t *testing.T) {
-	for _, test := range []struct{ given, name, want string }{
-		{"", "GOGC", "400"},
-		{"GOGC=50", "GOGC", "50"},
-		{"", "TF_LOG_PROVIDER_GOOGLE_BETA", "off"},
-		{"TF_LOG=OFF TF_LOG_PATH=x TF_LOG_CORE=", "TF_LOG_SDK", "off"},
-		{"TF_LOG=debug", "TF_LOG_SDK", ""},
-		{"TF_LOG_PROVIDER=trace", "TF_LOG_PROVIDER_GOOGLE_BETA", ""},
+func TestOnlyAProviderThatStartsNothingHasItsLogsSwitchedOff(t *testing.T) {
+	real := func(name string) string {
+		return testenv.ProviderPath(t, testenv.RealMirror(t), "registry.terraform.io/hashicorp/"+name)
+	}
+	for _, test := range []struct {
+		program, given string
+		off            bool
+	}{
+		{real("null"), "A=1", true},
+		{real("null"), "TF_LOG=OFF TF_LOG_PATH=x TF_LOG_CORE=", true},
+		{real("null"), "TF_LOG=debug", false},
+		{real("null"), "TF_LOG_PROVIDER=trace", false},
+		{real("external"), "A=1", false},
+		{real("aws"), "A=1", false},
+		{"testdata/v1.schema", "A=1", false},
 	} {
-		if got := getenv(childEnviron(strings.Fields(test.given), addr.Provider{Type: "google-beta"}, true), test.name); got != test.want {
-			t.Errorf("with %q, %s=%s", test.given, test.name, got)
+		given := strings.Fields(test.given)
+		got := providerEnviron(given, addr.Provider{Type: "google-beta"}, test.program)
+		if test.off && getenv(got, "TF_LOG_PROVIDER_GOOGLE_BETA") != "off" || !test.off && !slices.Equal(got, given) {
+			t.Errorf("%s with %q gets %q", test.program, given, got)
 		}
 	}
 }
@@ -60,7 +74,7 @@ func TestParseReattach(t *testing.T) {
 }
 
 func TestCacheFormat(t *testing.T) {
-	golden, file := cacheFile("testdata/v1.schema"), cacheFor(t.TempDir(), "hash")
+	golden, file := cacheFile("testdata/v1.schema"), cacheFile(filepath.Join(t.TempDir(), "schema"))
 	raw, ok := golden.read()
 	if !ok {
 		t.Fatal("the golden file is a miss")
@@ -77,9 +91,22 @@ func TestCacheFormat(t *testing.T) {
 	}
 }
 
+func TestCacheIsBounded(t *testing.T) {
+	options := Options{CacheDir: t.TempDir()}
+	for i := range keptSchemas + 3 {
+		types, _ := proto.Marshal(protoadapt.MessageV2Of(&wire.GetProviderSchemaResponse{Provider: &wire.Schema{Version: int64(i)}}))
+		if err := cacheFor(options, Package{Hash: strconv.Itoa(i)}).write(rawSchema{types: types}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if files, _ := filepath.Glob(filepath.Join(options.CacheDir, "*.schema")); len(files) != keptSchemas {
+		t.Errorf("%d schemas are kept", len(files))
+	}
+}
+
 func TestDecodeOddReplies(t *testing.T) {
 	decode := func(v *wire.DynamicValue, ty cty.Type) (cty.Value, error) {
-		x := exchange{client: &client{relay: &relay{}}}
+		x := exchange{client: &client{connection: &connection{}}}
 		got := x.decodeAs(v, ty)
 		return got, x.err
 	}

@@ -18,7 +18,7 @@ func (c *client) List(ctx context.Context, r provider.ListRequest) iter.Seq2[pro
 		x.resource = x.lookup(addr.Managed, r.Type)
 		err, count := x.err, int64(0)
 		if err == nil {
-			err = stream(ctx, c.kept(), "ListResource", &request, func(event *wire.ListResourceEvent) bool {
+			err = stream(ctx, c.connection, "ListResource", &request, func(event *wire.ListResourceEvent) bool {
 				found := provider.Found{DisplayName: event.DisplayName, Identity: x.decodeIdentity(event.Identity)}
 				if r.IncludeResource && event.ResourceObject != nil {
 					found.Value = x.decode(event.ResourceObject)

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	goplugin "github.com/hashicorp/go-plugin"
@@ -32,7 +33,8 @@ func launch(path string, environ []string, options Options) (*connection, error)
 		return nil, err
 	}
 	p := &process{cmd: exec.Command(path), stopped: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = options.Dir, environ, isolate(options.Interactive)
+	// go-plugin appends each process's own certificate, so processes must not share the slice.
+	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = options.Dir, slices.Clone(environ), isolate(options.Interactive)
 	p.plugin = goplugin.NewClient(&goplugin.ClientConfig{
 		HandshakeConfig: goplugin.HandshakeConfig{
 			MagicCookieKey:   "TF_PLUGIN_MAGIC_COOKIE",

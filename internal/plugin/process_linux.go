@@ -1,10 +1,6 @@
 package plugin
 
-import (
-	"fmt"
-	"os"
-	"syscall"
-)
+import "syscall"
 
 // isolate gives the provider a session, not just a group: in a background group it would freeze on reading the terminal.
 func isolate(interactive bool) *syscall.SysProcAttr {
@@ -13,11 +9,3 @@ func isolate(interactive bool) *syscall.SysProcAttr {
 
 // tether has nothing to add to Pdeathsig.
 func tether(int) (release func(), err error) { return func() {}, nil }
-
-// privateMemory returns the bytes that a process holds and no file backs.
-func privateMemory(pid int) int64 {
-	var size, resident, shared int64
-	pages, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	_, _ = fmt.Sscan(string(pages), &size, &resident, &shared)
-	return (resident - shared) * int64(os.Getpagesize())
-}

@@ -70,16 +70,45 @@ func TestSchemaCache(t *testing.T) {
 	}
 	expect("cold", "h1:a/b", 1)
 	expect("warm", "h1:a/b", 0)
-	files, _ := filepath.Glob(filepath.Join(cache, "*"))
+	files, _ := filepath.Glob(filepath.Join(cache, "*.schema"))
 	good, _ := os.ReadFile(files[0])
 	for name, damaged := range map[string]string{"cut": string(good[:len(good)/2]), "changed": strings.Replace(string(good), "size", "sise", 1)} {
 		writeFile(t, files[0], damaged)
 		expect(name, "h1:a/b", 1)
 		expect("mended", "h1:a/b", 0)
 	}
+	t.Setenv("A_TOKEN", "canary")
+	expect("another environment", "h1:a/b", 1)
+	t.Setenv("OLDPWD", "/elsewhere")
+	expect("the same environment", "h1:a/b", 0)
+	t.Chdir(t.TempDir())
+	expect("another folder", "h1:a/b", 1)
+	files, _ = filepath.Glob(filepath.Join(cache, "*"))
+	if len(files) != 4 {
+		t.Errorf("want one schema and three notes, got %q", files)
+	}
+	for _, file := range files {
+		if data, _ := os.ReadFile(file); strings.Contains(file+string(data), "canary") {
+			t.Errorf("%s holds a variable's value", file)
+		}
+	}
 	expect("another package", "h1:c", 1)
 	expect("no hash", "", 1)
 	expect("still no hash", "", 1)
+}
+
+func TestProgramsOfAProviderSeeTheUsersEnvironment(t *testing.T) {
+	w := wrap(t, `env >"$0.env"`)
+	f := newFactory(t, plugin.Options{Environ: []string{"PATH=" + os.Getenv("PATH")}, Locate: func(addr.Provider) (plugin.Package, error) {
+		return plugin.Package{Path: string(w)}, nil
+	}})
+	if _, err := f.Start(t.Context(), fake); err != nil {
+		t.Fatal(err)
+	}
+	seen, _ := os.ReadFile(string(w) + ".env")
+	if text := string(seen); !strings.Contains(text, "PATH=") || strings.Contains(text, "GOGC=") || strings.Contains(text, "TF_LOG_") {
+		t.Errorf("they see:\n%s", text)
+	}
 }
 
 func TestCrashIsExplained(t *testing.T) {

@@ -45,6 +45,8 @@ type item struct {
 	ctx   *hcl.EvalContext
 	label string
 	value cty.Value
+
+	hiddenLabel bool // it is a copy of a secret
 }
 
 // Value evaluates the body, keeping marks. Beside errors, the parts in error are unknown.
@@ -159,6 +161,9 @@ func (g *group) collection(items []item, missing hcl.Range) (cty.Value, diag.Lis
 	v, ok := g.join(items)
 	if !ok {
 		return cty.UnknownVal(g.BlockType()), append(diags, g.mixedTypes(items)...)
+	}
+	if slices.ContainsFunc(items, func(block item) bool { return block.hiddenLabel }) {
+		v = v.Mark(value.Hidden)
 	}
 	return v, diags
 }

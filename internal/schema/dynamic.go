@@ -58,7 +58,7 @@ func (p preparer) dynamic(n *Nested, block *hcl.Block) (source, diag.List) {
 		case len(list) > 1:
 			return s, diag.ErrorAt(list[1].Range(), "Extraneous dynamic block label", detail, block.Labels[0])
 		}
-		s.label = list[0]
+		s.label = p.expression(list[0])
 	}
 	if len(content.Blocks) == 0 {
 		return s, diag.ErrorAt(content.MissingItemRange, "Missing dynamic content block",
@@ -96,8 +96,7 @@ func (s *source) expand(items []item, ctx *hcl.EvalContext, outer iteration) ([]
 	add := func(key, element cty.Value) {
 		next := item{source: s, ctx: ctx.NewChild(), iteration: inner}
 		next.ctx.Variables = s.variables(key, element)
-		var labelDiags diag.List
-		next.label, labelDiags = s.labelIn(next.ctx)
+		labelDiags := next.readLabel()
 		if len(inner.marks) > 0 {
 			next.ctx.Variables = s.variables(conceal(key, inner.marks), conceal(element, inner.marks))
 		}
@@ -134,14 +133,19 @@ func conceal(v cty.Value, marks cty.ValueMarks) cty.Value {
 	return v
 }
 
-func (s *source) labelIn(ctx *hcl.EvalContext) (string, diag.List) {
-	if s.label == nil {
-		return "", nil
+// readLabel evaluates the label of a dynamic block, where it has one.
+func (block *item) readLabel() diag.List {
+	source := block.source.label
+	if source == nil {
+		return nil
 	}
-	label, diags := s.label.Value(ctx)
+	label, diags := source.Value(block.ctx)
 	if diags.HasErrors() {
-		return "", diags
+		return diags
 	}
+	label, marks := label.Unmark()
+	block.hiddenLabel = marks.Has(value.Hidden)
+	delete(marks, value.Hidden)
 	var problem string
 	switch label, err := value.Convert(label, cty.String); {
 	case err != nil:
@@ -150,10 +154,11 @@ func (s *source) labelIn(ctx *hcl.EvalContext) (string, diag.List) {
 		problem = "Cannot use a null value as a dynamic block label."
 	case !label.IsKnown():
 		problem = "This value is not yet known. Dynamic block labels must be immediately-known values."
-	case label.IsMarked():
+	case len(marks) > 0:
 		problem = "This value has dynamic marks that make it unsuitable for use as a block label."
 	default:
-		return label.AsString(), diags
+		block.label = label.AsString()
+		return diags
 	}
-	return "", append(diags, expressionError(s.label, ctx, "Invalid dynamic block label", problem))
+	return append(diags, expressionError(source, block.ctx, "Invalid dynamic block label", problem))
 }

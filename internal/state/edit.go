@@ -3,7 +3,6 @@ package state
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"loam/internal/addr"
 )
@@ -19,8 +18,6 @@ func (s *State) Matching(targets ...addr.Target) []Entry {
 type Rename struct{ From, To addr.Target }
 
 // MoveInto gives new addresses to what from selects, in a state that may be s itself. After an error neither has changed.
-//
-// Stored dependencies follow a resource that moves as a whole, so the order of destruction is kept.
 func (s *State) MoveInto(target *State, from, to addr.Target) ([]Rename, error) {
 	entries := s.Matching(from)
 	if len(entries) == 0 {
@@ -38,15 +35,13 @@ func (s *State) MoveInto(target *State, from, to addr.Target) ([]Rename, error) 
 	for _, entry := range entries {
 		s.Set(entry.Addr, nil)
 	}
-	followers := map[addr.ConfigResource]addr.ConfigResource{}
+	origins := map[addr.Instance]addr.Instance{}
 	for _, entry := range entries {
 		moved := addr.Object{Instance: destination(entry.Addr.Instance, from, to), Deposed: entry.Addr.Deposed}
 		target.Set(moved, entry.Object)
-		if old := entry.Addr.Config(); old != moved.Config() {
-			followers[old] = moved.Config()
-		}
+		origins[moved.Instance] = entry.Addr.Instance
 	}
-	target.followMoves(followers)
+	target.FollowMoves(origins)
 	return renames, nil
 }
 
@@ -99,32 +94,6 @@ func (s *State) occupied(rename Rename, whole bool) bool {
 		return slices.ContainsFunc(s.Resources(), func(r addr.AbsResource) bool { return r.Module == rename.To.Module })
 	}
 	return slices.ContainsFunc(s.Of(rename.To.Instance().AbsResource), func(e Entry) bool { return whole || e.Addr.Key == rename.To.Key })
-}
-
-// followMoves adds each new address to the dependencies that name the old one, and drops an old one that is now empty.
-func (s *State) followMoves(moves map[addr.ConfigResource]addr.ConfigResource) {
-	present := map[addr.ConfigResource]bool{}
-	for resource := range s.resources {
-		present[resource.Config()] = true
-	}
-	for _, entry := range s.All() {
-		var dependencies []addr.ConfigResource
-		for _, old := range entry.Dependencies {
-			moved, follows := moves[old]
-			if follows && moved != entry.Addr.Config() {
-				dependencies = append(dependencies, moved)
-			}
-			if !follows || present[old] {
-				dependencies = append(dependencies, old)
-			}
-		}
-		if !slices.Equal(dependencies, entry.Dependencies) {
-			slices.SortFunc(dependencies, func(a, b addr.ConfigResource) int { return strings.Compare(a.String(), b.String()) })
-			object := *entry.Object
-			object.Dependencies = slices.Compact(dependencies)
-			s.Set(entry.Addr, &object)
-		}
-	}
 }
 
 // ReplaceProviders gives the objects of each provider in the map to its replacement, and returns their resources.

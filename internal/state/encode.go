@@ -58,7 +58,7 @@ func (e *encoder) file(s *State) (*fileJSON, error) {
 
 // encodeHead encodes the content that is no resource's.
 func encodeHead(s *State) (*fileJSON, error) {
-	file := &fileJSON{Outputs: map[string]outputJSON{}, Unknown: convertFields[jsontext.Value](s.Unknown)}
+	file := &fileJSON{Outputs: map[string]outputJSON{}, HiddenKeys: s.HiddenKeys, Unknown: convertFields[jsontext.Value](s.Unknown)}
 	if len(s.Checks) > 0 {
 		file.Checks = s.Checks
 	}

@@ -30,6 +30,7 @@ type fileJSON struct {
 	Outputs     map[string]outputJSON `json:"outputs"`
 	Resources   []resourceJSON        `json:"resources"`
 	Checks      []Check               `json:"check_results"`
+	HiddenKeys  []string              `json:"loam_hidden_keys,omitempty"`
 	Unknown     unknownFields         `json:",embed"`
 }
 

@@ -19,7 +19,9 @@ type State struct {
 
 	Outputs map[string]Output
 	Checks  []Check
-	Unknown map[string]json.RawMessage // fields that Loam does not know
+	// HiddenKeys lists the instance keys that are copies of secrets, sorted. It is replaced, never changed.
+	HiddenKeys []string
+	Unknown    map[string]json.RawMessage // fields that Loam does not know
 
 	resources         map[addr.AbsResource]map[slot]*Object
 	unknownOfResource map[addr.AbsResource]map[string]json.RawMessage // never changed after Decode

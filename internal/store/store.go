@@ -114,6 +114,9 @@ func (s *Store) Exists() bool {
 	return s.exists || s.dirty
 }
 
+// Place tells a person where the state is, without any secret.
+func (s *Store) Place() string { return s.workspace.String() }
+
 // CheckFresh refuses a saved plan that was made from another state than today's. Every recorded
 // change raises the serial, so this holds for results that are only in the journal too.
 func (s *Store) CheckFresh(lineage string, serial uint64) diag.List {
@@ -128,6 +131,17 @@ func (s *Store) CheckFresh(lineage string, serial uint64) diag.List {
 			"The given plan file can no longer be applied because the state was changed by another operation after the plan was created. Make a new plan.")
 	}
 	return nil
+}
+
+// Delete removes the workspace with its journal while the lock is held, and then closes the store.
+func (s *Store) Delete() diag.List {
+	s.closed = true
+	s.pacer.stop()
+	err := s.journals.removeBefore(s.ctx, nil) // some of it may be on this machine
+	if err == nil {
+		err = s.workspace.Delete(s.ctx)
+	}
+	return append(diag.FromError("Failed to delete the workspace", err), s.unlock()...)
 }
 
 // Close saves what is unsaved and releases the lock. It names each operation that this run left

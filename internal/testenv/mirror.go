@@ -16,7 +16,7 @@ import (
 
 const platform = runtime.GOOS + "_" + runtime.GOARCH
 
-// Mirror returns a filesystem mirror that holds version 1.0.0 of loam.test/loam/fake and loam.test/loam/legacy.
+// Mirror returns a filesystem mirror that holds version 1.0.0 of loam.test/loam/fake, legacy, sim and old.
 // Tests share it and must not change it.
 func Mirror(t testing.TB) string {
 	t.Helper()
@@ -31,9 +31,9 @@ func Mirror(t testing.TB) string {
 func BuildMirror() (string, error) { return buildOnce() }
 
 var buildOnce = sync.OnceValues(func() (string, error) {
-	const fake, legacy = "loam/internal/testprovider/fake", "loam/internal/testprovider/legacy"
+	const fake, legacy, sim = "loam/internal/testprovider/fake", "loam/internal/testprovider/legacy", "loam/internal/testprovider/sim/plugin"
 	// The build IDs cover all that goes into the programs, so a mirror never changes once it is there.
-	ids, err := goCommand("list", "-deps", "-export", "-f", "{{.BuildID}}", fake, legacy)
+	ids, err := goCommand("list", "-deps", "-export", "-f", "{{.BuildID}}", fake, legacy, sim)
 	if err != nil {
 		return "", err
 	}
@@ -53,7 +53,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	if _, err := os.Stat(mirror); err == nil {
 		return mirror, nil
 	}
-	for name, source := range map[string]string{"fake": fake, "legacy": legacy} {
+	for name, source := range map[string]string{"fake": fake, "legacy": legacy, "sim": sim, "old": sim} {
 		program := filepath.Join(mirror+".new", "loam.test", "loam", name, "1.0.0", platform, "terraform-provider-"+name+"_v1.0.0")
 		if runtime.GOOS == "windows" {
 			program += ".exe"

@@ -149,7 +149,7 @@ func TestExecDescriptions(t *testing.T) {
 	tf, ctx := newClient(t), t.Context()
 	version, providers, err := tf.Version(ctx, true)
 	check(t, err)
-	same(t, "versions", fmt.Sprint(version, providers), "1.15.0 map[loam.test/loam/fake:1.0.0]")
+	same(t, "versions", fmt.Sprint(version, providers), "1.15.5 map[loam.test/loam/fake:1.0.0]")
 
 	schemas := must(tf.ProvidersSchema(ctx))(t)
 	check(t, schemas.Validate())

@@ -18,6 +18,9 @@ func Convert(v cty.Value, ty cty.Type) (cty.Value, error) {
 	if from.Equals(ty.WithoutOptionalAttributesDeep()) {
 		return v, nil
 	}
+	if becomesOutOfRange(v, ty) {
+		return cty.NilVal, ErrNumberRange
+	}
 	if converted, ok := convertPart(v, ty); ok {
 		return converted, nil
 	}

@@ -23,14 +23,14 @@ const (
 
 // Has reports whether v carries the mark at any depth.
 func Has(v cty.Value, mark Mark) bool {
-	return v != cty.NilVal && containsMarked(v) && v.HasMarkDeep(mark)
+	return v != cty.NilVal && anyMarked(v, func(part cty.Value) bool { return part.HasMark(mark) })
 }
 
 // IsSecret reports whether v itself must not be shown.
 func IsSecret(v cty.Value) bool { return v.HasMark(Sensitive) || v.HasMark(Hidden) }
 
 // HasSecret reports whether any part of v must not be shown.
-func HasSecret(v cty.Value) bool { return Has(v, Sensitive) || Has(v, Hidden) }
+func HasSecret(v cty.Value) bool { return v != cty.NilVal && anyMarked(v, IsSecret) }
 
 // Marks records where a value was marked. Each list is sorted.
 type Marks struct {
@@ -40,7 +40,7 @@ type Marks struct {
 // Unmark separates a value from its marks.
 func Unmark(v cty.Value) (cty.Value, Marks) {
 	var marks Marks
-	if !containsMarked(v) {
+	if !anyMarked(v, cty.Value.IsMarked) {
 		return v, marks
 	}
 	plain, found := v.UnmarkDeepWithPaths()
@@ -54,21 +54,26 @@ func Unmark(v cty.Value) (cty.Value, Marks) {
 	return plain, marks.With(Marks{})
 }
 
-// containsMarked is v.ContainsMarked without its sorting of names and sets. A set holds its elements' marks itself.
-func containsMarked(v cty.Value) bool {
+// anyMarked reports whether some marked part of v passes the test. Unlike cty's walks it sorts no names
+// and no sets: a set holds its elements' marks itself.
+func anyMarked(v cty.Value, test func(cty.Value) bool) bool {
+	if v.IsMarked() {
+		if test(v) {
+			return true
+		}
+		v, _ = v.Unmark()
+	}
 	switch ty := v.Type(); {
-	case v.IsMarked():
-		return true
 	case ty.IsPrimitiveType() || v.IsNull() || !v.IsKnown() || ty.IsSetType():
 	case ty.IsObjectType():
 		for name := range ty.AttributeTypes() {
-			if containsMarked(v.GetAttr(name)) {
+			if anyMarked(v.GetAttr(name), test) {
 				return true
 			}
 		}
 	case v.CanIterateElements():
 		for _, element := range v.Elements() {
-			if containsMarked(element) {
+			if anyMarked(element, test) {
 				return true
 			}
 		}

@@ -45,3 +45,11 @@ func Redactor(secrets []cty.Value) *strings.Replacer {
 	}
 	return strings.NewReplacer(pairs...)
 }
+
+// Blank returns a null in place of a secret. It keeps only a primitive type, since the names of attributes may be secret too.
+func Blank(secret cty.Value) cty.Value {
+	if secret.Type().IsPrimitiveType() {
+		return cty.NullVal(secret.Type())
+	}
+	return cty.NullVal(cty.DynamicPseudoType)
+}

@@ -22,7 +22,7 @@ import (
 // ShowPlan writes what `show` prints for a plan.
 func ShowPlan(out io.Writer, p *plan.Plan, schemas schema.Set, options Options) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
-	newPlanPrinter(buffered, p, schemas, options.style()).print(options.Concise)
+	newPlanPrinter(buffered, p.Masked(options.mask()), schemas, options.style()).print(options.Concise)
 	return buffered.Flush()
 }
 
@@ -34,7 +34,7 @@ func ShowState(out io.Writer, s *state.State, schemas schema.Set, options Option
 	}
 	buffered := bufio.NewWriterSize(out, 64<<10)
 	write := func(text string) { _, _ = buffered.WriteString(text) } // Flush returns the error
-	entries := s.All()
+	entries := s.Masked(options.mask()).All()
 	var module addr.ModuleInstance
 	for i, e := range entries {
 		if i > 0 {
@@ -76,7 +76,7 @@ func ShowObject(out io.Writer, e state.Entry, schemas schema.Set, options Option
 		status = " (tainted)"
 	}
 	var text strings.Builder
-	text.WriteString("# " + e.Addr.Instance.String() + ":" + status + "\n" + blockHeader(e.Addr.Resource))
+	text.WriteString("# " + options.Mask.Instance(e.Addr.Instance).String() + ":" + status + "\n" + blockHeader(e.Addr.Resource))
 	statePrinter(&text, options).Print(diff.Objects(s.Block, cty.NilVal, v, nil), 0)
 	_, err = io.WriteString(out, text.String()+"\n")
 	return err

@@ -4,6 +4,7 @@ import (
 	"io"
 	"time"
 
+	"loam/internal/addr"
 	"loam/internal/plan"
 	"loam/internal/schema"
 	"loam/internal/view/explain"
@@ -13,6 +14,7 @@ import (
 
 // HTML writes the plan as one page that needs nothing else.
 func HTML(out io.Writer, p *plan.Plan, schemas schema.Set) error {
+	p = p.Masked(&addr.Mask{})
 	printer := newPlanPrinter(nil, p, schemas, style.Style{Color: true})
 	entries := printer.entries()
 	page := htmlview.Page{Summary: "No changes.", Time: p.Timestamp.UTC().Format(time.DateTime) + " UTC", Items: make([]htmlview.Item, len(entries))}

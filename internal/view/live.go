@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/event"
 	"loam/internal/view/diagview"
@@ -21,6 +22,7 @@ const (
 type live struct {
 	pacer *pacer
 	style style.Style
+	mask  *addr.Mask
 
 	started             time.Time // zero between phases
 	total, done, failed int
@@ -53,7 +55,7 @@ func (l *live) absorb(e event.Event) bool {
 
 // problem shows errors in short. The command prints them in full at its end.
 func (l *live) problem(list diag.List) {
-	for _, d := range diagview.Describe(list, Sources{}) {
+	for _, d := range diagview.Describe(list, Sources{Mask: l.mask}) {
 		if !d.IsError() {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"loam/internal/addr"
 	"loam/internal/plan"
 	"loam/internal/schema"
 	"loam/internal/view/explain"
@@ -29,6 +30,7 @@ var (
 // Markdown writes a summary of the plan that fits a comment on a pull request: the most harmful changes first, then their diffs.
 func Markdown(out io.Writer, p *plan.Plan, schemas schema.Set) error {
 	var page strings.Builder
+	p = p.Masked(&addr.Mask{})
 	printer := newPlanPrinter(&page, p, schemas, style.Style{Color: true})
 	switch {
 	case p.Errored:

@@ -201,10 +201,15 @@ func (p *planPrinter) action(i *plan.Invocation) {
 	p.write("    ", blockHeader(i.Addr.Resource), "{\n")
 	if i.Config != cty.NilVal && !i.Config.IsNull() {
 		p.write("        config ")
-		diff.Printer{Out: p.out, Style: p.style, Unchanged: true, NoSymbols: true}.Print(diff.Objects(p.block(i.Provider, i.Addr), cty.NilVal, i.Config, nil), 2)
-		p.write("\n")
+		p.arguments(p.block(i.Provider, i.Addr), i.Config, 2)
 	}
 	p.write("    }\n\n")
+}
+
+// arguments prints a block's body as it is, without symbols.
+func (p *planPrinter) arguments(block *schema.Block, v cty.Value, depth int) {
+	diff.Printer{Out: p.out, Style: p.style, Unchanged: true, NoSymbols: true}.Print(diff.Objects(block, cty.NilVal, v, nil), depth)
+	p.write("\n")
 }
 
 func (p *planPrinter) invoked() {
@@ -231,8 +236,7 @@ func (p *planPrinter) deferred(all []*plan.Deferred) {
 func (p *planPrinter) preview(d *plan.Deferred) {
 	if d.Preview != cty.NilVal {
 		p.write("    ", blockHeader(d.Addr.Resource))
-		diff.Printer{Out: p.out, Style: p.style, Unchanged: true, NoSymbols: true}.Print(diff.Objects(p.block(d.Provider, d.Addr), cty.NilVal, d.Preview, nil), 1)
-		p.write("\n")
+		p.arguments(p.block(d.Provider, d.Addr), d.Preview, 1)
 	}
 }
 

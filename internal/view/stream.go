@@ -12,6 +12,7 @@ import (
 	"loam/internal/plan"
 	"loam/internal/schema"
 	"loam/internal/state"
+	"loam/internal/value"
 	"loam/internal/version"
 	"loam/internal/view/jsonview"
 )
@@ -54,7 +55,9 @@ func (s *Stream) emit(kind, text string, fields Fields) {
 func (s *Stream) Flush() { s.pacer.now(func() {}) }
 
 // Line implements View.
-func (s *Stream) Line(text string) { s.Message("log", strings.TrimSpace(text), nil) }
+func (s *Stream) Line(text string) {
+	s.Message("log", s.options.Mask.Text(strings.TrimSpace(text)), nil)
+}
 
 // NextStep implements View.
 func (s *Stream) NextStep(string, string) {}
@@ -76,6 +79,7 @@ func (s *Stream) DiagnosticsWith(list diag.List, extra Fields) {
 
 // Plan implements View.
 func (s *Stream) Plan(p *plan.Plan, _ schema.Set) {
+	p = p.Masked(s.options.mask())
 	s.pacer.now(func() {
 		for _, c := range p.Drift {
 			if c.Action != plan.NoOp || p.Mode == plan.RefreshOnly {
@@ -96,7 +100,9 @@ func (s *Stream) Plan(p *plan.Plan, _ schema.Set) {
 }
 
 // SavedPlan implements View.
-func (s *Stream) SavedPlan(p *plan.Plan) { s.pacer.now(func() { s.plannedChanges(p) }) }
+func (s *Stream) SavedPlan(p *plan.Plan) {
+	s.pacer.now(func() { s.plannedChanges(p.Masked(s.options.mask())) })
+}
 
 func (s *Stream) plannedChanges(p *plan.Plan) {
 	for _, c := range p.Changes.All() {
@@ -139,6 +145,9 @@ func (s *Stream) Applied(mode plan.Mode, totals plan.Totals) {
 func (s *Stream) Outputs(outputs map[string]state.Output) {
 	all := make(map[string]jsonview.Output, len(outputs))
 	for name, o := range outputs {
+		if o.Hidden {
+			o.Value = value.Blank(o.Value)
+		}
 		output := jsonview.OutputOf(o.Value, o.Sensitive)
 		if o.Sensitive || o.Hidden {
 			output.Value = nil

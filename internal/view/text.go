@@ -29,7 +29,7 @@ func NewText(options Options) *Text {
 	t := &Text{options: options, style: options.style(), pacer: newPacer(options.Stdout), found: map[addr.Instance]bool{}}
 	t.pacer.remind = t.remind
 	if options.Live {
-		t.live = &live{pacer: t.pacer, style: t.style}
+		t.live = &live{pacer: t.pacer, style: t.style, mask: options.Mask}
 		t.pacer.onTick = t.live.draw
 	}
 	return t
@@ -49,15 +49,18 @@ func (t *Text) say(text string) { t.print(func() { t.pacer.write(text) }) }
 func (t *Text) Flush() { t.say("") }
 
 // Line implements View. The text is the caller's own, and may hold colours.
-func (t *Text) Line(text string) { t.say(text + "\n") }
+func (t *Text) Line(text string) { t.say(t.options.Mask.Text(text) + "\n") }
 
 // Diagnostics implements View.
 func (t *Text) Diagnostics(list diag.List) {
 	if len(list) > 0 && t.options.CompactWarnings && !list.HasErrors() {
-		t.say(diagview.Compact(list, t.style))
+		t.say(t.options.Mask.Text(diagview.Compact(list, t.style)))
 		return
 	}
-	described := t.options.describe(diagview.Consolidate(list))
+	if !t.options.EachWarning {
+		list = diagview.Consolidate(list)
+	}
+	described := t.options.describe(list)
 	t.print(func() {
 		for _, d := range described {
 			if d.IsError() {
@@ -72,7 +75,9 @@ func (t *Text) Diagnostics(list diag.List) {
 
 // Plan implements View.
 func (t *Text) Plan(p *plan.Plan, schemas schema.Set) {
-	t.print(func() { newPlanPrinter(t.pacer.out, p, schemas, t.style).print(t.options.Concise) })
+	t.print(func() {
+		newPlanPrinter(t.pacer.out, p.Masked(t.options.mask()), schemas, t.style).print(t.options.Concise)
+	})
 }
 
 // SavedPlan implements View.

@@ -5,8 +5,10 @@
 package view
 
 import (
+	"cmp"
 	"io"
 
+	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/event"
 	"loam/internal/plan"
@@ -24,6 +26,8 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// Sources is asked at each diagnostic. It may be nil.
 	Sources func() Sources
+	// Mask hides secret keys in all but events, which come masked. It may be nil.
+	Mask *addr.Mask
 
 	Color bool
 	Width int // of the terminal; 0 where there is none
@@ -32,6 +36,7 @@ type Options struct {
 	Live            bool // Stdout is a terminal that can redraw its last lines
 	Concise         bool // -concise
 	CompactWarnings bool // -compact-warnings
+	EachWarning     bool // -consolidate-warnings=false
 	InAutomation    bool // suggest no commands
 }
 
@@ -67,9 +72,13 @@ func New(options Options) View {
 
 func (o Options) style() style.Style { return style.Style{Color: o.Color, Width: o.Width} }
 
+func (o Options) mask() *addr.Mask { return cmp.Or(o.Mask, &addr.Mask{}) }
+
 func (o Options) describe(list diag.List) []diagview.Diagnostic {
-	if o.Sources == nil || len(list) == 0 {
-		return diagview.Describe(list, Sources{})
+	var sources Sources
+	if o.Sources != nil && len(list) > 0 {
+		sources = o.Sources()
 	}
-	return diagview.Describe(list, o.Sources())
+	sources.Mask = o.Mask
+	return diagview.Describe(list, sources)
 }

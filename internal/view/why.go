@@ -17,6 +17,10 @@ const maxIndent = 16 // levels; a longer chain goes on straight down
 
 // Why writes, for each change that the target selects, all that causes it and all that it forces in turn.
 func Why(out io.Writer, p *plan.Plan, target addr.Target, options Options) diag.List {
+	mask := options.mask()
+	p = p.Masked(mask)
+	at := mask.Instance(target.Instance())
+	target.Module, target.Key = at.Module, at.Key
 	buffered := bufio.NewWriter(out)
 	w := whyPrinter{planPrinter: newPlanPrinter(buffered, p, nil, options.style())}
 	w.effects = w.explainer.Effects()

@@ -76,7 +76,7 @@ func (a *account) manage(ctx context.Context, method, action string, into any) e
 	if a.ResourceGroup == "" {
 		return errors.New("resource_group_name must be set")
 	}
-	identity, err := a.identity()
+	identity, err := a.identity(ctx)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,8 @@ func (a *account) lookUpEndpoint(ctx context.Context) (string, error) {
 // brief keeps only an answer's status and code: its body can quote the request's signature.
 func brief(err error) error {
 	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok {
-		return retry.IfStatus(answer.StatusCode, fmt.Errorf("the service answered %d %s", answer.StatusCode, answer.ErrorCode))
+		err := fmt.Errorf("the service answered %d %s", answer.StatusCode, answer.ErrorCode)
+		return retry.IfStatus(answer.StatusCode, valueOf(answer.RawResponse).Header, err)
 	}
 	return retry.Transport(err)
 }

@@ -33,23 +33,23 @@ type config struct {
 	Subscription   string `arg:"subscription_id" env:"ARM_SUBSCRIPTION_ID"`
 	ResourceGroup  string `arg:"resource_group_name"`
 
-	AccessKey string `arg:"access_key" env:"ARM_ACCESS_KEY"`
-	SASToken  string `arg:"sas_token" env:"ARM_SAS_TOKEN"`
+	AccessKey string `arg:"access_key,login" env:"ARM_ACCESS_KEY"`
+	SASToken  string `arg:"sas_token,login" env:"ARM_SAS_TOKEN"`
 	UseEntra  bool   `arg:"use_azuread_auth" env:"ARM_USE_AZUREAD"`
 
 	Tenant              string `arg:"tenant_id" env:"ARM_TENANT_ID"`
 	Client              string `arg:"client_id" env:"ARM_CLIENT_ID"`
 	ClientFile          string `arg:"client_id_file_path" env:"ARM_CLIENT_ID_FILE_PATH"`
-	Secret              string `arg:"client_secret" env:"ARM_CLIENT_SECRET"`
+	Secret              string `arg:"client_secret,login" env:"ARM_CLIENT_SECRET"`
 	SecretFile          string `arg:"client_secret_file_path" env:"ARM_CLIENT_SECRET_FILE_PATH"`
-	Certificate         string `arg:"client_certificate" env:"ARM_CLIENT_CERTIFICATE"`
+	Certificate         string `arg:"client_certificate,login" env:"ARM_CLIENT_CERTIFICATE"`
 	CertificateFile     string `arg:"client_certificate_path" env:"ARM_CLIENT_CERTIFICATE_PATH"`
-	CertificatePassword string `arg:"client_certificate_password" env:"ARM_CLIENT_CERTIFICATE_PASSWORD"`
+	CertificatePassword string `arg:"client_certificate_password,login" env:"ARM_CLIENT_CERTIFICATE_PASSWORD"`
 	UseOIDC             bool   `arg:"use_oidc" env:"ARM_USE_OIDC"`
-	OIDCToken           string `arg:"oidc_token" env:"ARM_OIDC_TOKEN"`
+	OIDCToken           string `arg:"oidc_token,login" env:"ARM_OIDC_TOKEN"`
 	OIDCTokenFile       string `arg:"oidc_token_file_path" env:"ARM_OIDC_TOKEN_FILE_PATH"`
 	OIDCRequestURL      string `arg:"oidc_request_url" env:"ARM_OIDC_REQUEST_URL,ACTIONS_ID_TOKEN_REQUEST_URL,SYSTEM_OIDCREQUESTURI"`
-	OIDCRequestToken    string `arg:"oidc_request_token" env:"ARM_OIDC_REQUEST_TOKEN,ACTIONS_ID_TOKEN_REQUEST_TOKEN,SYSTEM_ACCESSTOKEN"`
+	OIDCRequestToken    string `arg:"oidc_request_token,login" env:"ARM_OIDC_REQUEST_TOKEN,ACTIONS_ID_TOKEN_REQUEST_TOKEN,SYSTEM_ACCESSTOKEN"`
 	ServiceConnection   string `arg:"ado_pipeline_service_connection_id" env:"ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID,ARM_OIDC_AZURE_SERVICE_CONNECTION_ID,AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"`
 	UseWorkloadIdentity bool   `arg:"use_aks_workload_identity" env:"ARM_USE_AKS_WORKLOAD_IDENTITY"`
 	UseManagedIdentity  bool   `arg:"use_msi" env:"ARM_USE_MSI"`
@@ -105,7 +105,7 @@ func (a *account) connect(ctx context.Context) (client *container.Client, err er
 		}
 		return container.NewClientWithNoCredential(address+"?"+query.Encode(), options)
 	case key == "" && a.UseEntra:
-		identity, err := a.identity()
+		identity, err := a.identity(ctx)
 		if err != nil {
 			return nil, err
 		}

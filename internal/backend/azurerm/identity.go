@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
@@ -19,7 +21,7 @@ import (
 func (a *account) allowsCLI() bool { return a.UseCLI == nil || *a.UseCLI }
 
 // identity returns the first way of signing in to Entra ID that is configured.
-func (a *account) identity() (azcore.TokenCredential, error) {
+func (a *account) identity(ctx context.Context) (azcore.TokenCredential, error) {
 	client, clientErr := settings.TextOrFile(a.Client, a.ClientFile)
 	secret, secretErr := settings.TextOrFile(a.Secret, a.SecretFile)
 	if err := errors.Join(clientErr, secretErr); err != nil {
@@ -45,13 +47,24 @@ func (a *account) identity() (azcore.TokenCredential, error) {
 		}
 		return azidentity.NewManagedIdentityCredential(options)
 	case a.allowsCLI():
-		options := &azidentity.AzureCLICredentialOptions{TenantID: a.Tenant}
-		if a.Tenant == "" { // az takes only one of the two
-			options.Subscription = a.Subscription
-		}
-		return azidentity.NewAzureCLICredential(options)
+		return a.cliIdentity(ctx)
 	}
 	return nil, errors.New("no way of signing in to Entra ID is configured: set use_cli, use_oidc with its token, use_msi, use_aks_workload_identity, client_secret or client_certificate")
+}
+
+// cliIdentity names the tenant only if az is signed in to another: in Cloud Shell, or as a managed identity, az refuses --tenant.
+func (a *account) cliIdentity(ctx context.Context) (azcore.TokenCredential, error) {
+	options := &azidentity.AzureCLICredentialOptions{}
+	if a.Tenant == "" { // az takes only one of the two
+		options.Subscription = a.Subscription
+		return azidentity.NewAzureCLICredential(options)
+	}
+	// If az fails here, asking it for the token says why.
+	current, _ := exec.CommandContext(ctx, "az", "account", "show", "--query", "tenantId", "--output", "tsv").Output()
+	if !strings.EqualFold(strings.TrimSpace(string(current)), a.Tenant) {
+		options.TenantID = a.Tenant
+	}
+	return azidentity.NewAzureCLICredential(options)
 }
 
 func (a *account) certificateIdentity(client string, private bool) (azcore.TokenCredential, error) {

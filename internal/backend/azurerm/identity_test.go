@@ -47,6 +47,18 @@ func (c *fakeCloud) Do(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// fakeCLI is signed in to the tenant t, and like Cloud Shell refuses to have it named.
+const fakeCLI = `#!/bin/sh
+case "$*" in
+"account show"*) echo t; exit ;;
+*"--tenant t"*) exit 1 ;;
+*"--tenant other"*) token=other ;;
+*--subscription*) token=sub ;;
+*) token=own ;;
+esac
+echo '{"accessToken": "cli-'$token'", "expires_on": 99999999999}'
+`
+
 func TestSignIn(t *testing.T) {
 	config := servers.Config{Settings: servers.Texts("storage_account_name", "loam", "container_name", "states", "key", "k", "metadata_host", "arm.test",
 		"tenant_id", "t", "client_id", "c", "subscription_id", "sub", "resource_group_name", "group", "use_azuread_auth", "true")}
@@ -65,9 +77,11 @@ func TestSignIn(t *testing.T) {
 		"https://zone.test": config.With(servers.Texts("client_secret", "s", "lookup_blob_endpoint", "true")),
 	}
 	if dir := t.TempDir(); runtime.GOOS != "windows" {
-		backendtest.OK(t, os.WriteFile(filepath.Join(dir, "az"), []byte("#!/bin/sh\necho '{\"accessToken\": \"cli\", \"expires_on\": 99999999999}'"), 0o755))
+		backendtest.OK(t, os.WriteFile(filepath.Join(dir, "az"), []byte(fakeCLI), 0o755))
 		t.Setenv("PATH", dir)
-		cases["Bearer cli"] = config
+		cases["Bearer cli-own"] = config
+		cases["Bearer cli-other"] = config.With(servers.Texts("tenant_id", "other"))
+		cases["Bearer cli-sub"] = config.With(servers.Texts("tenant_id", ""))
 	}
 	cloud := &fakeCloud{}
 	for want, config := range cases {

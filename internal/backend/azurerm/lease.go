@@ -72,12 +72,27 @@ func (s *stateBlob) Get(ctx context.Context) (objects.Content, error) {
 	return content, err
 }
 
+// granted is zero unless this handle got the lease.
+func (s *stateBlob) granted() claim {
+	if held := valueOf(s.claim.Load()); held.granted {
+		return held
+	}
+	return claim{}
+}
+
+// Delete goes under the lease, which ends with the blob.
+func (s *stateBlob) Delete(ctx context.Context, condition objects.Version) error {
+	held := s.granted()
+	err := s.remove(ctx, guard(condition, held.id))
+	if held.granted && errors.Is(err, errLease) {
+		return backend.ErrFenced
+	}
+	return err
+}
+
 // Put goes under the lease, so the service itself fences it.
 func (s *stateBlob) Put(ctx context.Context, data []byte, condition objects.Version) (objects.Version, error) {
-	held := valueOf(s.claim.Load())
-	if !held.granted {
-		held = claim{}
-	}
+	held := s.granted()
 	if s.Snapshot && !s.snapshotted.Load() {
 		_, err := s.blob.CreateSnapshot(ctx, nil)
 		if err = s.explain("snapshot", s.key, err); err != nil && !errors.Is(err, objects.ErrMissing) {

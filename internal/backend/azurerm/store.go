@@ -156,6 +156,11 @@ func (o object) upload(ctx context.Context, data []byte, labels metadata, condit
 }
 
 func (o object) Delete(ctx context.Context, condition objects.Version) error {
-	_, err := o.blob.Delete(ctx, &blob.DeleteOptions{AccessConditions: guard(condition, ""), DeleteSnapshots: new(blob.DeleteSnapshotsOptionTypeInclude)})
+	return o.remove(ctx, guard(condition, ""))
+}
+
+func (o object) remove(ctx context.Context, conditions *blob.AccessConditions) error {
+	options := &blob.DeleteOptions{AccessConditions: conditions, DeleteSnapshots: new(blob.DeleteSnapshotsOptionTypeInclude)}
+	_, err := o.blob.Delete(ctx, options)
 	return o.explain("delete", o.key, err)
 }

@@ -42,6 +42,7 @@ func Run(t *testing.T, subject Subject) {
 		{"one of many gets the lock", true, fixture.race},
 		{"force unlock", !subject.NoForceUnlock, fixture.forceUnlock},
 		{"fencing", !subject.NoForceUnlock && !subject.NoFencing, fixture.fencing},
+		{"fenced deletion", !subject.NoForceUnlock && !subject.NoFencing && !subject.NoWorkspaces, fixture.fencedDeletion},
 		{"healing", subject.Heals, fixture.healing},
 		{"journal", !subject.NoJournal, fixture.journal},
 		{"no journal", subject.NoJournal, fixture.noJournal},
@@ -157,7 +158,9 @@ func (f fixture) workspaces() {
 	}
 	listed("a", "a-1", "b")
 	f.holds(f.handle(), nil)
-	f.ok(f.backend.Delete(f.Context(), "a"))
+	doomed, _ := f.locked("a")
+	f.ok(doomed.Delete(f.Context()))
+	f.ok(doomed.Unlock(f.Context()))
 	listed("a-1", "b")
 	f.holds(f.open("a"), nil)
 	f.holds(f.open("a-1"), stateOf(1, 0))
@@ -165,6 +168,16 @@ func (f fixture) workspaces() {
 		f.segments(f.open("a"))
 		f.segments(f.open("a-1"), "1=a-1")
 	}
+	f.locked("a")
+}
+
+func (f fixture) fencedDeletion() {
+	old, holder := f.locked("a")
+	f.ok(old.Write(f.Context(), stateOf(1, 0)))
+	f.ok(f.open("a").ForceUnlock(f.Context(), holder.ID))
+	next, _ := f.locked("a")
+	f.fails(old.Delete(f.Context()), backend.ErrFenced)
+	f.holds(next, stateOf(1, 0))
 }
 
 func (f fixture) lock() {

@@ -80,7 +80,7 @@ func (b *bucket) explain(verb, key string, err, notFound error) error {
 	case answer.Code == http.StatusForbidden:
 		err = fmt.Errorf("%w: %w", objects.ErrDenied, err)
 	default: // among them 429, for more than one write a second to one name
-		err = retry.IfStatus(answer.Code, err)
+		err = retry.IfStatus(answer.Code, answer.Header, err)
 	}
 	return fmt.Errorf("cannot %s %s: %w", verb, b.url(key), err)
 }

@@ -27,8 +27,8 @@ import (
 type config struct {
 	Bucket      string   `arg:"bucket,required"`
 	Prefix      string   `arg:"prefix"`
-	Credentials string   `arg:"credentials" env:"GOOGLE_BACKEND_CREDENTIALS,GOOGLE_CREDENTIALS"`
-	AccessToken string   `arg:"access_token" env:"GOOGLE_OAUTH_ACCESS_TOKEN"`
+	Credentials string   `arg:"credentials,login" env:"GOOGLE_BACKEND_CREDENTIALS,GOOGLE_CREDENTIALS"`
+	AccessToken string   `arg:"access_token,login" env:"GOOGLE_OAUTH_ACCESS_TOKEN"`
 	Impersonate string   `arg:"impersonate_service_account" env:"GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT,GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"`
 	Delegates   []string `arg:"impersonate_service_account_delegates"`
 	CustomerKey string   `arg:"encryption_key" env:"GOOGLE_ENCRYPTION_KEY"`

@@ -28,14 +28,14 @@ type config struct {
 	UnlockAddress string            `arg:"unlock_address" env:"TF_HTTP_UNLOCK_ADDRESS"`
 	UnlockMethod  string            `arg:"unlock_method" env:"TF_HTTP_UNLOCK_METHOD"`
 	Username      string            `arg:"username" env:"TF_HTTP_USERNAME"`
-	Password      string            `arg:"password" env:"TF_HTTP_PASSWORD"`
+	Password      string            `arg:"password,login" env:"TF_HTTP_PASSWORD"`
 	Headers       map[string]string `arg:"headers"`
 	Insecure      bool              `arg:"skip_cert_verification"`
 	Retries       *int              `arg:"retry_max" env:"TF_HTTP_RETRY_MAX"`
 	FirstWait     *int              `arg:"retry_wait_min" env:"TF_HTTP_RETRY_WAIT_MIN"`
 	LongestWait   *int              `arg:"retry_wait_max" env:"TF_HTTP_RETRY_WAIT_MAX"`
-	Certificate   string            `arg:"client_certificate_pem" env:"TF_HTTP_CLIENT_CERTIFICATE_PEM"`
-	PrivateKey    string            `arg:"client_private_key_pem" env:"TF_HTTP_CLIENT_PRIVATE_KEY_PEM"`
+	Certificate   string            `arg:"client_certificate_pem,login" env:"TF_HTTP_CLIENT_CERTIFICATE_PEM"`
+	PrivateKey    string            `arg:"client_private_key_pem,login" env:"TF_HTTP_CLIENT_PRIVATE_KEY_PEM"`
 	Authorities   string            `arg:"client_ca_certificate_pem" env:"TF_HTTP_CLIENT_CA_CERTIFICATE_PEM"`
 }
 

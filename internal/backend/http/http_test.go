@@ -5,8 +5,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"loam/internal/backend"
 	"loam/internal/backend/backendtest"
 	"loam/internal/backend/backendtest/servers"
 )
@@ -42,4 +45,39 @@ func TestFailures(t *testing.T) {
 	backendtest.Explains(t, write("/moved", authority), "redirects to")
 	backendtest.Explains(t, write("/private", authority), "TF_HTTP_PASSWORD")
 	backendtest.Explains(t, write("/state", nil), "certificate")
+}
+
+func TestRetryAfterIsObeyed(t *testing.T) {
+	var ready time.Time
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if ready.IsZero() {
+			ready = time.Now().Add(time.Second)
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		} else if time.Now().Before(ready) {
+			t.Error("a request came before its time")
+		}
+	}))
+	defer server.Close()
+	config := servers.Config{Settings: servers.Texts("address", server.URL, "retry_wait_min", "0", "retry_wait_max", "0")}
+	backendtest.OK(t, backendtest.Open(t, Kind(), config).Write(t.Context(), []byte("{}")))
+}
+
+func TestALostReplyToAnUnlockIsNoLostLock(t *testing.T) {
+	for _, repeat := range []int{http.StatusOK, http.StatusNotFound, http.StatusConflict} {
+		var released atomic.Bool
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != "UNLOCK" {
+				return
+			} else if !released.Swap(true) {
+				panic(http.ErrAbortHandler)
+			}
+			w.WriteHeader(repeat)
+		}))
+		t.Cleanup(server.Close)
+		settings := servers.Texts("address", server.URL, "lock_address", server.URL, "unlock_address", server.URL, "retry_wait_min", "0")
+		w := backendtest.Open(t, Kind(), servers.Config{Settings: settings})
+		backendtest.OK(t, w.Lock(t.Context(), backend.NewLockInfo("test", "")))
+		backendtest.OK(t, w.Unlock(t.Context()))
+	}
 }

@@ -35,8 +35,6 @@ func (s *server) Open(_ context.Context, name string) (backend.Workspace, error)
 	return &workspace{server: s}, nil
 }
 
-func (*server) Delete(context.Context, string) error { return errOneWorkspace }
-
 func (s *server) Close() error {
 	s.client.CloseIdleConnections()
 	return nil
@@ -46,6 +44,7 @@ func (s *server) Close() error {
 type answer struct {
 	request string
 	status  int
+	header  http.Header
 	body    []byte
 }
 
@@ -69,7 +68,7 @@ func (s *server) send(ctx context.Context, method string, address *url.URL, body
 	response, err := s.client.Do(request)
 	if err == nil {
 		defer response.Body.Close()
-		a.status = response.StatusCode
+		a.status, a.header = response.StatusCode, response.Header
 		a.body, err = io.ReadAll(response.Body)
 	}
 	if err != nil {
@@ -98,5 +97,6 @@ func (a answer) err() error {
 	case http.StatusMethodNotAllowed:
 		remedy = `. Check update_method, lock_method and unlock_method: GitLab locks with "POST" and unlocks with "DELETE"`
 	}
-	return retry.IfStatus(a.status, fmt.Errorf("%s: the server answered %d %s%s", a.request, a.status, http.StatusText(a.status), remedy))
+	err := fmt.Errorf("%s: the server answered %d %s%s", a.request, a.status, http.StatusText(a.status), remedy)
+	return retry.IfStatus(a.status, a.header, err)
 }

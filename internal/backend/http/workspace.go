@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"loam/internal/backend"
+	"loam/internal/backend/retry"
 )
 
 type workspace struct {
@@ -42,8 +43,8 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 		address.RawQuery = query.Encode()
 	}
 	a, err := w.server.send(ctx, cmp.Or(w.server.UpdateMethod, http.MethodPost), &address, data)
-	if err != nil || a.err() == nil {
-		return err
+	if err != nil || a.err() == nil || retry.After(a.header) > 0 {
+		return cmp.Or(err, a.err())
 	}
 	// GitLab takes each serial only once, so it refuses the repeat of a write that arrived.
 	if stored, err := w.Read(ctx); err == nil && bytes.Equal(stored, data) {
@@ -54,6 +55,8 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 	}
 	return a.err()
 }
+
+func (*workspace) Delete(context.Context) error { return errOneWorkspace }
 
 func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 	if w.server.lock == nil {
@@ -103,6 +106,8 @@ func (w *workspace) release(ctx context.Context, info backend.LockInfo) error {
 		return err
 	} else if a.conflict() {
 		return &backend.LockedError{Holder: a.holder()}
+	} else if a.status == http.StatusNotFound && w.releasing.Load() { // the repeat found no lock
+		return nil
 	}
 	return a.err()
 }

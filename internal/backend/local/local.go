@@ -78,16 +78,11 @@ func (b *Backend) Open(_ context.Context, name string) (backend.Workspace, error
 	in := cmp.Or(b.State, path)
 	out := cmp.Or(b.StateOut, in)
 	w := &workspace{in: resolve(in), path: resolve(out), shown: out, backup: cmp.Or(b.Backup, out+".backup")}
+	if name != backend.DefaultWorkspace {
+		w.folder = filepath.Dir(path)
+	}
 	w.Journal = NewJournal(w.path + ".journal")
 	return w, nil
-}
-
-// Delete implements backend.Backend.
-func (b *Backend) Delete(_ context.Context, name string) error {
-	if err := checkName(name); err != nil {
-		return err
-	}
-	return os.RemoveAll(filepath.Join(b.workspaceDir(), name))
 }
 
 // Close implements backend.Backend.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"loam/internal/backend"
@@ -16,6 +17,7 @@ type workspace struct {
 	in, path string // read from in until path has been written
 	shown    string
 	backup   string
+	folder   string // holds nothing but this workspace; "" for the default one
 
 	mu      sync.Mutex
 	held    *os.File // the locked state file
@@ -84,8 +86,8 @@ func readSettled(path string) ([]byte, error) {
 func (w *workspace) Write(_ context.Context, data []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.held != nil && !names(w.path, w.held) {
-		return fmt.Errorf("%s was replaced or deleted: %w", w.shown, backend.ErrFenced)
+	if err := w.checkLock(); err != nil {
+		return err
 	}
 	if !w.wrote && w.backup != NoBackup {
 		if err := w.backUp(); err != nil {
@@ -106,4 +108,40 @@ func (w *workspace) backUp() error {
 		return err
 	}
 	return WriteFile(resolve(w.backup), original, modeOf(w.in))
+}
+
+// Delete removes the state's file last, since the lock is on it. Whatever another run makes in the folder after that stays.
+func (w *workspace) Delete(context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.checkLock(); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(w.folder)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.Name() != stateName {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(w.folder, entry.Name())))
+		}
+	}
+	if err == nil {
+		err = unlessMissing(os.Remove(filepath.Join(w.folder, stateName)))
+	}
+	if err != nil {
+		return err
+	}
+	if file := w.held; file != nil {
+		w.held = nil
+		err = retire(file, syncDir(w.folder))
+	}
+	return errors.Join(err, os.Remove(w.folder))
+}
+
+func (w *workspace) checkLock() error {
+	if w.held != nil && !names(w.path, w.held) {
+		return fmt.Errorf("%s was replaced or deleted: %w", w.shown, backend.ErrFenced)
+	}
+	return nil
 }

@@ -21,7 +21,7 @@ type hold struct {
 
 	renewed   atomic.Int64 // wall time, which runs on while a machine sleeps
 	lost      atomic.Bool
-	releasing atomic.Bool // an Unlock failed, and may have arrived
+	releasing atomic.Bool // a request that ends the lock may have arrived
 }
 
 func startHolding(ctx context.Context, locks []Object, id string, lease time.Duration) *hold {

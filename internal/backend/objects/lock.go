@@ -106,7 +106,7 @@ func (w *workspace) Unlock(ctx context.Context) error {
 	err := releaseAll(ctx, w.place.Locks, h.id)
 	_, taken := errors.AsType[*backend.LockedError](err)
 	switch gone := errors.Is(err, backend.ErrNotLocked); {
-	case err == nil, gone && h.releasing.Load():
+	case err == nil, (taken || gone) && h.releasing.Load():
 		w.held.Store(nil)
 		return nil
 	case taken || gone:
@@ -137,21 +137,25 @@ func releaseAll(ctx context.Context, locks []Object, id string) error {
 	return outcome
 }
 
+// release succeeds if the lock had the ID and has it no longer. An SDK repeats a deletion whose reply
+// was lost, and the repeat then finds no lock, or the next holder's.
 func release(ctx context.Context, object Object, id string) error {
 	for tried := Absent; ; {
 		found, err := readLock(ctx, object)
-		if err != nil {
-			return err
-		}
 		condition := found.Content.Version
-		if found.ID != id && string(condition) != id { // on gcs, the reference tools show the generation as the ID
+		hasID := err == nil && (found.ID == id || string(condition) == id) // on gcs, the reference tools show the generation as the ID
+		switch {
+		case !hasID && tried != Absent:
+			return unlessMissing(err)
+		case err != nil:
+			return err
+		case !hasID:
 			return &backend.LockedError{Holder: found.LockInfo}
-		}
-		if condition == tried { // it held, so this store has no conditional deletion
-			return object.Delete(ctx, Any)
+		case condition == tried: // it held, so this store has no conditional deletion
+			return unlessMissing(object.Delete(ctx, Any))
 		}
 		if err := object.Delete(ctx, condition); !errors.Is(err, ErrConflict) {
-			return err
+			return unlessMissing(err)
 		}
 		tried = condition
 	}

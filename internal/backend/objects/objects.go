@@ -111,19 +111,6 @@ func (b workspaces) Open(_ context.Context, name string) (backend.Workspace, err
 	return &workspace{store: b.store, place: b.store.Place(name)}, nil
 }
 
-// Delete removes the journal first, so that a later workspace of the same name never inherits it.
-func (b workspaces) Delete(ctx context.Context, name string) error {
-	place := b.store.Place(name)
-	keys, err := b.store.List(ctx, place.Journal)
-	if err == nil {
-		err = deleteAll(ctx, b.store, keys)
-	}
-	if err != nil && !errors.Is(err, ErrDenied) {
-		return err
-	}
-	return unlessMissing(place.State.Delete(ctx, Any))
-}
-
 func (workspaces) Close() error { return nil }
 
 func unlessMissing(err error) error {

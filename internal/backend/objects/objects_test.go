@@ -24,6 +24,7 @@ type memory struct {
 	writes        int
 	refuseMatches bool // as some stores that resemble S3 do
 	denyDeletion  bool
+	afterDeletion func(key string) error // stands in for the reply to a deletion that arrived
 }
 
 type cell struct {
@@ -89,6 +90,9 @@ func (c cell) Delete(_ context.Context, condition Version) error {
 		return ErrConflict
 	}
 	delete(c.contents, c.key)
+	if c.afterDeletion != nil {
+		return c.afterDeletion(c.key)
+	}
 	return nil
 }
 
@@ -163,4 +167,40 @@ func TestAJournalThatCannotBeRemovedIsNotBegun(t *testing.T) {
 	if len(m.contents) > 0 {
 		t.Fatalf("it left %v", m.contents)
 	}
+}
+
+func TestALostReplyToAnUnlockIsNoLostLock(t *testing.T) {
+	broken := errors.New("the connection broke")
+	for _, c := range []struct {
+		reply   error // the first two are what an SDK's own repeat gets
+		retaken bool
+	}{{ErrMissing, false}, {ErrConflict, false}, {ErrConflict, true}, {broken, false}, {broken, true}} {
+		m := newMemory()
+		m.afterDeletion = func(key string) error {
+			if c.retaken {
+				m.contents[key] = Content{Data: []byte(`{"ID":"next"}`), Version: "next"}
+			}
+			return c.reply
+		}
+		w := m.handle(t)
+		backendtest.OK(t, w.Lock(t.Context(), backend.NewLockInfo("test", "")))
+		err := w.Unlock(t.Context())
+		if errors.Is(err, broken) {
+			err = w.Unlock(t.Context())
+		}
+		if _, locked := m.contents["lock"]; err != nil || locked != c.retaken {
+			t.Errorf("%+v: got %v, and locked = %t", c, err, locked)
+		}
+	}
+}
+
+func TestADeletionThatEndsTheLockCanBeRepeated(t *testing.T) {
+	m, broken := newMemory(), errors.New("the connection broke")
+	w := m.handle(t)
+	backendtest.OK(t, w.Lock(t.Context(), backend.NewLockInfo("test", "")))
+	backendtest.OK(t, w.Write(t.Context(), []byte("a")))
+	m.afterDeletion = func(string) error { clear(m.contents); return broken }
+	backendtest.Fails(t, w.Delete(t.Context()), broken)
+	backendtest.OK(t, w.Delete(t.Context()))
+	backendtest.OK(t, w.Unlock(t.Context()))
 }

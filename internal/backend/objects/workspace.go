@@ -81,3 +81,30 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 		}
 	}
 }
+
+// Delete removes the journal first, so that a later workspace of the same name never inherits it.
+func (w *workspace) Delete(ctx context.Context) error {
+	h := w.held.Load()
+	if h != nil && h.releasing.Load() { // an earlier attempt may have arrived
+		if stored, err := w.stored(ctx); err != nil || stored.Version == Absent {
+			return err
+		}
+	}
+	if err := w.checkLock(ctx); err != nil {
+		return err
+	}
+	keys, err := w.store.List(ctx, w.place.Journal)
+	if err == nil {
+		err = deleteAll(ctx, w.store, keys)
+	}
+	if err != nil && !errors.Is(err, ErrDenied) {
+		return err
+	}
+	if err := w.checkLock(ctx); err != nil {
+		return err
+	}
+	if h != nil {
+		h.releasing.Store(true) // a lease ends with its blob
+	}
+	return unlessMissing(w.place.State.Delete(ctx, Any))
+}

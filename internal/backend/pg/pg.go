@@ -112,16 +112,6 @@ func (d *database) Open(_ context.Context, name string) (backend.Workspace, erro
 	return &workspace{db: d, name: name, session: session{server: d.server}}, nil
 }
 
-func (d *database) Delete(ctx context.Context, name string) error {
-	return d.use(ctx, func(conn *pgx.Conn) error {
-		if _, err := conn.Exec(ctx, "DELETE FROM "+d.journal+" WHERE workspace = $1", name); err != nil && !noRoom(err) {
-			return err
-		}
-		_, err := conn.Exec(ctx, "DELETE FROM "+d.states+" WHERE name = $1", name)
-		return err
-	})
-}
-
 // The server's error codes that Loam tells apart.
 const (
 	undefinedTable        = "42P01"

@@ -30,6 +30,13 @@ func TestOnPostgres(t *testing.T) {
 		backendtest.Fails(t, w.Write(t.Context(), []byte("a")), backend.ErrFenced)
 		backendtest.OK(t, backendtest.Open(t, Kind(), server("fenced")).Lock(t.Context(), backend.LockInfo{}))
 	})
+	t.Run("a lost reply to an unlock is no lost lock", func(t *testing.T) {
+		run(t, `CREATE SCHEMA cut; CREATE FUNCTION cut.pg_advisory_unlock_all() RETURNS bool LANGUAGE sql
+			AS 'SELECT pg_terminate_backend(pg_backend_pid())'`)
+		w := backendtest.Open(t, Kind(), server("unlock").With(servers.Texts("conn_str", address+"&search_path=cut,pg_catalog")))
+		backendtest.OK(t, w.Lock(t.Context(), backend.LockInfo{}))
+		backendtest.OK(t, w.Unlock(t.Context()))
+	})
 	t.Run("a role that has only the table of states", func(t *testing.T) {
 		backendtest.Open(t, Kind(), server("narrow"))
 		run(t, "CREATE ROLE narrow LOGIN; GRANT USAGE ON SCHEMA narrow TO narrow; GRANT ALL ON narrow.states, public.global_states_id_seq TO narrow")

@@ -59,6 +59,16 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 	})
 }
 
+func (w *workspace) Delete(ctx context.Context) error {
+	return w.use(ctx, func(conn *pgx.Conn) error {
+		if _, err := conn.Exec(ctx, "DELETE FROM "+w.db.journal+" WHERE workspace = $1", w.name); err != nil && !noRoom(err) {
+			return err
+		}
+		_, err := conn.Exec(ctx, "DELETE FROM "+w.db.states+" WHERE name = $1", w.name)
+		return err
+	})
+}
+
 // keepAlive makes the server notice within 90 s that a holder's machine has vanished, and keep a holder that is merely idle.
 const keepAlive = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES ('tcp_keepalives_idle', '30'),
 	('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '6'), ('idle_session_timeout', '0')) AS v (name, wanted) USING (name)`
@@ -108,13 +118,17 @@ func (w *workspace) leaveCreationLocks(ctx context.Context, conn *pgx.Conn) erro
 	return err
 }
 
+// Unlock first makes sure that the lock has lasted. A connection that ends after that only releases it.
 func (w *workspace) Unlock(ctx context.Context) error {
 	return w.use(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SELECT pg_advisory_unlock_all()")
-		if err == nil {
-			w.locked, w.creating = false, false
+		if err := conn.Ping(ctx); err != nil {
+			return err
 		}
-		return err
+		if _, err := conn.Exec(ctx, "SELECT pg_advisory_unlock_all()"); err != nil && !conn.IsClosed() {
+			return err
+		}
+		w.locked, w.creating = false, false
+		return nil
 	})
 }
 

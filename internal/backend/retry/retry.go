@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"loam/internal/backend"
@@ -28,19 +29,36 @@ func Patient() Policy {
 // attemptLimit ends a call that a silent network would leave waiting for ever.
 const attemptLimit = 10 * time.Minute
 
-type passing struct{ error }
+// longestAsked bounds the pause that a server can ask for.
+const longestAsked = 5 * time.Minute
+
+type passing struct {
+	error
+	asked time.Duration // the least pause before the repeat
+}
 
 func (p passing) Unwrap() error { return p.error }
 
 // Passing marks an error that a repeat may cure. No other is repeated.
-func Passing(err error) error { return passing{err} }
+func Passing(err error) error { return passing{error: err} }
 
 // IfStatus marks err if the HTTP status says to try again.
-func IfStatus(status int, err error) error {
+func IfStatus(status int, header http.Header, err error) error {
 	if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented {
-		return Passing(err)
+		return passing{err, After(header)}
 	}
 	return err
+}
+
+// After returns the pause that a response's Retry-After asks for, in seconds or by a date. It is zero without one.
+func After(header http.Header) (pause time.Duration) {
+	text := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		pause = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(text); err == nil {
+		pause = time.Until(date)
+	}
+	return min(max(pause, 0), longestAsked)
 }
 
 // IfNetwork marks err if a connection failed or broke. A name that does not exist and a bad certificate are final.
@@ -70,13 +88,14 @@ func (p Policy) do(ctx context.Context, call func(context.Context) error) error 
 		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
 		err := call(attempt)
 		cancel()
-		if _, again := errors.AsType[passing](err); !again || left <= 0 {
+		failure, again := errors.AsType[passing](err)
+		if !again || left <= 0 {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return err
-		case <-time.After(pause + rand.N(pause/4+1)):
+		case <-time.After(max(pause, failure.asked) + rand.N(pause/4+1)):
 		}
 	}
 }
@@ -101,10 +120,6 @@ func (b retrying) Workspaces(ctx context.Context) ([]string, error) {
 	return fetch(ctx, b.Policy, b.Backend.Workspaces)
 }
 
-func (b retrying) Delete(ctx context.Context, name string) error {
-	return b.do(ctx, func(ctx context.Context) error { return b.Backend.Delete(ctx, name) })
-}
-
 func (b retrying) Open(ctx context.Context, name string) (backend.Workspace, error) {
 	w, err := b.Backend.Open(ctx, name)
 	if err != nil {
@@ -125,6 +140,8 @@ func (w workspace) Read(ctx context.Context) ([]byte, error) {
 func (w workspace) Write(ctx context.Context, data []byte) error {
 	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.Write(ctx, data) })
 }
+
+func (w workspace) Delete(ctx context.Context) error { return w.do(ctx, w.Workspace.Delete) }
 
 func (w workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.Lock(ctx, info) })

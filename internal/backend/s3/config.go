@@ -24,9 +24,9 @@ type config struct {
 	LockTags        map[string]string `arg:"lock_tags"`
 
 	Region           string       `arg:"region"`
-	AccessKey        string       `arg:"access_key"`
-	SecretKey        string       `arg:"secret_key"`
-	Token            string       `arg:"token"`
+	AccessKey        string       `arg:"access_key,login"`
+	SecretKey        string       `arg:"secret_key,login"`
+	Token            string       `arg:"token,login"`
 	Profile          string       `arg:"profile"`
 	ConfigFiles      []string     `arg:"shared_config_files"`
 	CredentialsFiles []string     `arg:"shared_credentials_files"`

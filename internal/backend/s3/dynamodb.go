@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"crypto/md5"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -128,25 +129,23 @@ func (l lockItem) Delete(ctx context.Context, condition objects.Version) error {
 }
 
 // digested is a state whose MD5 stands in the table, where the reference tools check it at each read.
+// As with them, a digest that cannot be read or written never keeps anyone from the state.
 type digested struct {
 	objects.Object
 	*table
 	id string
 }
 
-func digestOf(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) }
-
 func (d digested) Get(ctx context.Context) (objects.Content, error) {
 	content, err := d.Object.Get(ctx)
 	if err != nil && !errors.Is(err, objects.ErrMissing) {
 		return content, err
 	}
-	recorded, tableErr := d.get(ctx, d.id)
-	if tableErr != nil {
-		return content, tableErr
-	}
-	if want, got := recorded["Digest"], digestOf(content.Data); want != "" && want != got {
-		return content, retry.Passing(fmt.Errorf("the state in S3 does not have the expected content: its MD5 is %s, and the DynamoDB table %q says %s. "+
+	recorded, _ := d.get(ctx, d.id)
+	want, hexErr := hex.DecodeString(recorded["Digest"])
+	if got := md5.Sum(content.Data); hexErr == nil && len(want) == md5.Size && [md5.Size]byte(want) != got {
+		return content, retry.Passing(fmt.Errorf("the state in S3 does not have the expected content: "+
+			"its MD5 is %x, and the DynamoDB table %q says %x. "+
 			"If the state was restored or removed on purpose, delete the item %q from the table", got, *d.name, want, d.id))
 	}
 	return content, err
@@ -155,23 +154,19 @@ func (d digested) Get(ctx context.Context) (objects.Content, error) {
 // Put first withdraws the digest, so that a crash never leaves a wrong one. It sets the new one
 // only if no later write has begun.
 func (d digested) Put(ctx context.Context, data []byte, condition objects.Version) (objects.Version, error) {
-	digest := digestOf(data)
-	if err := d.put(ctx, item{"LockID": d.id, "LoamWriting": digest}, "", objects.Any); err != nil {
-		return "", err
+	digest := fmt.Sprintf("%x", md5.Sum(data))
+	withdrawn := objects.Version(digest)
+	if d.put(ctx, item{"LockID": d.id, "LoamWriting": digest}, "", objects.Any) != nil {
+		withdrawn = objects.Any
 	}
 	version, err := d.Object.Put(ctx, data, condition)
-	if err != nil {
-		return "", err
+	if err == nil {
+		_ = d.put(ctx, item{"LockID": d.id, "Digest": digest}, "LoamWriting", withdrawn)
 	}
-	if err := d.put(ctx, item{"LockID": d.id, "Digest": digest}, "LoamWriting", objects.Version(digest)); !errors.Is(err, objects.ErrConflict) {
-		return version, err
-	}
-	return version, nil
+	return version, err
 }
 
 func (d digested) Delete(ctx context.Context, condition objects.Version) error {
-	if err := d.delete(ctx, d.id, objects.Any); err != nil {
-		return err
-	}
+	_ = d.delete(ctx, d.id, objects.Any)
 	return d.Object.Delete(ctx, condition)
 }

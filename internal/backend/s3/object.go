@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/md5"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -59,7 +60,9 @@ func (o object) Put(ctx context.Context, data []byte, condition objects.Version)
 	in := &s3.PutObjectInput{Bucket: &o.Bucket, Key: &o.key, Body: bytes.NewReader(data), ContentType: new("application/json"),
 		ACL: types.ObjectCannedACL(o.ACL), Tagging: o.tags}
 	if !o.SkipChecksum {
-		in.ChecksumAlgorithm = types.ChecksumAlgorithmSha256
+		// Left to the SDK, it would follow a chunked body over HTTPS, which many stores like S3 reject.
+		sum := sha256.Sum256(data)
+		in.ChecksumAlgorithm, in.ChecksumSHA256 = types.ChecksumAlgorithmSha256, new(base64.StdEncoding.EncodeToString(sum[:]))
 	}
 	in.SSECustomerAlgorithm, in.SSECustomerKey, in.SSECustomerKeyMD5 = o.customerKey()
 	if o.Encrypt && o.KMSKey != "" {

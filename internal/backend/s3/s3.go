@@ -52,7 +52,8 @@ func connect(ctx context.Context, c *config) (backend.Backend, error) {
 	return retry.Policy{Retries: *c.MaxRetries, First: 100 * time.Millisecond, Longest: 5 * time.Second}.Wrap(objects.New(b)), nil
 }
 
-func (b *bucket) Object(key string) objects.Object { return object{bucket: b, key: key} }
+// Object has the state's tags, since a journal holds what a state does, and policies go by tags.
+func (b *bucket) Object(key string) objects.Object { return object{b, key, tagging(b.StateTags)} }
 
 func (b *bucket) Place(workspace string) objects.Place {
 	key := b.Key
@@ -60,7 +61,7 @@ func (b *bucket) Place(workspace string) objects.Place {
 		key = path.Join(*b.WorkspacePrefix, workspace, key)
 	}
 	id := b.Bucket + "/" + key
-	place := objects.Place{URL: "s3://" + id, State: object{b, key, tagging(b.StateTags)}, LockPath: id, Journal: key + ".journal/"}
+	place := objects.Place{URL: "s3://" + id, State: b.Object(key), LockPath: id, Journal: key + ".journal/"}
 	if b.UseLockfile {
 		place.Locks = append(place.Locks, object{b, key + ".tflock", tagging(b.LockTags)})
 	}

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -50,16 +51,16 @@ func TestOnMoto(t *testing.T) {
 		"the bucket does not exist": servers.Texts("bucket", "absent"),
 		`"absent" does not exist`:   servers.Texts("dynamodb_table", "absent"),
 	} {
-		_, err := backendtest.Open(t, Kind(), moto("a").With(settings)).Read(t.Context())
+		err := backendtest.Open(t, Kind(), moto("a").With(settings)).Lock(t.Context(), backend.NewLockInfo("test", ""))
 		backendtest.Explains(t, err, want)
 	}
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) servers.Config {
-	server := httptest.NewServer(handler)
+	server := httptest.NewTLSServer(handler)
 	t.Cleanup(server.Close)
 	return servers.Config{Settings: servers.Texts("bucket", "b", "key", "k", "region", "us-east-1", "access_key", "id", "secret_key", backendtest.Secret,
-		"endpoint", server.URL, "use_path_style", "true", "skip_metadata_api_check", "true")}
+		"endpoint", server.URL, "dynamodb_endpoint", server.URL, "insecure", "true", "use_path_style", "true", "skip_metadata_api_check", "true")}
 }
 
 func TestAPolicyThatAllowsOnlyTheStateKey(t *testing.T) {
@@ -112,5 +113,49 @@ func TestArgumentsReachTheRequest(t *testing.T) {
 	for name, text := range map[string]string{"sse_customer_key": backendtest.Secret, "key": "/a", "bucket": "", "secret_key": "", "retry_mode": "x"} {
 		_, err := config.With(servers.Texts(name, text)).Connect(t, Kind())
 		backendtest.Explains(t, err, name)
+	}
+}
+
+func TestWritesAreWholeBodiesWithTheStatesTags(t *testing.T) {
+	for _, skip := range []bool{false, true} {
+		writes := 0
+		config := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodPut {
+				return
+			}
+			writes++
+			body, _ := io.ReadAll(r.Body)
+			hasSum := r.Header.Get("X-Amz-Checksum-Sha256") == "ypeBEsobvcr6wjGzmiPcTaeG7/gUfE5yuYB3ha/uSLs="
+			if string(body) != "a" || hasSum == skip || r.Header.Get("X-Amz-Trailer") != "" || r.Header.Get("X-Amz-Tagging") != "team=a" {
+				t.Errorf("%s got %q with %v", r.URL.Path, body, r.Header)
+			}
+		}).With(servers.Settings{"skip_s3_checksum": cty.BoolVal(skip), "state_tags": cty.ObjectVal(servers.Texts("team", "a"))})
+		w := backendtest.Open(t, Kind(), config)
+		backendtest.OK(t, w.Write(t.Context(), []byte("a")))
+		backendtest.OK(t, w.Append(t.Context(), "1", 0, []byte("a")))
+		if writes != 2 {
+			t.Errorf("%d writes arrived", writes)
+		}
+	}
+}
+
+func TestADigestThatCannotBeUsedIsPassedOver(t *testing.T) {
+	for answer, status := range map[string]int{
+		`{"__type": "AccessDeniedException"}`:                             http.StatusBadRequest,
+		`{"Item": {"Digest": {"S": "not hexadecimal"}}}`:                  http.StatusOK,
+		`{"Item": {"Digest": {"S": "abcd"}}}`:                             http.StatusOK,
+		`{"Item": {"Digest": {"S": "0CC175B9C0F1B6A831C399E269772661"}}}`: http.StatusOK,
+	} {
+		w := backendtest.Open(t, Kind(), serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("X-Amz-Target") != "" {
+				http.Error(w, answer, status)
+			} else if r.Method == http.MethodGet {
+				fmt.Fprint(w, "a")
+			}
+		}).With(servers.Texts("dynamodb_table", "locks", "max_retries", "0")))
+		if data, err := w.Read(t.Context()); err != nil || string(data) != "a" {
+			t.Errorf("with %s, read %q, %v", answer, data, err)
+		}
+		backendtest.OK(t, w.Write(t.Context(), []byte("b")))
 	}
 }

@@ -79,11 +79,19 @@ func (s *Selection) Value(kind backend.Kind) (cty.Value, error) {
 }
 
 // Same reports whether both name the same place in the same way. Either may be nil.
-func (s *Selection) Same(other *Selection) bool {
+func (s *Selection) Same(other *Selection) bool { return s.SameExcept(other, nil) }
+
+// SameExcept is Same, but for the named arguments.
+func (s *Selection) SameExcept(other *Selection, names []string) bool {
 	if s == nil || other == nil {
 		return s == other
 	}
-	return s.Type == other.Type && reflect.DeepEqual(settings(s.Config), settings(other.Config))
+	ours, theirs := settings(s.Config), settings(other.Config)
+	for _, name := range names {
+		delete(ours, name)
+		delete(theirs, name)
+	}
+	return s.Type == other.Type && reflect.DeepEqual(ours, theirs)
 }
 
 // CameFrom reports whether s, which init recorded, still stands for the block, which has no overrides.

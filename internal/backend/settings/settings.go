@@ -1,6 +1,6 @@
 // Package settings derives a backend's schema from a struct, and fills the struct from a block and the environment.
 //
-// A field's `arg` tag names its argument, and may add ",required". Its `env` tag lists the variables
+// A field's `arg` tag names its argument, and may add ",required", or ",login" for a credential. Its `env` tag lists the variables
 // that stand in for a missing argument, best first. A field is a string, bool, int, []string or
 // map[string]string; a pointer to one of them, where unset differs from zero; or a pointer to another such struct.
 package settings
@@ -25,8 +25,9 @@ import (
 // Kind describes the backend whose arguments are the fields of T.
 func Kind[T any](name string, connect func(context.Context, *T) (backend.Backend, error)) backend.Kind {
 	return backend.Kind{
-		Name:   name,
-		Schema: blockOf(reflect.TypeFor[T]()),
+		Name:        name,
+		Schema:      blockOf(reflect.TypeFor[T]()),
+		Credentials: credentialsOf(reflect.TypeFor[T]()),
 		New: func(ctx context.Context, config cty.Value) (backend.Backend, error) {
 			filled, err := Decode[T](config)
 			if err != nil {
@@ -44,7 +45,17 @@ func Decode[T any](config cty.Value) (*T, error) {
 }
 
 func argument(field reflect.StructField) (name string, required bool) {
-	return strings.CutSuffix(field.Tag.Get("arg"), ",required")
+	name, option, _ := strings.Cut(field.Tag.Get("arg"), ",")
+	return name, option == "required"
+}
+
+func credentialsOf(t reflect.Type) (names []string) {
+	for field := range t.Fields() {
+		if name, isLogin := strings.CutSuffix(field.Tag.Get("arg"), ",login"); isLogin {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func isNested(t reflect.Type) bool {

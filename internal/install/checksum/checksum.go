@@ -34,6 +34,25 @@ func Zip(path string) (lockfile.Hash, error) {
 	return lockfile.Hash("zh:" + sum), err
 }
 
+// ZipNames returns the hashes that name an archive but not its unpacked files. The first is its "zh:" hash.
+// The reference tools count an archive's folder entries in its "h1:" hash, so one that has any has that hash too.
+func ZipNames(path string) ([]lockfile.Hash, error) {
+	whole, err := Zip(path)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return []lockfile.Hash{whole}, nil // unpacking it says what is wrong
+	}
+	defer archive.Close()
+	if !slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return entry.FileInfo().IsDir() }) {
+		return []lockfile.Hash{whole}, nil
+	}
+	listed, err := dirhash.HashZip(path, dirhash.Hash1)
+	return []lockfile.Hash{whole, lockfile.Hash(listed)}, err
+}
+
 // ZipContent returns the "h1:" hash that an archive's files will have once unpacked.
 func ZipContent(path string) (lockfile.Hash, error) {
 	archive, err := zip.OpenReader(path)

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hcled"
 
+	"loam/internal/addr"
 	"loam/internal/config"
 	"loam/internal/diag"
 )
@@ -21,6 +22,8 @@ type Sources struct {
 	Config *config.Tree
 	// Helpers are the other modules that tests give variables to.
 	Helpers []*config.Tree
+	// Mask hides the secret keys of the addresses that messages name.
+	Mask *addr.Mask
 }
 
 // Diagnostic is a diagnostic with its snippet, free of secrets. It marshals to the documented JSON.
@@ -74,9 +77,9 @@ func (d Diagnostic) label() string {
 // Describe resolves the diagnostics against their sources. It never returns nil.
 func Describe(list diag.List, sources Sources) []Diagnostic {
 	described := make([]Diagnostic, len(list))
-	files := map[string]*file{}
+	files, mask := map[string]*file{}, sources.Mask
 	for i, d := range list {
-		described[i] = Diagnostic{Severity: "error", Summary: d.Summary, Detail: d.Detail, Address: diag.ContextOf(d).Address}
+		described[i] = Diagnostic{Severity: "error", Summary: mask.Text(d.Summary), Detail: mask.Text(d.Detail), Address: mask.Text(diag.ContextOf(d).Address)}
 		if d.Severity == hcl.DiagWarning {
 			described[i].Severity = "warning"
 		}
@@ -149,7 +152,8 @@ func (f *file) snippet(d *hcl.Diagnostic) *Snippet {
 		Values:         values(d),
 		Call:           call(d),
 	}
-	if context := hcled.ContextString(f.parsed, d.Subject.Start.Byte); context != "" {
+	// What begins with a block is not inside it.
+	if context := hcled.ContextString(f.parsed, d.Subject.Start.Byte-1); context != "" {
 		s.Context = &context
 	}
 	return s

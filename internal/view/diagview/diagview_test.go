@@ -106,3 +106,14 @@ func TestRepeatedWarnings(t *testing.T) {
 		t.Errorf("compacted to %s", got)
 	}
 }
+
+func TestContextIsTheBlockAroundTheSubject(t *testing.T) {
+	const text = "first {}\nsecond \"a\" {}\n"
+	for start, want := range map[int]string{0: "null", 6: `"first"`, 9: "null", 16: `"second \"a\""`} {
+		place := hcl.Range{Filename: "a.tf", Start: hcl.Pos{Byte: start}, End: hcl.Pos{Byte: start + 1}}
+		d := Describe(diag.ErrorAt(place, "Bad", ""), Sources{Files: map[string][]byte{"a.tf": []byte(text)}})[0]
+		if got, _ := json.Marshal(d.Snippet.Context); string(got) != want {
+			t.Errorf("at byte %d the context is %s, not %s", start, got, want)
+		}
+	}
+}

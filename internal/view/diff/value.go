@@ -9,6 +9,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"loam/internal/plan"
+	"loam/internal/value"
 )
 
 // Values compares two values that no schema describes. A side is cty.NilVal where it is absent.
@@ -77,7 +78,7 @@ func decodeJSON(s string) (cty.Value, bool) {
 	}
 	var content ctyjson.SimpleJSONValue
 	err := content.UnmarshalJSON([]byte(s))
-	return content.Value, err == nil
+	return content.Value, err == nil && !value.HasOutOfRange(content.Value)
 }
 
 func compareKnown(p pair) *Node {

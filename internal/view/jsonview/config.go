@@ -3,6 +3,7 @@ package jsonview
 import (
 	"cmp"
 	"encoding/json"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,11 @@ import (
 	"loam/internal/install/versions"
 	"loam/internal/schema"
 )
+
+// Configuration writes what a plan has under "configuration".
+func Configuration(out io.Writer, tree *config.Tree, schemas schema.Set) error {
+	return json.NewEncoder(out).Encode(configurationOf(tree, schemas))
+}
 
 type configuration struct {
 	Providers map[string]providerConfig `json:"provider_config,omitempty"`

@@ -2,11 +2,15 @@ package jsonview
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
 	"loam/internal/schema"
+	"loam/internal/value"
 )
 
 type expression struct {
@@ -21,19 +25,20 @@ func expressionOf(e hcl.Expression) *expression {
 	if e == nil {
 		return nil
 	}
-	result := &expression{}
-	traversals := e.Variables()
-	if len(traversals) == 0 {
-		if v, diags := e.Value(nil); !diags.HasErrors() {
-			result.Constant = Value(v)
-		}
-	}
-	for _, traversal := range traversals {
-		if ref, diags := addr.ParseRef(traversal); !diags.HasErrors() {
-			result.References = append(result.References, prefixes(ref)...)
-		}
+	result := &expression{References: references(e)}
+	if v, ok := constantOf(e, cty.DynamicPseudoType); ok {
+		result.Constant = Value(v)
 	}
 	return result
+}
+
+func references(e hcl.Expression) (names []string) {
+	for _, traversal := range e.Variables() {
+		if ref, diags := addr.ParseRef(traversal); !diags.HasErrors() {
+			names = append(names, prefixes(ref)...)
+		}
+	}
+	return names
 }
 
 // prefixes lists a reference and all that contains it, innermost first.
@@ -61,11 +66,14 @@ func argumentExpressions(arguments hcl.Attributes) expressions {
 	return all
 }
 
-// bodyExpressions leaves out dynamic blocks, as the format does.
-func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
+// staticContent leaves out dynamic blocks, as the format does.
+func staticContent(body hcl.Body, block *schema.Block) *hcl.BodyContent {
 	var wanted hcl.BodySchema
-	for name := range block.Attributes {
+	for name, attribute := range block.Attributes {
 		wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: name})
+		if attribute.Nested == nil && attribute.Objects() != nil {
+			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: name})
+		}
 	}
 	for name, nested := range block.Blocks {
 		header := hcl.BlockHeaderSchema{Type: name}
@@ -75,8 +83,17 @@ func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
 		wanted.Blocks = append(wanted.Blocks, header)
 	}
 	content, _, _ := body.PartialContent(&wanted)
+	return content
+}
+
+func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
+	content := staticContent(body, block)
 	all := argumentExpressions(content.Attributes)
 	for name, blocks := range content.Blocks.ByType() {
+		if attribute := block.Attributes[name]; attribute != nil {
+			all[name] = blocksExpression(blocks, attribute)
+			continue
+		}
 		nested := block.Blocks[name]
 		list, labelled := make([]expressions, len(blocks)), map[string]expressions{}
 		for i, b := range blocks {
@@ -94,4 +111,51 @@ func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
 		}
 	}
 	return all
+}
+
+// blocksExpression describes an attribute that is written as blocks. The format has it as one expression,
+// with the references of the blocks' own arguments, but not of the blocks within them.
+func blocksExpression(blocks hcl.Blocks, attribute *schema.Attribute) *expression {
+	result, inner := &expression{}, attribute.Objects().Block
+	for _, b := range blocks {
+		arguments := staticContent(b.Body, inner).Attributes
+		for _, name := range slices.Sorted(maps.Keys(arguments)) {
+			result.References = append(result.References, references(arguments[name].Expr)...)
+		}
+	}
+	if v, ok := constantBlocks(blocks, attribute); ok {
+		result.Constant = Value(v)
+	}
+	return result
+}
+
+// constantBlocks returns the objects of an attribute that is written as blocks, in their order, unless they need a scope.
+func constantBlocks(blocks hcl.Blocks, attribute *schema.Attribute) (cty.Value, bool) {
+	inner, objects := attribute.Objects().Block, make([]cty.Value, len(blocks))
+	for i, b := range blocks {
+		content, members := staticContent(b.Body, inner), map[string]cty.Value{}
+		for name, member := range inner.Attributes {
+			v, ok := cty.NullVal(member.Type), true
+			if argument := content.Attributes[name]; argument != nil {
+				v, ok = constantOf(argument.Expr, member.Type)
+			} else if within := content.Blocks.OfType(name); len(within) > 0 {
+				v, ok = constantBlocks(within, member)
+			}
+			if !ok {
+				return cty.NilVal, false
+			}
+			members[name] = v
+		}
+		objects[i] = cty.ObjectVal(members)
+	}
+	return cty.TupleVal(objects), true
+}
+
+func constantOf(e hcl.Expression, ty cty.Type) (cty.Value, bool) {
+	v, diags := e.Value(nil)
+	if diags.HasErrors() || !v.IsWhollyKnown() {
+		return cty.NilVal, false
+	}
+	v, err := value.Convert(v, ty)
+	return v, err == nil
 }

@@ -50,7 +50,7 @@ func Plan(out io.Writer, p *plan.Plan, tree *config.Tree, schemas schema.Set) er
 		})
 		array(w, "checks", p.Checks, checkOf)
 		w.member("timestamp", p.Timestamp.UTC().Format(time.RFC3339))
-		w.member("applyable", !p.Errored && p.HasChanges())
+		w.member("applyable", !p.Errored && p.Refused == "" && p.HasChanges())
 		w.member("complete", p.IsComplete())
 		w.member("errored", p.Errored)
 	})

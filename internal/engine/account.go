@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+)
+
+// fate is where an instance or an object ends in a plan.
+type fate string
+
+const (
+	changed   fate = "a change"
+	unchanged fate = "a no-op"
+	postponed fate = "a deferral"
+	leftOut   fate = "left out"
+)
+
+// posting gives an instance or an object a fate.
+type posting struct {
+	at   addr.Object
+	fate fate
+}
+
+// books holds the two sides of a plan's account: what there is, and what became of it.
+type books struct {
+	declared, stored []addr.Object // an address may be in both
+	lost             []string      // what cannot be counted: blocks that were not evaluated, objects that a move dropped
+
+	postings []posting
+	// covered tells whether something without a posting shares the fate of a block or module around it.
+	covered func(addr.Object) bool
+	// failed tells that an error was reported. It is then the fate of all that has no other.
+	failed bool
+}
+
+// discrepancies lists all that does not end in exactly one place, sorted. It is pure.
+func (b books) discrepancies() []string {
+	type tally struct {
+		fate    fate
+		counted bool
+	}
+	var found []string
+	tallies := make(map[addr.Object]tally, len(b.postings))
+	for _, p := range b.postings {
+		if earlier := tallies[p.at].fate; earlier != "" {
+			found = append(found, fmt.Sprintf("%s is both %s and %s", p.at, earlier, p.fate))
+		}
+		tallies[p.at] = tally{fate: p.fate}
+	}
+	count := func(objects []addr.Object, what string) {
+		for _, at := range objects {
+			t := tallies[at]
+			if t.fate == "" && !t.counted && !b.failed && !b.covered(at) {
+				found = append(found, fmt.Sprintf("%s is %s, but the plan has no place for it", at, what))
+			}
+			tallies[at] = tally{t.fate, true}
+		}
+	}
+	count(b.declared, "declared")
+	count(b.stored, "in the state")
+	if !b.failed {
+		found = append(found, b.lost...)
+		for _, p := range b.postings {
+			if !tallies[p.at].counted {
+				found = append(found, fmt.Sprintf("%s is %s, but is neither declared nor in the state", p.at, p.fate))
+			}
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+// unaccounted is the error of a run that does not add up. It is nil where nothing was found.
+func unaccounted(run string, found []string) diag.List {
+	const shown = 50
+	if len(found) == 0 {
+		return nil
+	} else if len(found) > shown {
+		found = append(found[:shown:shown], fmt.Sprintf("and %d more", len(found)-shown))
+	}
+	return diag.Errorf("The "+run+" does not add up",
+		"Loam counts all that a run should deal with, and cannot account for this:\n  %s\n\n"+
+			"This is a fault in Loam, not in the configuration. Please report it with this message.", strings.Join(found, "\n  "))
+}
