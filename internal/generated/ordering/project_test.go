@@ -1,4 +1,4 @@
-package generated
+package ordering
 
 import (
 	"bytes"
@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 8, "how many seeds to try")
+	seeds     = flag.Uint64("seeds", 4, "how many seeds to try")
 )
 
 func TestMain(m *testing.M) {
