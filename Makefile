@@ -1,7 +1,12 @@
 # The packages in which the engine's goroutines meet.
-RACE := ./internal/engine ./internal/graph ./internal/expr ./internal/store ./internal/plugin
+RACE := ./internal/engine ./internal/graph ./internal/expr ./internal/store ./internal/plugin ./internal/eval
+# The scripts' loam is the test binary itself, so they take cli and moduletest through the detector too.
+# Those left out spend their time in other programs, or in deriving keys.
+RACE_SCRIPTS := ./internal/cli -run '^(TestScript|TestLiveViewOnATerminal)$$' -skip '/^(examples|expect_references|encryption)$$'
+# Lint runs vet. Each go test would otherwise analyse all the clouds' SDKs again.
+TEST := go test -vet=off
 
-.PHONY: build test lint bench dist install
+.PHONY: build test campaign lint bench dist install
 
 build:
 	go build -o loam ./cmd/loam
@@ -9,10 +14,17 @@ build:
 # Tests that need an outside program skip without it, and fail under CI=true.
 test:
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && set -x && \
-	go test -timeout=30m ./... && \
-	if [ "$$(go env CGO_ENABLED)" = 1 ]; then go test -race $(RACE); \
+	$(TEST) -timeout=30m ./... && \
+	if [ "$$(go env CGO_ENABLED)" = 1 ]; then $(TEST) -race $(RACE) && $(TEST) -race $(RACE_SCRIPTS); \
 	else echo 'skipped: the race detector, which needs a C compiler' && [ "$$CI" != true ]; fi && \
 	$(MAKE) -C providers/awstags test
+
+# Holds generated programs against terraform and tofu. It takes about an hour on two cores.
+SEEDS := 3000
+campaign:
+	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && \
+	CI=true $(TEST) ./internal/generated/ordering -timeout=0 -seeds=8 && \
+	CI=true $(TEST) ./internal/generated -run TestSeeds -timeout=0 -v -seeds=$(SEEDS) | grep -v -e '^=== ' -e '--- PASS: .*/'
 
 # The linter's cache names files by their full paths, so it must not be shared between checkouts.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
