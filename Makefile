@@ -1,5 +1,5 @@
 # The packages in which the engine's goroutines meet.
-RACE := ./internal/engine ./internal/graph ./internal/expr ./internal/store ./internal/plugin ./internal/eval
+RACE := ./internal/engine ./internal/graph ./internal/lang/expr ./internal/state/store ./internal/provider/plugin ./internal/engine/eval
 # The scripts' loam is the test binary itself, so they take cli and moduletest through the detector too.
 # Those left out spend their time in other programs, or in deriving keys.
 RACE_SCRIPTS := ./internal/cli -run '^(TestScript|TestLiveViewOnATerminal)$$' -skip '/^(examples|expect_references|encryption)$$'
@@ -23,8 +23,8 @@ test:
 SEEDS := 3000
 campaign:
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && \
-	CI=true $(TEST) ./internal/generated/ordering -timeout=0 -seeds=8 && \
-	CI=true $(TEST) ./internal/generated -run TestSeeds -timeout=0 -v -seeds=$(SEEDS) | grep -v -e '^=== ' -e '--- PASS: .*/'
+	CI=true $(TEST) ./internal/test/generated/ordering -timeout=0 -seeds=8 && \
+	CI=true $(TEST) ./internal/test/generated -run TestSeeds -timeout=0 -v -seeds=$(SEEDS) | grep -v -e '^=== ' -e '--- PASS: .*/'
 
 # The linter's cache names files by their full paths, so it must not be shared between checkouts.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
@@ -34,7 +34,7 @@ lint:
 	go vet -C providers/awstags ./... && $(MAKE) -C providers/awstags lint
 
 bench: build
-	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && go run ./internal/bench -chart docs/scale.svg $(CASES)
+	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && go run ./internal/test/bench -chart docs/scale.svg $(CASES)
 
 dist:
 	scripts/dist.sh

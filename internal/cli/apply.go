@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/backend"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/state/backend"
 )
 
 // applying holds the flags of apply and destroy.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/backend/selection"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/plan"
-	"loam/internal/store"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/state/backend/selection"
+	"loam/internal/state/store"
 )
 
 // applySaved does what a plan file showed, and no more.

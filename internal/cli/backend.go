@@ -6,10 +6,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"loam/internal/backend"
-	"loam/internal/backend/local"
-	"loam/internal/backend/selection"
 	"loam/internal/diag"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
+	"loam/internal/state/backend/selection"
 )
 
 func (s *session) backendRecordPath() string { return filepath.Join(s.dataDir(), "terraform.tfstate") }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"loam/internal/backend"
-	"loam/internal/backend/local"
-	"loam/internal/backend/selection"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
+	"loam/internal/state/backend/selection"
 )
 
 // backendInit holds init's flags about the backend.

@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"loam/internal/backend"
-	"loam/internal/backend/azurerm"
-	"loam/internal/backend/gcs"
-	"loam/internal/backend/http"
-	"loam/internal/backend/local"
-	"loam/internal/backend/pg"
-	"loam/internal/backend/s3"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/azurerm"
+	"loam/internal/state/backend/gcs"
+	"loam/internal/state/backend/http"
+	"loam/internal/state/backend/local"
+	"loam/internal/state/backend/pg"
+	"loam/internal/state/backend/s3"
 )
 
 // backendKinds lists each type of backend block that Loam has.

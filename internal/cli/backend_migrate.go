@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"loam/internal/backend"
-	"loam/internal/backend/selection"
 	"loam/internal/diag"
 	"loam/internal/state"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/selection"
 )
 
 // migrate copies each workspace's state from one backend to another, after one question. Nil is the implied local backend.

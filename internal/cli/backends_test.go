@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/backend/backendtest/servers"
-	"loam/internal/testenv"
+	"loam/internal/test/backendtest/servers"
+	"loam/internal/test/testenv"
 )
 
 // TestBackends runs testdata/backends/*.txtar on each remote backend. A script finds the backend

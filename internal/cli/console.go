@@ -15,9 +15,9 @@ import (
 
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/funcs"
-	"loam/internal/nesting"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/funcs"
+	"loam/internal/lang/nesting"
 	"loam/internal/view"
 )
 

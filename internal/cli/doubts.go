@@ -7,8 +7,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/plan"
-	"loam/internal/store"
+	"loam/internal/engine/plan"
+	"loam/internal/state/store"
 )
 
 // acceptDoubts lets a plan repeat a create that is in doubt only if a person accepts the risk. -auto-approve does not.

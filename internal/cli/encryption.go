@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"loam/internal/diag"
-	"loam/internal/encryption"
+	"loam/internal/state/encryption"
 )
 
 // encryption reads the root module's encryption block and TF_ENCRYPTION, once, and shows their warnings.

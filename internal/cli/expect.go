@@ -6,11 +6,11 @@ import (
 	"flag"
 	"os"
 
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/encryption"
-	"loam/internal/expect"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/project/expect"
+	"loam/internal/state/encryption"
 )
 
 // expectFlag declares -expect. An empty value, as from a shell variable that is not set, must not open the gate.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/format"
+	"loam/internal/host/textfile"
 	"loam/internal/install/atomicfs"
-	"loam/internal/textfile"
+	"loam/internal/lang/config"
+	"loam/internal/lang/format"
 )
 
 // The exit codes of fmt.

@@ -14,10 +14,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/install"
 	"loam/internal/install/modules"
+	"loam/internal/lang/config"
 )
 
 func getCommand() command {

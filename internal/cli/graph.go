@@ -5,8 +5,8 @@ import (
 	"flag"
 	"slices"
 
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 	"loam/internal/state"
 	"loam/internal/view/dotview"
 )

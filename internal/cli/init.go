@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/install"
 	"loam/internal/install/lockfile"
 	"loam/internal/install/modules"
+	"loam/internal/lang/config"
 	"loam/internal/view"
 	"loam/internal/view/style"
 )

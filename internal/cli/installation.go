@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/install"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/modules"
-	"loam/internal/plugin"
+	"loam/internal/lang/config"
+	"loam/internal/provider/plugin"
 )
 
 // installation joins a working folder's providers and modules to the loader and to the plugins.

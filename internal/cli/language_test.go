@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loam/internal/testenv"
+	"loam/internal/test/testenv"
 )
 
 // TestLanguage runs testdata/language/*.txtar, which hold Loam against a reference tool. Where

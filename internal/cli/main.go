@@ -16,6 +16,7 @@ import (
 
 	"loam/internal/diag"
 	"loam/internal/graph"
+	"loam/internal/host"
 )
 
 // The exit codes.
@@ -62,6 +63,7 @@ func (s *session) dispatch(ctx context.Context, args []string) diag.List {
 	if diags.HasErrors() {
 		return diags
 	}
+	s.host, _ = host.OfProcess() // without a folder, the first file that is read gives the better error
 	c, args, found := findCommand(args)
 	switch {
 	case !found && len(args) == 0:

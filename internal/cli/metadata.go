@@ -5,7 +5,7 @@ import (
 	"flag"
 
 	"loam/internal/diag"
-	"loam/internal/funcs"
+	"loam/internal/lang/funcs"
 	"loam/internal/view/jsonview"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/install/modules"
+	"loam/internal/lang/config"
 )
 
 func modulesCommand() command {

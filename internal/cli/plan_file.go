@@ -12,11 +12,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/backend/local"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/encryption"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/state/backend/local"
+	"loam/internal/state/encryption"
 )
 
 // savePlan writes the plan with all that it was made from. Only its owner can read the file.

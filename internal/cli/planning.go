@@ -11,8 +11,8 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/plan"
-	"loam/internal/textfile"
+	"loam/internal/engine/plan"
+	"loam/internal/host/textfile"
 )
 
 // planning holds the flags that decide what a plan does.

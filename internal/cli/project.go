@@ -12,16 +12,16 @@ import (
 	"golang.org/x/term"
 
 	"loam/internal/addr"
-	"loam/internal/builtin"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
 	"loam/internal/install/modules"
-	"loam/internal/plugin"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
-	"loam/internal/schema"
+	"loam/internal/provider/builtin"
+	"loam/internal/provider/plugin"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
-	"loam/internal/store"
+	"loam/internal/state/store"
 )
 
 // project is a configuration with its providers and its state, ready for the engine.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/install"
 	"loam/internal/install/cliconfig"
@@ -18,6 +17,7 @@ import (
 	"loam/internal/install/modules"
 	"loam/internal/install/registry"
 	"loam/internal/install/versions"
+	"loam/internal/lang/config"
 )
 
 func providersCommand() command {

@@ -5,7 +5,7 @@ import (
 	"flag"
 
 	"loam/internal/diag"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 )
 
 func refreshCommand() command {

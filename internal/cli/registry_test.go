@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"loam/internal/install/registrytest"
-	"loam/internal/testenv"
+	"loam/internal/test/registrytest"
+	"loam/internal/test/testenv"
 )
 
 // registryUser runs programs with a home of their own and a registry on loopback, which stands in for the public ones too.

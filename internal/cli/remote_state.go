@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/state"
-	"loam/internal/store"
+	"loam/internal/state/store"
 	"loam/internal/value"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"loam/internal/cli"
-	"loam/internal/testenv"
+	"loam/internal/test/testenv"
 )
 
 // TestMain puts this binary on the scripts' PATH as `loam`, so it is linked only once.

@@ -9,9 +9,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/encryption"
+	"loam/internal/host"
+	"loam/internal/lang/config"
+	"loam/internal/state/encryption"
 	"loam/internal/view"
 )
 
@@ -21,6 +22,7 @@ type session struct {
 	stdout, stderr io.Writer
 	log            hclog.Logger
 
+	host        host.Host
 	command     string // its name
 	originalDir string // the working folder before -chdir
 	exitCode    int    // used where the command returns no error

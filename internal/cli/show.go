@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/encryption"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
+	"loam/internal/state/encryption"
 	"loam/internal/view"
 	"loam/internal/view/jsonview"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loam/internal/testenv"
+	"loam/internal/test/testenv"
 )
 
 // sshd starts OpenSSH's server on loopback. It admits the present user by the key in the file "user",

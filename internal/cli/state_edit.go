@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"loam/internal/addr"
-	"loam/internal/backend"
-	"loam/internal/backend/local"
 	"loam/internal/diag"
 	"loam/internal/state"
-	"loam/internal/store"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
+	"loam/internal/state/store"
 )
 
 // openForEdit opens the state for a command that edits it by hand. Here -state names a file whatever the backend.

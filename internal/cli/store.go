@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 
-	"loam/internal/backend"
 	"loam/internal/diag"
 	"loam/internal/state"
-	"loam/internal/store"
+	"loam/internal/state/backend"
+	"loam/internal/state/store"
 )
 
 // access is why a command opens a state. Its text goes into the lock, for whoever finds that held.

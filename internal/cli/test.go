@@ -11,10 +11,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
 	"loam/internal/install"
+	"loam/internal/lang/config"
 	"loam/internal/moduletest"
 	"loam/internal/state"
 )

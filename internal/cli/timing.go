@@ -2,8 +2,8 @@ package cli
 
 import (
 	"loam/internal/diag"
-	"loam/internal/event"
-	"loam/internal/timing"
+	"loam/internal/engine/event"
+	"loam/internal/view/timing"
 )
 
 // events returns the sink of the engine's events: the view, and whatever measures the run.

@@ -12,11 +12,11 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/expr"
-	"loam/internal/funcs"
-	"loam/internal/nesting"
+	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
+	"loam/internal/lang/funcs"
+	"loam/internal/lang/nesting"
 )
 
 // origin is where a variable's value was given.

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"loam/internal/diag"
+	"loam/internal/host/textfile"
 	"loam/internal/install/lockfile"
-	"loam/internal/textfile"
 	"loam/internal/version"
 )
 

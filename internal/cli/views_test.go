@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loam/internal/testenv"
+	"loam/internal/test/testenv"
 )
 
 // TestViewsMatchTerraform runs testdata/views/*.txtar, in which Terraform alone writes the state. A script has:

@@ -6,7 +6,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/view"
 )
 

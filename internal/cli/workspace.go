@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/backend"
-	"loam/internal/backend/local"
 	"loam/internal/diag"
+	"loam/internal/host/textfile"
 	"loam/internal/state"
-	"loam/internal/textfile"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
 	"loam/internal/view/style"
 )
 

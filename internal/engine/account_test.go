@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"loam/internal/addr"
+	"loam/internal/engine/order"
+	"loam/internal/engine/plan"
 	"loam/internal/graph"
-	"loam/internal/order"
-	"loam/internal/plan"
 )
 
 func objectNamed(name string) addr.Object {

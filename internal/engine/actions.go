@@ -7,11 +7,11 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/event"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/value"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/order"
-	"loam/internal/plan"
+	"loam/internal/engine/order"
+	"loam/internal/engine/plan"
 )
 
 // result is how an operation ended.

@@ -4,11 +4,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/event"
-	"loam/internal/lifecycle"
-	"loam/internal/plan"
+	"loam/internal/engine/event"
+	"loam/internal/engine/lifecycle"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/state"
 )

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
+	"loam/internal/engine/eval"
+	"loam/internal/lang/config"
 	"loam/internal/state"
 )
 

@@ -9,7 +9,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/provider"
 )
 

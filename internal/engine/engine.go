@@ -15,13 +15,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/event"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
 	"loam/internal/graph"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 )
 

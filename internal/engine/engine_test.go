@@ -10,16 +10,16 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/builtin"
-	"loam/internal/config"
 	"loam/internal/engine"
-	"loam/internal/event"
-	"loam/internal/plan"
-	"loam/internal/plugin"
+	"loam/internal/engine/event"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
+	"loam/internal/provider/builtin"
+	"loam/internal/provider/plugin"
 	"loam/internal/state"
-	"loam/internal/testenv"
-	"loam/internal/testprovider/cloud"
+	"loam/internal/test/testenv"
+	"loam/internal/test/testprovider/cloud"
 )
 
 // The scripts in package cli cover the language. These tests put every kind of cell and

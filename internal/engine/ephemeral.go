@@ -5,8 +5,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/eval"
-	"loam/internal/event"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
 	"loam/internal/provider"
 	"loam/internal/value"
 )

@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"loam/internal/addr"
-	"loam/internal/config"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/state"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/funcs"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/funcs"
 	"loam/internal/provider"
 	"loam/internal/state"
 )

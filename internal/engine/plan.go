@@ -9,18 +9,18 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/causes"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/event"
-	"loam/internal/funcs"
+	"loam/internal/engine/causes"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
+	"loam/internal/engine/moves"
+	"loam/internal/engine/order"
+	"loam/internal/engine/plan"
+	"loam/internal/engine/traps"
 	"loam/internal/graph"
-	"loam/internal/moves"
-	"loam/internal/order"
-	"loam/internal/plan"
+	"loam/internal/lang/config"
+	"loam/internal/lang/funcs"
 	"loam/internal/state"
-	"loam/internal/traps"
 )
 
 // PlanRequest asks for a plan.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/config"
-	"loam/internal/eval"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 )
 
 // post notes a fate that the change set does not show: a read, a refresh, an object that is gone.

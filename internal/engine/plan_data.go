@@ -6,12 +6,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/event"
-	"loam/internal/lifecycle"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
+	"loam/internal/engine/lifecycle"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
 )
 

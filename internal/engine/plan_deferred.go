@@ -5,9 +5,9 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/lifecycle"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/lifecycle"
+	"loam/internal/engine/plan"
 	"loam/internal/provider"
 	"loam/internal/value"
 )

@@ -7,11 +7,11 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/lifecycle"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/lifecycle"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/state"
 )

@@ -8,9 +8,9 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/order"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/order"
+	"loam/internal/engine/plan"
 	"loam/internal/provider"
 	"loam/internal/state"
 )

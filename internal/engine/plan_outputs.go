@@ -6,10 +6,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/state"
 	"loam/internal/value"
 )

@@ -4,9 +4,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
+	"loam/internal/engine/eval"
+	"loam/internal/lang/config"
 )
 
 // unmade marks the value of an instance that has no object until the apply makes one.

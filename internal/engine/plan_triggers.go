@@ -8,8 +8,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/expr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/expr"
 	"loam/internal/value"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/expr"
+	"loam/internal/engine/eval"
+	"loam/internal/lang/expr"
 	"loam/internal/provider"
 	"loam/internal/value"
 )

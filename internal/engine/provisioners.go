@@ -6,10 +6,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/event"
-	"loam/internal/provision"
+	"loam/internal/engine/event"
+	"loam/internal/lang/config"
+	"loam/internal/provider/provision"
 	"loam/internal/value"
 )
 

@@ -15,11 +15,11 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"loam/internal/addr"
-	"loam/internal/config"
-	"loam/internal/expr"
-	"loam/internal/funcs"
+	"loam/internal/engine/plan"
 	"loam/internal/graph"
-	"loam/internal/plan"
+	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
+	"loam/internal/lang/funcs"
 	"loam/internal/value"
 )
 

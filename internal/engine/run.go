@@ -11,14 +11,14 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/event"
-	"loam/internal/expr"
-	"loam/internal/funcs"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
 	"loam/internal/graph"
-	"loam/internal/schema"
+	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
+	"loam/internal/lang/funcs"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 )
 

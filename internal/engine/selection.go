@@ -6,10 +6,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
-	"loam/internal/eval"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 )
 

@@ -8,11 +8,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/event"
-	"loam/internal/funcs"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/event"
+	"loam/internal/lang/config"
+	"loam/internal/lang/funcs"
 	"loam/internal/value"
 )
 

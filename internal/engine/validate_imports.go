@@ -2,8 +2,8 @@ package engine
 
 import (
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 )
 
 // validateImports checks what is known of each import block before variables are.

@@ -11,7 +11,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/install/lockfile"
 	"loam/internal/install/registry"
-	"loam/internal/install/registrytest"
+	"loam/internal/test/registrytest"
 )
 
 // describe edits the document that describes a release.

@@ -12,7 +12,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
-	"loam/internal/install/registrytest"
+	"loam/internal/test/registrytest"
 )
 
 // user is a home folder, and a registry that also stands in for the public one.

@@ -14,7 +14,7 @@ import (
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
 	"loam/internal/install/registry"
-	"loam/internal/install/registrytest"
+	"loam/internal/test/registrytest"
 )
 
 func TestMirrorServesFromDiskAndOverTheNetwork(t *testing.T) {

@@ -18,12 +18,12 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host/textfile"
 	"loam/internal/install/atomicfs"
 	"loam/internal/install/checksum"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
 	"loam/internal/install/registry"
-	"loam/internal/textfile"
 )
 
 // ThisPlatform is the platform that Loam runs on.

@@ -11,7 +11,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/state"
 )
 

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/eval"
-	"loam/internal/plan"
+	"loam/internal/engine/eval"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/state"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 	"loam/internal/value"
 )
 

@@ -7,10 +7,10 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 )
 
 // mockClient stands in for a provider towards one instance. The real one still validates the configuration.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 )
 
 // providerBlocks holds a test file's provider blocks by the root configuration that each replaces in a run.

@@ -8,11 +8,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/expr"
+	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
 	"loam/internal/provider"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 	"loam/internal/value"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"loam/internal/diag"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 	"loam/internal/view"
 )

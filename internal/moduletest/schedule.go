@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 )
 
 // maxParallelRuns bounds the provider processes that one file keeps busy.

@@ -9,9 +9,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
 )
 

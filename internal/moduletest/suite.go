@@ -13,9 +13,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
+	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/state"
 )

@@ -8,11 +8,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 	"loam/internal/value"
 )

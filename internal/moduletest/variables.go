@@ -9,12 +9,12 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
 	"loam/internal/engine"
-	"loam/internal/expr"
-	"loam/internal/funcs"
 	"loam/internal/graph"
+	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
+	"loam/internal/lang/funcs"
 	"loam/internal/value"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 )
 
 // Factory supplies the providers of a run. It is safe for concurrent use.

@@ -13,7 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/textfile"
+	"loam/internal/host/textfile"
 )
 
 // ErrEncrypted says that a state was encrypted by OpenTofu or Loam.

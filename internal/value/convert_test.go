@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"loam/internal/test/valuetest"
 	"loam/internal/value"
-	"loam/internal/value/valuetest"
 )
 
 // related returns a type that a value of ty may well convert to.

@@ -8,8 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"loam/internal/test/valuetest"
 	"loam/internal/value"
-	"loam/internal/value/valuetest"
 )
 
 func checkUnmarshal(t *testing.T, data []byte, ty cty.Type) {

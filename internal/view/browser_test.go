@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"loam/internal/testenv"
+	"loam/internal/test/testenv"
 )
 
 // browser drives one tab of headless Chromium through the DevTools protocol, over pipes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/view/diff"
 	"loam/internal/view/style"
 )

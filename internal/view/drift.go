@@ -4,7 +4,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/view/diff"
 	"loam/internal/view/style"
 )

@@ -9,9 +9,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/provider"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 	"loam/internal/value"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/provider"
 	"loam/internal/view/style"
 )

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 	"loam/internal/view/explain"
 	"loam/internal/view/htmlview"
 	"loam/internal/view/style"

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 )
 
 func page(t *testing.T, p *plan.Plan) string {

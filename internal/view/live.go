@@ -7,7 +7,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/event"
+	"loam/internal/engine/event"
 	"loam/internal/view/diagview"
 	"loam/internal/view/style"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 	"loam/internal/view/explain"
 	"loam/internal/view/style"
 )

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"loam/internal/event"
+	"loam/internal/engine/event"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 	"loam/internal/value"
 	"loam/internal/view/diff"
 	"loam/internal/view/explain"

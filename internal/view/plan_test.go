@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/view/jsonview"
 )
 

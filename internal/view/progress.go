@@ -7,8 +7,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/event"
-	"loam/internal/plan"
+	"loam/internal/engine/event"
+	"loam/internal/engine/plan"
 	"loam/internal/view/style"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 	"loam/internal/value"
 	"loam/internal/version"

@@ -7,8 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/event"
-	"loam/internal/plan"
+	"loam/internal/engine/event"
+	"loam/internal/engine/plan"
 	"loam/internal/value"
 	"loam/internal/view/jsonview"
 )

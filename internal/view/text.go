@@ -8,8 +8,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 	"loam/internal/view/diagview"
 	"loam/internal/view/style"

@@ -8,7 +8,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/view/explain"
 	"loam/internal/view/style"
 )

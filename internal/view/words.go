@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"loam/internal/event"
-	"loam/internal/plan"
+	"loam/internal/engine/event"
+	"loam/internal/engine/plan"
 	"loam/internal/view/style"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/mod/sumdb/dirhash"
 
-	"loam/internal/install/registrytest"
-	"loam/internal/testenv"
+	"loam/internal/test/registrytest"
+	"loam/internal/test/testenv"
 )
 
 func must[T any](value T, err error) T {

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"loam/internal/addr"
+	"loam/internal/host/textfile"
 	"loam/internal/install/atomicfs"
-	"loam/internal/textfile"
 )
 
 type storedToken struct{ secret, file string }

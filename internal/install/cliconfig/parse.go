@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/hcl/hcl/token"
 
 	"loam/internal/addr"
-	"loam/internal/textfile"
+	"loam/internal/host/textfile"
 )
 
 // These files are in HCL's first syntax, which allows quoted argument names.

@@ -17,7 +17,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/install/versions"
-	"loam/internal/nesting"
+	"loam/internal/lang/nesting"
 )
 
 // Name is the lock file's name in a root module.

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 )
 
 // CopyInto copies a module's files into dir, but not its repository or its data folder. It overwrites nothing.

@@ -17,8 +17,8 @@ import (
 	"loam/internal/diag"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/registry"
-	"loam/internal/install/registrytest"
-	"loam/internal/testenv"
+	"loam/internal/test/registrytest"
+	"loam/internal/test/testenv"
 )
 
 type fixture struct {

@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hcled"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 )
 
 // Sources is what snippets are cut from. Each field may be nil.

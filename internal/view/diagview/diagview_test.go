@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
-	"loam/internal/config"
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 	"loam/internal/value"
 	"loam/internal/view/style"
 )

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"loam/internal/config"
+	"loam/internal/lang/config"
 )
 
 // Parsing one of these files to find the snippet's context would overflow the stack.

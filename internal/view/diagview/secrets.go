@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/config"
+	"loam/internal/lang/config"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/expr"
+	"loam/internal/lang/expr"
 	"loam/internal/value"
 	"loam/internal/view/jsonview"
 	"loam/internal/view/style"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 	"loam/internal/value"
 )
 

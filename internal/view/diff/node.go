@@ -6,7 +6,7 @@ package diff
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/value"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/value"
 	"loam/internal/view/jsonview"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/value"
 	"loam/internal/view/style"
 )

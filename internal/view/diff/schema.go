@@ -5,8 +5,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
 )
 
 // Objects compares two values of a block. Either may be null. The replace paths are those that force a replacement.

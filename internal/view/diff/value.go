@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/value"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"loam/internal/addr"
-	"loam/internal/config"
+	"loam/internal/lang/config"
 )
 
 // Resources draws the resources alone, without the edges that others imply.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/view/style"
 )
 

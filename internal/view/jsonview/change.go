@@ -8,9 +8,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/plan"
+	"loam/internal/engine/plan"
 	"loam/internal/provider"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 )
 
 type resourceChange struct {

@@ -11,9 +11,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
 	"loam/internal/install/versions"
-	"loam/internal/schema"
+	"loam/internal/lang/config"
+	"loam/internal/provider/schema"
 )
 
 // Configuration writes what a plan has under "configuration".

@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 )
 
 // Signature describes a function in a diagnostic.

@@ -10,9 +10,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/config"
-	"loam/internal/plan"
-	"loam/internal/schema"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/provider/schema"
 	"loam/internal/version"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 )
 
 // Schemas writes what `providers schema -json` prints.

@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/schema"
+	"loam/internal/provider/schema"
 	"loam/internal/state"
 	"loam/internal/value"
 	"loam/internal/version"

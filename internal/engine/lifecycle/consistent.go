@@ -1,0 +1,124 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/provider/schema"
+)
+
+// checkOutcome finds where a later value (the final plan, or the result) breaks the promise
+// of a planned one: what was known must stay, and what was unknown must keep to its type and range.
+// The values are unmarked.
+func checkOutcome(b *schema.Block, at cty.Path, planned, actual cty.Value) []problem {
+	subject := "was"
+	if len(at) == 0 {
+		subject = "Root object was"
+	}
+	switch {
+	case !planned.IsKnown() || planned.RawEquals(actual) || planned.IsNull() && actual.IsNull():
+		return nil
+	case planned.IsNull():
+		return problemAt(at, "%s absent, but now present", subject)
+	case actual.IsNull():
+		return problemAt(at, "%s present, but now absent", subject)
+	case !actual.IsKnown():
+		return problemAt(at, "%s known, but now unknown", subject)
+	}
+	var problems []problem
+	for _, name := range b.AttributeNames() {
+		problems = append(problems, checkValue(at.GetAttr(name), planned.GetAttr(name), actual.GetAttr(name))...)
+	}
+	for _, child := range b.Children() {
+		if child.Attribute == nil {
+			problems = append(problems, checkBlocks(child.Nested, at.GetAttr(child.Name), planned.GetAttr(child.Name), actual.GetAttr(child.Name))...)
+		}
+	}
+	return problems
+}
+
+func checkBlocks(n *schema.Nested, at cty.Path, planned, actual cty.Value) []problem {
+	check := func(at cty.Path, planned, actual cty.Value) []problem {
+		return checkOutcome(n.Block, at, planned, actual)
+	}
+	switch {
+	case n.IsSingle():
+		return check(at, planned, actual)
+	case !usable(planned) || !usable(actual):
+		return nil // the legacy SDK cannot keep null, unknown and empty collections apart
+	case n.Nesting == schema.NestingSet:
+		return checkSet(at, planned, actual, check)
+	case planned.LengthInt() != actual.LengthInt():
+		return problemAt(at, "block count changed from %d to %d", planned.LengthInt(), actual.LengthInt())
+	}
+	return checkElements(at, planned, actual, check)
+}
+
+func checkValue(at cty.Path, planned, actual cty.Value) []problem {
+	ty := planned.Type()
+	switch {
+	case ty == cty.DynamicPseudoType || planned.RawEquals(actual) || planned.IsNull() && actual.IsNull():
+		return nil
+	case actual.Type() != cty.DynamicPseudoType && len(actual.Type().TestConformance(ty)) > 0:
+		return problemAt(at, "wrong final value type: was %s, but now %s", ty.FriendlyName(), actual.Type().FriendlyName())
+	case !planned.IsKnown():
+		if actual.IsKnown() && planned.Range().Includes(actual).RawEquals(cty.False) {
+			return problemAt(at, "final value %s does not conform to what was known of it when planning", show(actual))
+		}
+		return nil
+	case !actual.IsKnown():
+		return problemAt(at, "was known, but now unknown")
+	case planned.IsNull() || actual.IsNull() || ty.IsPrimitiveType():
+		return problemAt(at, "was %s, but now %s", show(planned), show(actual))
+	case ty.IsSetType():
+		return checkSet(at, planned, actual, checkValue)
+	}
+	return checkElements(at, planned, actual, checkValue)
+}
+
+type comparison func(at cty.Path, planned, actual cty.Value) []problem
+
+func checkElements(at cty.Path, planned, actual cty.Value, check comparison) []problem {
+	var problems []problem
+	for key, promised := range planned.Elements() {
+		if got, found := element(actual, key); found {
+			problems = append(problems, check(schema.ElementPath(at, planned, key), promised, got)...)
+		} else {
+			problems = append(problems, problemAt(at, "element %s has vanished", show(key))...)
+		}
+	}
+	for key := range actual.Elements() {
+		if _, found := element(planned, key); !found {
+			problems = append(problems, problemAt(at, "new element %s has appeared", show(key))...)
+		}
+	}
+	return problems
+}
+
+// checkSet wants a counterpart for each element of either set. Unknown elements may have merged, but none may be added.
+func checkSet(at cty.Path, planned, actual cty.Value, check comparison) []problem {
+	promised, got := planned.AsValueSlice(), actual.AsValueSlice()
+	if len(got) > len(promised) {
+		return problemAt(at, "length changed from %d to %d", len(promised), len(got))
+	}
+	if !allMatched(promised, got, func(p, g cty.Value) bool { return len(check(at, p, g)) == 0 }) {
+		return problemAt(at, "a planned set element does not correlate with any element in actual")
+	}
+	if !allMatched(got, promised, func(g, p cty.Value) bool { return len(check(at, p, g)) == 0 }) {
+		return problemAt(at, "an actual set element does not correlate with any element in plan")
+	}
+	return nil
+}
+
+// allMatched starts each search at the element's own position, since both sets are usually in the same order.
+func allMatched(these, those []cty.Value, match func(this, that cty.Value) bool) bool {
+	for i, this := range these {
+		i = min(i, len(those))
+		matches := func(that cty.Value) bool { return match(this, that) }
+		if !slices.ContainsFunc(those[i:], matches) && !slices.ContainsFunc(those[:i], matches) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,91 @@
+package moves_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"loam/internal/addr"
+	"loam/internal/engine/moves"
+	"loam/internal/state"
+	"loam/internal/test/configtest"
+)
+
+func moved(from, to string) string {
+	return fmt.Sprintf("moved {\n from = %s\n to = %s\n}\n", from, to)
+}
+
+func TestApply(t *testing.T) {
+	const call = "module \"m\" {\n source = \"./m\"\n count = 2\n}\n-- m/main.tf --\n"
+	for name, test := range map[string]struct{ config, stored, want, problem string }{
+		"keys are kept":     {moved("x.a", "x.b"), "x.a[0] x.a[1] x.c", "x.b[0]<x.a[0] x.b[1]<x.a[1] x.c", ""},
+		"one instance":      {moved("x.a[1]", `x.a["k"]`), "x.a[0] x.a[1]", `x.a[0] x.a["k"]<x.a[1]`, ""},
+		"chain":             {moved("x.b", "x.c") + moved("x.a", "x.b"), "x.a", "x.c<x.a", ""},
+		"module":            {moved("module.a", "module.b"), "module.a[1].x.a", "module.b[1].x.a<module.a[1].x.a", ""},
+		"inside a module":   {call + moved("x.a", "x.b"), "x.a module.m[1].x.a", "x.a module.m[1].x.b<module.m[1].x.a", ""},
+		"count is added":    {`resource "x" "a" { count = 2 }`, "x.a", "x.a[0]<x.a", ""},
+		"count is dropped":  {`resource "x" "a" {}`, "x.a[0] x.a[1]", "x.a<x.a[0] x.a[1]", ""},
+		"for_each is added": {`resource "x" "a" { for_each = {} }`, "x.a[0]", "x.a[0]", ""},
+		"place is taken":    {moved("x.a", "x.b"), "x.a x.b", "x.a x.b", "Unresolved resource instance address changes"},
+		"resource is taken": {moved("x.a", "x.b"), "x.a[0] x.b[1]", "x.a[0] x.b[1]", "Unresolved resource instance address changes"},
+		"module is taken": {
+			moved("module.a", "module.b"), "module.a.x.a module.b.x.b", "module.a.x.a module.b.x.b", "Unresolved resource instance address changes",
+		},
+		"count in a renamed module": {
+			moved("module.a", "module.m") + call + `resource "x" "a" { count = 1 }`, "module.a[0].x.a", "module.m[0].x.a<module.a[0].x.a", "",
+		},
+		"two destinations": {moved("x.a", "x.b") + moved("x.a", "x.c"), "x.a", "x.a", "Ambiguous move statements"},
+		"circle":           {moved("x.a", "x.b") + moved("x.b", "x.a"), "x.a", "x.a", "Cyclic dependency in move statements"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			previous := state.New()
+			for text := range strings.FieldsSeq(test.stored) {
+				previous.Set(configtest.Instance(t, text).Current(), &state.Object{})
+			}
+			untouched := previous.Clone()
+			result, diags := moves.Apply(configtest.Graph(t, test.config), previous)
+			var places []string
+			for _, entry := range result.State.All() {
+				place := entry.Addr.String()
+				if origin := result.Origin(entry.Addr.Instance); origin != entry.Addr.Instance {
+					place += "<" + origin.String()
+				}
+				places = append(places, place)
+			}
+			if got := strings.Join(places, " "); got != test.want || !state.Equal(previous, untouched) {
+				t.Errorf("got %s, want %s and the given state unchanged", got, test.want)
+			}
+			if (len(diags) > 0) != (test.problem != "") || len(diags) > 0 && diags[0].Summary != test.problem {
+				t.Errorf("got %v, want %q", diags, test.problem)
+			}
+		})
+	}
+}
+
+func TestStoredDependenciesFollow(t *testing.T) {
+	dependency, dependent, previous := configtest.Instance(t, "x.a"), configtest.Instance(t, "x.z").Current(), state.New()
+	previous.Set(dependency.Current(), &state.Object{})
+	previous.Set(dependent, &state.Object{Dependencies: []addr.ConfigResource{dependency.Config()}})
+	result, _ := moves.Apply(configtest.Graph(t, moved("x.a", "x.b")), previous)
+	if got := fmt.Sprint(result.State.Get(dependent).Dependencies, previous.Get(dependent).Dependencies); got != "[x.b] [x.a]" {
+		t.Errorf("the dependencies after and before are %s", got)
+	}
+}
+
+func TestJoinedModulesFormNoCycle(t *testing.T) {
+	previous := state.New()
+	var earlier []addr.ConfigResource
+	for text := range strings.FieldsSeq("x.z module.p.x.a module.p.x.b module.r.x.a module.r.x.b") {
+		at := configtest.Instance(t, text)
+		previous.Set(at.Current(), &state.Object{Dependencies: state.MergeDependencies(earlier, nil)})
+		earlier = append(earlier, at.Config())
+	}
+	result, _ := moves.Apply(configtest.Graph(t, moved("module.p", "module.db[0]")+moved("module.r", "module.db[1]")), previous)
+	var got [][]addr.ConfigResource
+	for _, entry := range result.State.All() {
+		got = append(got, entry.Dependencies)
+	}
+	if want := "[[] [x.z] [module.db.x.a x.z] [x.z] [module.db.x.a x.z]]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

@@ -1,0 +1,157 @@
+package traps
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/value"
+)
+
+// mostBlocks bounds the moved blocks in one warning.
+const mostBlocks = 50
+
+type move struct{ from, to addr.Instance }
+
+func movedBlocks(moves []move) string {
+	var text strings.Builder
+	for _, m := range moves[:min(len(moves), mostBlocks)] {
+		fmt.Fprintf(&text, "\n\n  moved {\n    from = %s\n    to   = %s\n  }", m.from, m.to)
+	}
+	if len(moves) > mostBlocks {
+		fmt.Fprintf(&text, "\n\nand %d more like these.", len(moves)-mostBlocks)
+	}
+	return text.String()
+}
+
+// arguments remembers the names that each block sets, sorted.
+type arguments map[*config.Node][]string
+
+// known returns the names that the block sets and whose planned values are known.
+func (a arguments) known(node *config.Node, after cty.Value) []string {
+	if _, ok := a[node]; !ok {
+		a[node] = slices.Sorted(maps.Keys(config.ArgumentRefs(node.Resource.Body)))
+	}
+	return slices.DeleteFunc(slices.Clone(a[node]), func(name string) bool {
+		return !after.Type().HasAttribute(name) || !after.GetAttr(name).IsWhollyKnown() || after.GetAttr(name).IsNull()
+	})
+}
+
+// likeness is equal for two objects that agree in the named attributes.
+func likeness(object cty.Value, names []string) string {
+	var text []byte
+	for _, name := range names {
+		if object.Type().HasAttribute(name) {
+			v, _ := value.Unmark(object.GetAttr(name))
+			encoded, _ := value.MarshalJSON(v, v.Type()) // what cannot be encoded tells nothing apart
+			text = append(append(text, encoded...), 0)
+		}
+	}
+	return string(text)
+}
+
+// renames pairs each create with a destroyed object of its type that has the same arguments.
+func renames(g *config.Graph, p *plan.Plan) diag.List {
+	leaving, arriving := map[string][]*plan.Change{}, map[string]int{}
+	for _, c := range p.Changes.All() {
+		if c.Action == plan.Create {
+			arriving[c.Addr.Type]++
+		} else if c.Action == plan.Delete && c.Addr.Deposed == "" && g.Root.Removal(c.Addr.Config()) == nil {
+			leaving[c.Addr.Type] = append(leaving[c.Addr.Type], c)
+		}
+	}
+	type view struct{ typeName, names string }
+	indexes, taken, set := map[view]map[string][]*plan.Change{}, map[*plan.Change]bool{}, arguments{}
+	var moves []move
+	for _, c := range p.Changes.All() {
+		if c.Action != plan.Create || len(leaving[c.Addr.Type]) == 0 || p.Previous.Get(c.Addr) != nil {
+			continue
+		}
+		names := set.known(g.Resource(c.Addr.Config()), c.After)
+		by := view{c.Addr.Type, strings.Join(names, " ")}
+		if indexes[by] == nil {
+			indexes[by] = map[string][]*plan.Change{}
+			for _, old := range leaving[by.typeName] {
+				indexes[by][likeness(old.Before, names)] = append(indexes[by][likeness(old.Before, names)], old)
+			}
+		}
+		index, look := indexes[by], likeness(c.After, names)
+		for len(index[look]) > 0 && taken[index[look][0]] {
+			index[look] = index[look][1:]
+		}
+		// With no argument to go by, only a lone pair is worth naming.
+		if alike := index[look]; len(alike) > 0 && (len(names) > 0 || len(leaving[by.typeName])+arriving[by.typeName] == 2) {
+			taken[alike[0]], moves = true, append(moves, move{alike[0].Addr.Instance, c.Addr.Instance})
+		}
+	}
+	if len(moves) == 0 {
+		return nil
+	}
+	return diag.Warnf("Destroy and create look like a rename",
+		"The plan destroys objects and creates others with the same arguments. To keep the objects, add this to the root module:%s", movedBlocks(moves))
+}
+
+// shifts finds counted resources whose instances take over the arguments of their neighbours.
+func shifts(g *config.Graph, p *plan.Plan) diag.List {
+	var diags diag.List
+	seen, set := map[addr.AbsResource]bool{}, arguments{}
+	for _, c := range p.Changes.All() {
+		if c.Addr.Key.Kind != addr.KeyInt || c.Action != plan.Update && !c.Action.IsReplace() || seen[c.Addr.AbsResource] {
+			continue
+		}
+		seen[c.Addr.AbsResource] = true
+		node, siblings := g.Resource(c.Addr.Config()), p.Changes.OfResource(c.Addr.AbsResource)
+		names := set.known(node, c.After)
+		holders := map[string][]*plan.Change{}
+		for _, sibling := range siblings {
+			if !sibling.Before.IsNull() && sibling.Addr.Deposed == "" {
+				holders[likeness(sibling.Before, names)] = append(holders[likeness(sibling.Before, names)], sibling)
+			}
+		}
+		if old := holders[likeness(c.After, names)]; len(old) == 1 && old[0] != c && old[0].Action != plan.NoOp {
+			diags = append(diags, diag.WarnAt(node.Range, "Instances look shifted",
+				"%s gets the arguments that %s had, as happens when a list behind count gains or loses an element. "+
+					"To leave the objects as they are, use for_each with keys that do not shift, and add this to the root module:%s",
+				c.Addr, old[0].Addr, movedBlocks(keyed(siblings, names)))...)
+		}
+	}
+	return diags
+}
+
+// keyed proposes a key for each existing instance: a text argument that tells them all apart, or else the index.
+func keyed(siblings []*plan.Change, names []string) []move {
+	siblings = slices.DeleteFunc(slices.Clone(siblings), func(c *plan.Change) bool { return c.Before.IsNull() || c.Addr.Deposed != "" })
+	propose := func(key func(*plan.Change) string) []move {
+		var moves []move
+		used := map[string]bool{"": true}
+		for _, c := range siblings {
+			if used[key(c)] {
+				return nil
+			}
+			used[key(c)], moves = true, append(moves, move{c.Previous, c.Addr.At(addr.StringKey(key(c)))})
+		}
+		return moves
+	}
+	for _, name := range names {
+		for path := range cty.DeepValues(siblings[0].Before.GetAttr(name)) {
+			moves := propose(func(c *plan.Change) string {
+				v, err := path.Apply(c.Before.GetAttr(name))
+				if err != nil || v.Type() != cty.String || v.IsMarked() || v.IsNull() {
+					return ""
+				}
+				return v.AsString()
+			})
+			if moves != nil {
+				return moves
+			}
+		}
+	}
+	return propose(func(c *plan.Change) string { return fmt.Sprint("key", c.Addr.Key.Index) })
+}

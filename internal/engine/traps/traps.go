@@ -1,0 +1,125 @@
+// Package traps warns of what a plan does that its author is unlikely to want. It is pure, and changes no action.
+package traps
+
+import (
+	"slices"
+
+	"github.com/agext/levenshtein"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+)
+
+// Find returns the warnings for a finished plan.
+func Find(g *config.Graph, p *plan.Plan) diag.List {
+	return slices.Concat(unmatched(g, p), renames(g, p), shifts(g, p), skippedProvisioners(g, p), destroyedThoughKept(g, p))
+}
+
+// unmatched reports the flags that name nothing.
+func unmatched(g *config.Graph, p *plan.Plan) diag.List {
+	if len(p.Targets)+len(p.Excludes)+len(p.Replace) == 0 {
+		return nil
+	}
+	var known []addr.Instance
+	for _, entry := range slices.Concat(p.Previous.All(), p.Prior.All()) {
+		known = append(known, entry.Addr.Instance)
+	}
+	for _, change := range p.Changes.All() {
+		known = append(known, change.Addr.Instance)
+	}
+	waiting := func(t addr.Target) bool {
+		return slices.ContainsFunc(p.Changes.Deferred(), func(d *plan.Deferred) bool { return t.Touches(d.Addr.Config()) })
+	}
+	var diags diag.List
+	warn := func(flag string, t addr.Target) {
+		diags = append(diags, diag.Warnf(flag+" matches nothing", "No resource instance is at %s, so this flag has no effect.%s", t, nearest(g, t, known))...)
+	}
+	for _, t := range p.Targets {
+		if !slices.ContainsFunc(known, t.Contains) && !waiting(t) && (p.Mode == plan.Normal || !declared(g, t)) {
+			warn("-target", t)
+		}
+	}
+	for _, t := range p.Excludes {
+		if !slices.ContainsFunc(known, t.Contains) && !declared(g, t) {
+			warn("-exclude", t)
+		}
+	}
+	for _, at := range p.Replace {
+		if !slices.Contains(known, at) && !waiting(at.Target()) {
+			warn("-replace", at.Target())
+		}
+	}
+	return diags
+}
+
+func declared(g *config.Graph, t addr.Target) bool {
+	return slices.ContainsFunc(g.Nodes, func(node *config.Node) bool { return node.Kind == config.ResourceNode && t.Touches(node.Addr()) })
+}
+
+func nearest(g *config.Graph, t addr.Target, known []addr.Instance) string {
+	given, best, least := t.String(), "", 0
+	consider := func(candidate string) {
+		distance := levenshtein.Distance(given, candidate, nil)
+		if candidate != given && candidate != "" && (best == "" || distance < least) {
+			best, least = candidate, distance
+		}
+	}
+	for _, at := range known {
+		if t.IsModule() {
+			consider(at.Module.String())
+		} else {
+			consider(at.String())
+		}
+	}
+	for _, node := range g.Nodes {
+		if node.Kind == config.ResourceNode && !t.IsModule() || node.Kind == config.CallNode {
+			consider(node.String())
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "\nDid you mean " + best + "?"
+}
+
+// skippedProvisioners reports the objects that will be destroyed without their destroy provisioners.
+func skippedProvisioners(g *config.Graph, p *plan.Plan) diag.List {
+	var diags diag.List
+	for _, c := range p.Changes.All() {
+		if !c.Action.Destroys() {
+			continue
+		}
+		const summary = "Destroy provisioner will be skipped"
+		old, provisioners := p.Prior.Get(c.Addr), g.Root.DestroyProvisioners(c.Addr.Config())
+		switch {
+		case len(provisioners) == 0:
+			if old.HasDestroyProvisioner && g.Resource(c.Addr.Config()) == nil {
+				diags = append(diags, diag.Warnf(summary, "%s had a destroy provisioner, which went away with its block. To run it, put it in a removed block:\n\n"+
+					"  removed {\n    from = %s\n    provisioner \"...\" {\n      when = destroy\n    }\n  }", c.Addr, c.Addr.Config())...)
+			}
+		case old.Tainted:
+			diags = append(diags, diag.WarnAt(provisioners[0].Range, summary, "%s is tainted. To run the provisioner, first run: loam untaint '%[1]s'", c.Addr)...)
+		case c.Action == plan.CreateThenDelete || c.Addr.Deposed != "":
+			diags = append(diags, diag.WarnAt(provisioners[0].Range, summary, "With create_before_destroy, the old object of %s is destroyed without its provisioners. "+
+				"Turn that off for this resource and those that depend on it, or do the provisioner's work by hand.", c.Addr.Instance)...)
+		}
+	}
+	return diags
+}
+
+// destroyedThoughKept reports the objects that -destroy takes although a removed block would let them go.
+func destroyedThoughKept(g *config.Graph, p *plan.Plan) diag.List {
+	var diags diag.List
+	for _, c := range p.Changes.All() {
+		if c.Action != plan.Delete {
+			continue
+		}
+		if removal := g.Root.Removal(c.Addr.Config()); removal != nil && !removal.Destroy {
+			diags = append(diags, diag.WarnAt(removal.Range, "Destroy disregards a removed block",
+				"%s will be destroyed, although this block says destroy = false. To keep it, apply once without -destroy first.", c.Addr)...)
+		}
+	}
+	return diags
+}

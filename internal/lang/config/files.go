@@ -1,0 +1,122 @@
+package config
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loam/internal/host/textfile"
+)
+
+// Files is where a Loader finds its text.
+type Files interface {
+	// List returns the names of the files in a folder, sorted.
+	List(dir string) ([]string, error)
+	// Read returns a file's text as UTF-8.
+	Read(path string) ([]byte, error)
+	// Resolve returns a folder's path with its symbolic links followed.
+	Resolve(dir string) (string, error)
+}
+
+// DiskFiles returns the files of this machine.
+func DiskFiles() Files { return disk{} }
+
+type disk struct{}
+
+func (disk) List(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var names []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func (disk) Read(path string) ([]byte, error) { return textfile.Read(path) }
+
+func (disk) Resolve(dir string) (string, error) { return filepath.EvalSymlinks(dir) }
+
+// folderNote names an entry of a snapshot that is no file. It stands for a folder that the files'
+// paths do not reveal, an empty or a linked one, and holds the folder's resolved path.
+const folderNote = ".loam-folder"
+
+// SnapshotFiles returns the files that a Loader's Snapshot or Sources recorded.
+func SnapshotFiles(sources map[string][]byte) Files {
+	s := snapshot{map[string][]byte{}, map[string][]string{}}
+	for path, text := range sources {
+		s.texts[filepath.Clean(path)] = text
+		s.folders[filepath.Dir(path)] = append(s.folders[filepath.Dir(path)], filepath.Base(path))
+	}
+	return s
+}
+
+type snapshot struct {
+	texts   map[string][]byte
+	folders map[string][]string
+}
+
+func (s snapshot) List(dir string) ([]string, error) {
+	names, found := s.folders[filepath.Clean(dir)]
+	if !found {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrNotExist}
+	}
+	return slices.Sorted(slices.Values(names)), nil
+}
+
+func (s snapshot) Read(path string) ([]byte, error) {
+	text, found := s.texts[filepath.Clean(path)]
+	if !found {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	}
+	return text, nil
+}
+
+func (s snapshot) Resolve(dir string) (string, error) {
+	if target, found := s.texts[filepath.Join(dir, folderNote)]; found {
+		return string(target), nil
+	}
+	_, err := s.List(dir)
+	return dir, err
+}
+
+// IsIgnoredFile reports whether a file's name marks it as hidden, or as an editor's leftover.
+func IsIgnoredFile(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") ||
+		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
+}
+
+// fileRole is the part that a file plays in its folder's module.
+type fileRole uint8
+
+const (
+	unrelatedFile fileRole = iota
+	primaryFile
+	overrideFile
+	queryFile
+)
+
+// roleOf classifies one of a folder's sorted names. x.tofu hides x.tf, and x.tofu.json hides x.tf.json.
+func roleOf(name string, names []string) fileRole {
+	if IsIgnoredFile(name) {
+		return unrelatedFile
+	}
+	if strings.HasSuffix(name, ".tfquery.hcl") || strings.HasSuffix(name, ".tfquery.json") {
+		return queryFile
+	}
+	native := strings.TrimSuffix(name, ".json")
+	extension := filepath.Ext(native)
+	stem := strings.TrimSuffix(native, extension)
+	_, hidden := slices.BinarySearch(names, stem+".tofu"+name[len(native):])
+	switch {
+	case extension != ".tofu" && (extension != ".tf" || hidden):
+		return unrelatedFile
+	case stem == "override" || strings.HasSuffix(stem, "_override"):
+		return overrideFile
+	default:
+		return primaryFile
+	}
+}

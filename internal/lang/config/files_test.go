@@ -1,0 +1,75 @@
+package config_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"loam/internal/lang/config"
+)
+
+func TestWhichFilesCount(t *testing.T) {
+	sources := map[string][]byte{}
+	for name := range strings.FieldsSeq("a.tf a.tofu b.tf b.tofu.json b.tf.json c.tfquery.hcl override.tofu override.tf .d.tf #e.tf# f.tf~ g.tfvars h.json") {
+		if sources[name] = nil; strings.HasSuffix(name, ".json") {
+			sources[name] = []byte("{}")
+		}
+	}
+	for query, want := range map[bool]string{
+		false: "[a.tofu b.tf b.tofu.json override.tofu]",
+		true:  "[a.tofu b.tf b.tofu.json c.tfquery.hcl override.tofu]",
+	} {
+		loader := config.NewLoader(config.SnapshotFiles(sources))
+		loader.Query = query
+		module, diags := loader.Module(".")
+		equal(t, "the errors", len(diags), 0)
+		equal(t, "the files", fmt.Sprint(module.Files), want)
+	}
+}
+
+func TestSnapshotLoadsTheSameTree(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(
+		os.Mkdir("real", 0o700), os.Mkdir("empty", 0o700), os.Symlink("real", "link"),
+		os.WriteFile("main.tf", []byte("\xef\xbb\xbfmodule \"e\" { source = \"./empty\" }\r\nmodule \"l\" { source = \"./link\" }\r\n"), 0o600),
+		os.WriteFile(filepath.Join("real", "main.tf"), []byte("\xff\xfe#\x00\n\x00"), 0o600),
+		os.WriteFile("secret.tfvars", []byte("a = 1"), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	disk := config.NewLoader(config.DiskFiles())
+	_, diags := disk.File("secret.tfvars")
+	equal(t, "the errors", len(diags), 0)
+	for _, loader := range []func() *config.Loader{
+		func() *config.Loader { return disk },
+		func() *config.Loader { return config.NewLoader(config.SnapshotFiles(disk.Snapshot())) },
+	} {
+		root, diags := loader().Tree(".", config.TreeOptions{})
+		if diags.HasErrors() {
+			t.Fatal(diags)
+		}
+		equal(t, "the folders", root.Children["e"].Dir+" "+root.Children["l"].Dir, "empty real")
+	}
+	equal(t, "the variable file among the sources", string(disk.Sources()["secret.tfvars"]), "a = 1")
+	equal(t, "the variable file in the snapshot", string(disk.Snapshot()["secret.tfvars"]), "")
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for _, blocks := range []int{1000, 10000} {
+		var text strings.Builder
+		for i := range blocks {
+			fmt.Fprintf(&text, "resource \"a_b\" \"r%d\" {\n  count = 1\n  input = \"${a_b.r0[0].id}-x\"\n}\n", i)
+		}
+		sources := sourcesOf(text.String())
+		b.Run(fmt.Sprint(blocks), func(b *testing.B) {
+			for b.Loop() {
+				if _, diags := loadSources(sources, config.TreeOptions{}); diags.HasErrors() {
+					b.Fatal(diags)
+				}
+			}
+		})
+	}
+}

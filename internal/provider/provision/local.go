@@ -1,0 +1,80 @@
+package provision
+
+import (
+	"context"
+	"io"
+	"os/exec"
+	"runtime"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/diag"
+	"loam/internal/provider/schema"
+)
+
+type localExec struct{}
+
+func (localExec) Schema() *schema.Block {
+	return &schema.Block{Attributes: map[string]*schema.Attribute{
+		"command":     required(cty.String),
+		"interpreter": optional(cty.List(cty.String)),
+		"working_dir": optional(cty.String),
+		"environment": optional(cty.Map(cty.String)),
+		"quiet":       optional(cty.Bool),
+	}}
+}
+
+func (localExec) Validate(cty.Value) diag.List { return nil }
+
+func (localExec) Run(ctx context.Context, config, _ cty.Value, output func(string)) diag.List {
+	command := text(config, "command")
+	if command == "" {
+		return diag.Errorf("Invalid local-exec provisioner command", "The command must be a non-empty string.")
+	}
+	words := texts(config, "interpreter")
+	if len(words) == 0 {
+		if words = []string{"/bin/sh", "-c"}; runtime.GOOS == "windows" {
+			words = []string{"cmd", "/C"}
+		}
+	}
+	words = append(words, command)
+
+	log := &transcript{output: output}
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Dir = text(config, "working_dir")
+	cmd.Env = cmd.Environ()
+	if environment := config.GetAttr("environment"); !environment.IsNull() {
+		for name, v := range environment.Elements() {
+			if !v.IsNull() {
+				cmd.Env = append(cmd.Env, name.AsString()+"="+v.AsString())
+			}
+		}
+	}
+	if config.GetAttr("quiet").RawEquals(cty.True) {
+		log.say("local-exec: Executing: Suppressed by quiet=true")
+	} else {
+		log.say("Executing: %q", words)
+	}
+	err := runToEnd(ctx, cmd, log)
+	if err == nil {
+		return nil
+	}
+	return diag.Errorf("local-exec provisioner error", "Error running command '%s': %s. Output: %s",
+		log.quote(command), log.redact(err), log.quote(string(log.tail)))
+}
+
+// runToEnd also waits, as the reference tools do, for background processes that hold the output open. Only ctx ends that wait.
+func runToEnd(ctx context.Context, cmd *exec.Cmd, log *transcript) error {
+	pipe, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Stderr = cmd.Stdout
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { pipe.Close() })()
+	_, _ = io.Copy(log, pipe)
+	log.endLine()
+	return cmd.Wait()
+}

@@ -1,0 +1,118 @@
+// Package local keeps states in files, laid out and locked as Terraform does.
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/provider/schema"
+	"loam/internal/state/backend"
+)
+
+const (
+	stateName = "terraform.tfstate"
+	// NoBackup, as the backup's path, turns the backup off.
+	NoBackup = "-"
+)
+
+// Backend says where the files are. The zero value is the working folder's default layout.
+type Backend struct {
+	Path         string // the default workspace's state
+	WorkspaceDir string // holds a folder for each other workspace
+
+	// These are the flags -state, -state-out and -backup, which hold for any workspace.
+	State, StateOut, Backup string
+}
+
+// Kind describes the backend "local" block. Its New returns a *Backend.
+func Kind() backend.Kind {
+	return backend.Kind{
+		Name: "local",
+		Schema: &schema.Block{Attributes: map[string]*schema.Attribute{
+			"path":          {Type: cty.String, Optional: true},
+			"workspace_dir": {Type: cty.String, Optional: true},
+		}},
+		New: func(_ context.Context, config cty.Value) (backend.Backend, error) {
+			b := &Backend{}
+			for name, to := range map[string]*string{"path": &b.Path, "workspace_dir": &b.WorkspaceDir} {
+				if v := config.GetAttr(name); !v.IsNull() {
+					if *to = v.AsString(); *to == "" {
+						return nil, errors.New(name + " must not be empty: give a path, or leave the argument out")
+					}
+				}
+			}
+			return b, nil
+		},
+	}
+}
+
+func (b *Backend) workspaceDir() string { return cmp.Or(b.WorkspaceDir, stateName+".d") }
+
+// Workspaces implements backend.Backend. As in Terraform, a folder is enough to make one.
+func (b *Backend) Workspaces(context.Context) ([]string, error) {
+	entries, err := os.ReadDir(b.workspaceDir())
+	names := []string{backend.DefaultWorkspace}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != backend.DefaultWorkspace {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, unlessMissing(err)
+}
+
+// Open implements backend.Backend.
+func (b *Backend) Open(_ context.Context, name string) (backend.Workspace, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	path := cmp.Or(b.Path, stateName)
+	if name != backend.DefaultWorkspace {
+		path = filepath.Join(b.workspaceDir(), name, stateName)
+	}
+	in := cmp.Or(b.State, path)
+	out := cmp.Or(b.StateOut, in)
+	w := &workspace{in: resolve(in), path: resolve(out), shown: out, backup: cmp.Or(b.Backup, out+".backup")}
+	if name != backend.DefaultWorkspace {
+		w.folder = filepath.Dir(path)
+	}
+	w.Journal = NewJournal(w.path + ".journal")
+	return w, nil
+}
+
+// Close implements backend.Backend.
+func (b *Backend) Close() error { return nil }
+
+func checkName(name string) error {
+	if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {
+		return errors.New("a workspace's name must be usable as the name of a folder")
+	}
+	return nil
+}
+
+// resolve follows links, also to a file that is yet to be written, since a rename would replace the link itself.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	target, err := os.Readlink(path)
+	if err != nil {
+		return filepath.Clean(path)
+	}
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(filepath.Dir(path), target)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

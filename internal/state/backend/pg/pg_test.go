@@ -1,0 +1,52 @@
+package pg
+
+import (
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"loam/internal/state/backend"
+	"loam/internal/test/backendtest"
+	"loam/internal/test/backendtest/servers"
+)
+
+func TestOnPostgres(t *testing.T) {
+	server := servers.Postgres(t)
+	backendtest.Run(t, backendtest.Subject{New: backendtest.Fresh(Kind(), server), Conditional: true, NoForceUnlock: true, NoHolderInfo: true})
+
+	address := server("").Settings["conn_str"].AsString()
+	admin, err := pgx.Connect(t.Context(), address)
+	backendtest.OK(t, err)
+	defer admin.Close(t.Context())
+	run := func(t *testing.T, statements string) {
+		_, err := admin.Exec(t.Context(), statements)
+		backendtest.OK(t, err)
+	}
+	t.Run("a holder that lost its connection is fenced", func(t *testing.T) {
+		w := backendtest.Open(t, Kind(), server("fenced"))
+		backendtest.OK(t, w.Lock(t.Context(), backend.LockInfo{}))
+		run(t, "SELECT pg_terminate_backend(pid, 60000) FROM (SELECT DISTINCT pid FROM pg_locks WHERE locktype = 'advisory') AS holders")
+		backendtest.Fails(t, w.Append(t.Context(), "1", 0, []byte("a")), backend.ErrFenced)
+		backendtest.Fails(t, w.Write(t.Context(), []byte("a")), backend.ErrFenced)
+		backendtest.OK(t, backendtest.Open(t, Kind(), server("fenced")).Lock(t.Context(), backend.LockInfo{}))
+	})
+	t.Run("a lost reply to an unlock is no lost lock", func(t *testing.T) {
+		run(t, `CREATE SCHEMA cut; CREATE FUNCTION cut.pg_advisory_unlock_all() RETURNS bool LANGUAGE sql
+			AS 'SELECT pg_terminate_backend(pg_backend_pid())'`)
+		w := backendtest.Open(t, Kind(), server("unlock").With(servers.Texts("conn_str", address+"&search_path=cut,pg_catalog")))
+		backendtest.OK(t, w.Lock(t.Context(), backend.LockInfo{}))
+		backendtest.OK(t, w.Unlock(t.Context()))
+	})
+	t.Run("a role that has only the table of states", func(t *testing.T) {
+		backendtest.Open(t, Kind(), server("narrow"))
+		run(t, "CREATE ROLE narrow LOGIN; GRANT USAGE ON SCHEMA narrow TO narrow; GRANT ALL ON narrow.states, public.global_states_id_seq TO narrow")
+		w := backendtest.Open(t, Kind(), server("narrow").With(servers.Texts("conn_str", address+"&user=narrow")))
+		backendtest.OK(t, w.Lock(t.Context(), backend.LockInfo{}))
+		backendtest.Fails(t, w.Append(t.Context(), "1", 0, []byte("a")), backend.ErrNoJournal)
+		backendtest.OK(t, w.Write(t.Context(), []byte("a")))
+	})
+	for want, text := range map[string]string{"conn_str": "postgres://a:" + backendtest.Secret + "%@127.0.0.1/b", "nobody": address + "&user=nobody&password=" + backendtest.Secret} {
+		_, err := server("a").With(servers.Texts("conn_str", text)).Connect(t, Kind())
+		backendtest.Explains(t, err, want)
+	}
+}

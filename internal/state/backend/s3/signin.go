@@ -1,0 +1,40 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/state/backend/settings"
+	"loam/internal/value"
+)
+
+// SignInArguments lists the backend's arguments that say how to reach AWS, and not where the state is.
+func SignInArguments() []string {
+	storage := []string{"bucket", "key", "workspace_key_prefix", "use_lockfile", "dynamodb_table", "acl", "encrypt",
+		"kms_key_id", "sse_customer_key", "skip_s3_checksum", "state_tags", "lock_tags"}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(Kind().Schema.Attributes)), func(name string) bool { return slices.Contains(storage, name) })
+}
+
+// SignIn gets credentials for another service of AWS, from any of SignInArguments.
+func SignIn(ctx context.Context, arguments map[string]cty.Value) (aws.Config, error) {
+	all := map[string]cty.Value{"bucket": cty.StringVal("unused"), "key": cty.StringVal("unused")}
+	maps.Copy(all, arguments)
+	typed, err := Kind().Schema.Coerce(cty.ObjectVal(all))
+	if err != nil {
+		return aws.Config{}, errors.New(value.ErrorText(err))
+	}
+	c, err := settings.Decode[config](typed)
+	if err != nil {
+		return aws.Config{}, err
+	}
+	c.settle()
+	if err := c.check(); err != nil {
+		return aws.Config{}, err
+	}
+	return c.session(ctx)
+}

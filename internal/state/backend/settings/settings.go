@@ -1,0 +1,135 @@
+// Package settings derives a backend's schema from a struct, and fills the struct from a block and the environment.
+//
+// A field's `arg` tag names its argument, and may add ",required", or ",login" for a credential. Its `env` tag lists the variables
+// that stand in for a missing argument, best first. A field is a string, bool, int, []string or
+// map[string]string; a pointer to one of them, where unset differs from zero; or a pointer to another such struct.
+package settings
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/mitchellh/go-homedir"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/gocty"
+
+	"loam/internal/provider/schema"
+	"loam/internal/state/backend"
+)
+
+// Kind describes the backend whose arguments are the fields of T.
+func Kind[T any](name string, connect func(context.Context, *T) (backend.Backend, error)) backend.Kind {
+	return backend.Kind{
+		Name:        name,
+		Schema:      blockOf(reflect.TypeFor[T]()),
+		Credentials: credentialsOf(reflect.TypeFor[T]()),
+		New: func(ctx context.Context, config cty.Value) (backend.Backend, error) {
+			filled, err := Decode[T](config)
+			if err != nil {
+				return nil, err
+			}
+			return connect(ctx, filled)
+		},
+	}
+}
+
+// Decode fills a T from a value of its schema's type, and from the environment.
+func Decode[T any](config cty.Value) (*T, error) {
+	filled := new(T)
+	return filled, fill(reflect.ValueOf(filled).Elem(), config, "")
+}
+
+func argument(field reflect.StructField) (name string, required bool) {
+	name, option, _ := strings.Cut(field.Tag.Get("arg"), ",")
+	return name, option == "required"
+}
+
+func credentialsOf(t reflect.Type) (names []string) {
+	for field := range t.Fields() {
+		if name, isLogin := strings.CutSuffix(field.Tag.Get("arg"), ",login"); isLogin {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func isNested(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct
+}
+
+func blockOf(t reflect.Type) *schema.Block {
+	block := &schema.Block{Attributes: map[string]*schema.Attribute{}}
+	for field := range t.Fields() {
+		name, required := argument(field)
+		attribute := &schema.Attribute{Required: required, Optional: !required}
+		if isNested(field.Type) {
+			attribute.Nested = &schema.Nested{Nesting: schema.NestingSingle, Block: blockOf(field.Type.Elem())}
+		} else {
+			attribute.Type, _ = gocty.ImpliedType(reflect.Zero(field.Type).Interface()) // each of the listed types has one
+		}
+		block.Attributes[name] = attribute
+	}
+	return block
+}
+
+func fill(target reflect.Value, config cty.Value, prefix string) error {
+	for field, to := range target.Fields() {
+		name, required := argument(field)
+		given, source := config.GetAttr(name), prefix+name
+		for variable := range strings.SplitSeq(field.Tag.Get("env"), ",") {
+			if text := os.Getenv(variable); text != "" && isUnset(given) {
+				given, source = fromText(text, given.Type()), variable
+			}
+		}
+		switch {
+		case isUnset(given) && required:
+			return fmt.Errorf("%s must be set, and not be empty", source)
+		case given.IsNull():
+		case isNested(field.Type):
+			to.Set(reflect.New(field.Type.Elem()))
+			if err := fill(to.Elem(), given, source+"."); err != nil {
+				return err
+			}
+		default:
+			if err := gocty.FromCtyValue(given, to.Addr().Interface()); err != nil {
+				return fmt.Errorf("invalid value for %s: %w", source, err)
+			}
+		}
+	}
+	return nil
+}
+
+func isUnset(v cty.Value) bool { return v.IsNull() || v.RawEquals(cty.StringVal("")) }
+
+// fromText converts a variable's text. What does not convert stays a string, which the field then refuses.
+func fromText(text string, want cty.Type) cty.Value {
+	if truth, err := strconv.ParseBool(text); err == nil && want == cty.Bool {
+		return cty.BoolVal(truth)
+	}
+	if converted, err := convert.Convert(cty.StringVal(text), want); err == nil {
+		return converted
+	}
+	return cty.StringVal(text)
+}
+
+// Path expands a leading "~".
+func Path(path string) string {
+	if expanded, err := homedir.Expand(path); err == nil {
+		return expanded
+	}
+	return path
+}
+
+// TextOrFile returns an argument's text, or else what the file that its companion names holds, without surrounding space.
+func TextOrFile(text, path string) (string, error) {
+	if text != "" || path == "" {
+		return text, nil
+	}
+	data, err := os.ReadFile(Path(path))
+	return strings.TrimSpace(string(data)), err
+}

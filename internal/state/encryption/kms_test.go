@@ -1,0 +1,57 @@
+package encryption
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
+
+	"loam/internal/test/testenv"
+)
+
+func TestAKMSKeyIsSharedWithOpenTofu(t *testing.T) {
+	tofu, moto, dir := testenv.Need(t, "tofu"), testenv.Moto(t), t.TempDir()
+	t.Setenv("AWS_ENDPOINT_URL", moto)
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	t.Setenv("CHECKPOINT_DISABLE", "1")
+	made, err := kms.New(kms.Options{
+		Region: "us-east-1", BaseEndpoint: &moto, Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+	}).CreateKey(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := fmt.Sprintf(`
+key_provider "aws_kms" "k" {
+  kms_key_id                  = %q
+  key_spec                    = "AES_256"
+  region                      = "us-east-1"
+  access_key                  = "test"
+  secret_key                  = "test"
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  endpoints { sts = %q }
+}
+method "aes_gcm" "m" { keys = key_provider.aws_kms.k }
+state { method = method.aes_gcm.m }`, *made.KeyMetadata.KeyId, moto)
+
+	c, path := mustLoad(t, "", settings).State, filepath.Join(dir, "terraform.tfstate")
+	sealed, err := c.Encrypt([]byte(`{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"managed","type":"terraform_data","name":"ours",
+		"provider":"provider[\"terraform.io/builtin/terraform\"]","instances":[{"attributes":{"id":"1"}}]}]}`))
+	if err != nil || os.WriteFile(path, sealed, 0o600) != nil {
+		t.Fatal(err)
+	}
+	move := exec.Command(tofu, "state", "mv", "terraform_data.ours", "terraform_data.theirs")
+	move.Dir, move.Env = dir, append(os.Environ(), Variable+"="+settings)
+	if output, err := move.CombinedOutput(); err != nil {
+		t.Fatalf("%s", output)
+	}
+	sealed, _ = os.ReadFile(path)
+	if plain, _, err := c.Decrypt(sealed); err != nil || !bytes.Contains(plain, []byte(`"theirs"`)) {
+		t.Errorf("got %s, %v", plain, err)
+	}
+}

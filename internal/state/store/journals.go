@@ -1,0 +1,132 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
+)
+
+// journals knows where each segment is: with the state, or on this machine if the backend has no room.
+type journals struct {
+	shared   backend.Journal
+	local    backend.Journal
+	localDir string
+
+	mu         sync.Mutex
+	homes      map[string]backend.Journal
+	generation uint64
+	noRoom     bool
+	wroteLocal bool
+}
+
+func newJournals(workspace backend.Workspace, dataDir string) *journals {
+	sum := sha256.Sum256([]byte(workspace.String()))
+	dir := filepath.Join(cmp.Or(dataDir, ".terraform"), "journal", fmt.Sprintf("%x", sum[:8]))
+	return &journals{shared: workspace, local: local.NewJournal(dir), localDir: dir}
+}
+
+// read returns the segments of both places, oldest first. It runs before any other method.
+func (j *journals) read(ctx context.Context) ([]backend.Segment, error) {
+	var all []backend.Segment
+	j.homes = map[string]backend.Journal{}
+	for _, home := range []backend.Journal{j.shared, j.local} {
+		segments, err := home.Segments(ctx)
+		if errors.Is(err, backend.ErrNoJournal) {
+			j.noRoom = true
+		} else if err != nil {
+			return nil, err
+		}
+		for _, segment := range segments {
+			number, _, _ := strings.Cut(segment.Name, "-")
+			if generation, err := strconv.ParseUint(number, 10, 32); err == nil {
+				j.homes[segment.Name], j.generation = home, max(j.generation, generation)
+				all = append(all, segment)
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b backend.Segment) int { return cmp.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
+// newSegment picks a name that sorts last, and that a run which has lost the lock cannot pick too.
+func (j *journals) newSegment(previous *segment) *segment {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.generation++
+	g := &segment{name: fmt.Sprintf("%010d-%.8s", j.generation, backend.NewID()), journals: j, previous: previous}
+	g.syncEnded.L = &g.mu
+	return g
+}
+
+// create writes a segment's first bytes, and returns where they went.
+func (j *journals) create(ctx context.Context, name string, data []byte) (backend.Journal, error) {
+	j.mu.Lock()
+	home := j.shared
+	if j.noRoom {
+		home, j.wroteLocal = j.local, true
+	}
+	j.homes[name] = home // even a write that fails can leave something to remove
+	j.mu.Unlock()
+	err := home.Append(ctx, name, 0, data)
+	if !errors.Is(err, backend.ErrNoJournal) {
+		return home, err
+	}
+	j.mu.Lock()
+	j.noRoom = true
+	j.mu.Unlock()
+	return j.create(ctx, name, data)
+}
+
+func (j *journals) usedLocal() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.wroteLocal
+}
+
+func (j *journals) isEmpty() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.homes) == 0
+}
+
+// removeBefore removes the segments older than keep, or all if it is nil. The oldest goes first,
+// so that what is left after a crash never lacks its end.
+func (j *journals) removeBefore(ctx context.Context, keep *segment) error {
+	j.mu.Lock()
+	homes := maps.Clone(j.homes)
+	j.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(homes)) {
+		if keep != nil && name >= keep.name {
+			break
+		}
+		if err := homes[name].Remove(ctx, name); err != nil {
+			return err
+		}
+		j.mu.Lock()
+		delete(j.homes, name)
+		j.mu.Unlock()
+	}
+	return nil
+}
+
+// alreadyExplained is false the first time that it is asked about a working folder and a state.
+func (j *journals) alreadyExplained() bool {
+	marker, err := os.OpenFile(j.localDir+".explained", os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_ = marker.Close()
+	}
+	return errors.Is(err, fs.ErrExist)
+}

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+
+	"loam/internal/state"
+	"loam/internal/state/backend"
+)
+
+// Begin implements state.Recorder. It refuses to repeat a create that is in doubt.
+func (s *Store) Begin(intent state.Intent, edits ...state.Entry) error {
+	doubt := Doubt{Intent: intent}
+	undo := record{Close: []Doubt{doubt}}
+	s.mu.Lock()
+	failure := s.failure
+	_, inDoubt := s.doubts[doubt.key()]
+	before := s.state.Get(intent.Addr)
+	for _, edit := range edits {
+		undo.Edits = append(undo.Edits, state.Entry{Addr: edit.Addr, Object: s.state.Get(edit.Addr)})
+	}
+	s.mu.Unlock()
+	if failure != nil {
+		return s.cannotSave(failure)
+	}
+	if intent.Operation == state.Create {
+		if inDoubt {
+			return fmt.Errorf("an earlier create of %s is in doubt: import the object, or apply with %s", intent.Addr, AcceptFlag)
+		}
+		doubt.replaces = fingerprint(before)
+	}
+	s.setRunning(doubt, true)
+	err := s.commit(record{Edits: edits, Open: []Doubt{doubt}}, true)
+	if err != nil {
+		if inDoubt {
+			undo.Close = nil
+		}
+		_ = s.commit(undo, false) // takes effect in memory at least
+		s.setRunning(doubt, false)
+	}
+	return err
+}
+
+// Finish implements state.Recorder.
+func (s *Store) Finish(intent state.Intent, edits ...state.Entry) error {
+	doubt := Doubt{Intent: intent}
+	defer s.setRunning(doubt, false)
+	return s.keep(record{Edits: edits, Close: []Doubt{doubt}})
+}
+
+// Record implements state.Recorder.
+func (s *Store) Record(edits ...state.Entry) error {
+	if len(edits) == 0 {
+		return nil
+	}
+	return s.keep(record{Edits: edits})
+}
+
+func (s *Store) setRunning(doubt Doubt, running bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if delete(s.running, doubt.key()); running {
+		s.running[doubt.key()] = true
+		delete(s.told, doubt.key())
+	}
+}
+
+// keep puts a result in the journal, or else in the rescue file.
+func (s *Store) keep(r record) error {
+	err := s.commit(r, false)
+	if err != nil && !s.options.ReadOnly {
+		s.mu.Lock()
+		s.unsaved = append(s.unsaved, r.Edits...)
+		s.mu.Unlock()
+		s.writeRescue()
+	}
+	return err
+}
+
+// commit applies the record and journals it. Both happen under one lock, so their orders agree.
+func (s *Store) commit(r record, durable bool) error {
+	if s.options.ReadOnly {
+		return errReadOnly
+	}
+	line, err := encodeRecord(r, s.options.Encryption)
+	s.mu.Lock()
+	if s.segment == nil {
+		s.rotate()
+	}
+	s.apply(r)
+	s.dirty = s.dirty || len(r.Edits) > 0
+	segment, end := s.segment, s.segment.add(line, err)
+	s.mu.Unlock()
+
+	if err := segment.flush(s.ctx, end, durable); err != nil {
+		s.fail(err)
+		return s.cannotSave(err)
+	}
+	if len(r.Edits) > 0 {
+		s.pacer.start(s.journals.usedLocal(), s.snapshotInBackground)
+	}
+	return nil
+}
+
+// rotate starts a segment, whose header carries the open intents. The caller holds mu.
+func (s *Store) rotate() {
+	if s.state.Lineage == "" {
+		s.state.Lineage = backend.NewID()
+	}
+	header := record{Version: journalVersion, Lineage: s.state.Lineage, Open: s.sortedDoubts()}
+	if !s.dirty {
+		header.Snapshot = s.stored
+	}
+	s.segment = s.journals.newSegment(s.segment)
+	s.segment.add(encodeRecord(header, s.options.Encryption))
+}
+
+func (s *Store) fail(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure = cmp.Or(s.failure, err)
+}
+
+func (s *Store) cannotSave(err error) error {
+	return fmt.Errorf("cannot write to %s: %w", s.workspace, err)
+}

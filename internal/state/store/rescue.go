@@ -1,0 +1,102 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"loam/internal/diag"
+	"loam/internal/state"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
+)
+
+// rescue is the local file that holds what the backend would not take.
+type rescue struct {
+	mu   sync.Mutex
+	path string // the newest copy that was written
+	err  error  // set if that copy is missing or out of date
+}
+
+// writeRescue tries the working folder, and then folders that may be on other disks.
+func (s *Store) writeRescue() {
+	r := &s.rescue
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	data, err := s.encode(s.State())
+	if r.err = err; err != nil {
+		return
+	}
+	unique := "loam-errored-" + backend.NewID()[:8]
+	places := []string{freeName(s.options.RescueDir, "errored"), freeName(os.TempDir(), unique)}
+	if home, err := os.UserHomeDir(); err == nil {
+		places = append(places, freeName(home, unique))
+	}
+	if r.path != "" {
+		places[0] = r.path
+	}
+	for _, path := range places {
+		err := local.WriteFile(path, data, 0o600)
+		if r.err = errors.Join(r.err, err); err == nil {
+			if r.path != "" && r.path != path {
+				_ = os.Remove(r.path) // out of date
+			}
+			r.path, r.err = path, nil
+			return
+		}
+	}
+}
+
+// remove deletes the file once the backend holds all that it did.
+func (r *rescue) remove() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.path != "" {
+		_ = os.Remove(r.path) // if it stays, its serial keeps it from being pushed over anything newer
+	}
+	r.path, r.err = "", nil
+}
+
+// freeName never names a file that exists, which may be all that is left of an earlier run.
+func freeName(dir, stem string) string {
+	path := filepath.Join(dir, stem+".tfstate")
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(path); err != nil {
+			return path
+		}
+		path = filepath.Join(dir, fmt.Sprintf("%s-%d.tfstate", stem, n))
+	}
+}
+
+// offerMerged says that another tool has written, and prepares a state that has the strays too,
+// since not every object can be imported.
+func (s *Store) offerMerged(strays []Doubt) diag.List {
+	if len(strays) == 0 {
+		return nil
+	}
+	merged, added := s.State(), 0
+	for _, stray := range strays {
+		if merged.Get(stray.Addr) == nil {
+			merged.Set(stray.Addr, stray.Result)
+			added++
+		}
+	}
+	if s.options.ReadOnly || added == 0 {
+		return s.otherToolWarning("", 0)
+	}
+	merged.Serial++
+	path := freeName(s.options.RescueDir, "recovered")
+	if data, err := s.encode(merged); err != nil || local.WriteFile(path, data, 0o600) != nil {
+		path = ""
+	}
+	return s.otherToolWarning(path, added)
+}
+
+// lastObjects returns the last of the edits at each address, where that is an object.
+func lastObjects(edits []state.Entry) []state.Entry {
+	last := newLedger(state.New())
+	last.apply(record{Edits: edits})
+	return last.state.All()
+}

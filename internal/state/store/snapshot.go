@@ -1,0 +1,136 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+
+	"loam/internal/state"
+	"loam/internal/state/backend"
+	"loam/internal/version"
+)
+
+// Save implements state.Recorder. An intent that is still open has lost its call, and is now in doubt.
+func (s *Store) Save(next *state.State) error { return s.replace(next.Clone(), false) }
+
+// Replace stores next under its own lineage and serial, as `state push` and a migration do.
+// Within one lineage the serial still rises with a change, so that saved plans go stale.
+func (s *Store) Replace(next *state.State) error { return s.replace(next.Clone(), true) }
+
+func (s *Store) replace(next *state.State, ownIdentity bool) error {
+	if s.options.ReadOnly {
+		return errReadOnly
+	}
+	s.snapshotMu.Lock()
+	s.mu.Lock()
+	clear(s.running)
+	now := s.state
+	if !ownIdentity {
+		if next.Lineage, next.Serial = now.Lineage, now.Serial; next.Unknown == nil {
+			next.Unknown = now.Unknown
+		}
+	}
+	next.Lineage = cmp.Or(next.Lineage, now.Lineage, backend.NewID())
+	changed := !s.exists || s.rewrite || next.Lineage != now.Lineage || next.Serial > now.Serial || !state.Equal(now, next)
+	if changed {
+		if !ownIdentity || next.Lineage == now.Lineage {
+			next.Serial = max(next.Serial, now.Serial+1)
+		}
+		s.state, s.dirty = next, true
+	}
+	s.mu.Unlock()
+	err := s.saveLocked()
+	s.snapshotMu.Unlock()
+	return err
+}
+
+func (s *Store) save() error {
+	s.snapshotMu.Lock()
+	defer s.snapshotMu.Unlock()
+	return s.saveLocked()
+}
+
+// saveLocked stores the state if it has changed, while no operation is under way.
+func (s *Store) saveLocked() error {
+	s.mu.Lock()
+	dirty := s.dirty
+	s.mu.Unlock()
+	if dirty {
+		if s.saveErr = s.snapshot(); s.saveErr != nil {
+			s.fail(s.saveErr)
+			s.writeRescue()
+			return s.cannotSave(s.saveErr)
+		}
+	}
+	s.rescue.remove()
+	s.mu.Lock()
+	settled := s.settled()
+	s.unsaved = nil
+	s.mu.Unlock()
+	_ = s.Accept(settled) // the stored state answers them for the next run too
+	return nil
+}
+
+func (s *Store) snapshotInBackground() {
+	s.snapshotMu.Lock()
+	defer s.snapshotMu.Unlock()
+	s.mu.Lock()
+	due := s.dirty && s.failure == nil
+	s.mu.Unlock()
+	if !due {
+		return
+	}
+	if err := s.snapshot(); err != nil {
+		s.fail(err)
+	}
+}
+
+// snapshot stores the state, while recording goes on. The caller holds snapshotMu.
+//
+// The order is: start a segment, name the snapshot in it, store the snapshot, remove the older
+// segments. At each point some segment names what is stored, and all later records follow it.
+func (s *Store) snapshot() error {
+	s.mu.Lock()
+	var segment *segment
+	if s.segment != nil || !s.journals.isEmpty() {
+		s.rotate()
+		segment = s.segment
+	}
+	copied := s.state.Clone()
+	s.mu.Unlock()
+
+	data, err := s.encode(copied)
+	if err != nil {
+		return err
+	}
+	name := nameOf(copied, data)
+	var journalErr error
+	if segment != nil {
+		segment.add(encodeRecord(record{Snapshot: name}, s.options.Encryption))
+		if journalErr = segment.flushAll(s.ctx); errors.Is(journalErr, backend.ErrFenced) {
+			return journalErr
+		} else if journalErr != nil {
+			// The state is worth more. The next run takes it for another tool's, and misses nothing in it.
+			s.fail(journalErr)
+		}
+	}
+	if err := s.workspace.Write(s.ctx, data); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.stored, s.exists, s.rewrite, s.dirty = name, true, false, s.state.Serial != copied.Serial
+	s.mu.Unlock()
+	if segment != nil && journalErr == nil {
+		_ = s.journals.removeBefore(s.ctx, segment) // recovery passes over what is left
+	}
+	return nil
+}
+
+func (s *Store) encode(own *state.State) ([]byte, error) {
+	var plain bytes.Buffer
+	own.Version = version.Loam
+	if err := state.Encode(&plain, own); err != nil {
+		return nil, err
+	}
+	return s.options.Encryption.Encrypt(plain.Bytes())
+}

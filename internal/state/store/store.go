@@ -1,0 +1,181 @@
+// Package store keeps a state safe while a command works on it: lock, snapshots and journal.
+//
+// The promise is that no result that Loam received is lost, and that each operation in doubt is
+// named. docs/state.md gives the formats and the write order that it rests on.
+//
+// A command calls Open, reads State, hands the Store to the engine as its state.Recorder (or calls
+// Save itself), and always calls Close and shows what that returns. Before an apply it asks about
+// each Doubt that Blocks a planned create, and calls Accept.
+package store
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"loam/internal/diag"
+	"loam/internal/state"
+	"loam/internal/state/backend"
+)
+
+// Options say how a state is opened.
+type Options struct {
+	Lock        bool
+	LockTimeout time.Duration
+	Operation   string // for the lock: "OperationTypeApply"
+	Waiting     func() // called once if the lock must be waited for; may be nil
+
+	// ReadOnly sees what the journal holds, and writes nothing. Without it, Open saves what it
+	// recovers, so a command that only reads and takes no lock must set it.
+	ReadOnly bool
+
+	Encryption Cipher // nil for none
+	DataDir    string // .terraform: holds the journal where the backend has no room for it
+	RescueDir  string // for errored.tfstate; "" is the working folder
+}
+
+// Cipher encrypts states and journal records. It is safe for concurrent use.
+type Cipher interface {
+	// Encrypt returns one line of JSON, or plain itself where the method is "unencrypted".
+	Encrypt(plain []byte) ([]byte, error)
+	// Decrypt also reports whether only a fallback could read the data, which is then due to be rewritten.
+	Decrypt(data []byte) (plain []byte, byFallback bool, err error)
+}
+
+type noCipher struct{}
+
+func (noCipher) Encrypt(plain []byte) ([]byte, error)      { return plain, nil }
+func (noCipher) Decrypt(data []byte) ([]byte, bool, error) { return data, false, nil }
+
+// Store is an open state. It implements state.Recorder.
+type Store struct {
+	ctx       context.Context // never cancelled: an interrupt must not cut a write short
+	workspace backend.Workspace
+	options   Options
+	journals  *journals
+
+	// snapshotMu is held for the whole of a snapshot, and is taken before mu.
+	snapshotMu sync.Mutex
+	saveErr    error // from the last snapshot
+
+	mu sync.Mutex
+	ledger
+	stored  *snapshotName     // what the backend holds
+	exists  bool              // whether that is anything at all
+	dirty   bool              // the state differs from it
+	rewrite bool              // it is encrypted with a fallback
+	running map[doubtKey]bool // the open intents whose calls are under way
+	told    map[doubtKey]bool // the doubts that Open named
+	segment *segment          // nil until something is recorded
+	failure error             // once set, no operation begins
+	unsaved []state.Entry     // results that the journal did not take
+
+	pacer  pacer
+	rescue rescue
+	closed bool
+}
+
+var errReadOnly = errors.New("the state was opened only for reading")
+
+// Open locks and reads a state, and replays its journal. Its warnings say what was recovered and
+// what is in doubt. After an error the Store is nil and the lock is free. The caller closes the workspace.
+func Open(ctx context.Context, workspace backend.Workspace, options Options) (*Store, diag.List) {
+	if options.Encryption == nil {
+		options.Encryption = noCipher{}
+	}
+	if options.Lock {
+		if diags := lock(ctx, workspace, options); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	s := &Store{
+		ctx: context.WithoutCancel(ctx), workspace: workspace, options: options,
+		journals: newJournals(workspace, options.DataDir), running: map[doubtKey]bool{}, told: map[doubtKey]bool{},
+	}
+	diags := s.load(ctx)
+	if diags.HasErrors() {
+		return nil, append(diags, s.unlock()...)
+	}
+	return s, diags
+}
+
+// State returns a copy of what is recorded. Where nothing is stored it is empty and has no lineage.
+func (s *Store) State() *state.State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.Clone()
+}
+
+// Exists reports whether there is a state at all.
+func (s *Store) Exists() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.exists || s.dirty
+}
+
+// Place tells a person where the state is, without any secret.
+func (s *Store) Place() string { return s.workspace.String() }
+
+// CheckFresh refuses a saved plan that was made from another state than today's. Every recorded
+// change raises the serial, so this holds for results that are only in the journal too.
+func (s *Store) CheckFresh(lineage string, serial uint64) diag.List {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if lineage != "" && lineage != s.state.Lineage {
+		return diag.Errorf("Saved plan does not match the given state",
+			"The given plan file can not be applied because it was created from a different state lineage. Make a new plan.")
+	}
+	if serial != s.state.Serial {
+		return diag.Errorf("Saved plan is stale",
+			"The given plan file can no longer be applied because the state was changed by another operation after the plan was created. Make a new plan.")
+	}
+	return nil
+}
+
+// Delete removes the workspace with its journal while the lock is held, and then closes the store.
+func (s *Store) Delete() diag.List {
+	s.closed = true
+	s.pacer.stop()
+	err := s.journals.removeBefore(s.ctx, nil) // some of it may be on this machine
+	if err == nil {
+		err = s.workspace.Delete(s.ctx)
+	}
+	return append(diag.FromError("Failed to delete the workspace", err), s.unlock()...)
+}
+
+// Close saves what is unsaved and releases the lock. It names each operation that this run left
+// in doubt, and after a failure it says how to go on. A second call does nothing.
+func (s *Store) Close() (diags diag.List) {
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	s.pacer.stop()
+	if !s.options.ReadOnly {
+		diags = s.finish()
+	}
+	return append(diags, s.unlock()...)
+}
+
+func (s *Store) finish() (diags diag.List) {
+	s.mu.Lock()
+	clear(s.running)
+	dirty, changed := s.dirty, s.segment != nil
+	s.mu.Unlock()
+	if dirty && changed && s.saveErr == nil {
+		_ = s.save() // kept in saveErr
+	}
+	if s.journals.usedLocal() {
+		diags = s.noRoomWarning()
+	}
+	diags = append(diags, s.nameDoubts()...)
+	if s.saveErr != nil {
+		return append(diags, s.unsavedError()...)
+	}
+	if !s.dirty && len(s.doubts) == 0 {
+		// A journal that stays behind holds nothing that the state lacks, and the next run removes it.
+		_ = s.journals.removeBefore(s.ctx, nil)
+	}
+	return diags
+}

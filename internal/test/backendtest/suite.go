@@ -1,0 +1,302 @@
+// Package backendtest checks the laws of the backend contract. Every backend runs it.
+package backendtest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"loam/internal/state/backend"
+)
+
+// Subject is a backend under test, with the parts of the contract that it leaves out.
+type Subject struct {
+	// New returns a backend that holds nothing yet, with locking on. The suite closes it.
+	New func(t *testing.T) backend.Backend
+
+	NoWorkspaces  bool // only the default one
+	NoJournal     bool // Append fails with ErrNoJournal
+	NoForceUnlock bool // the lock dies with its holder, and cannot be broken
+	NoFencing     bool // a handle does not notice that its lock was broken
+	NoHolderInfo  bool // a LockedError does not name the holder
+	Conditional   bool // Write fails with ErrChanged
+	Heals         bool // a lock whose heartbeat has stopped is taken over
+}
+
+// Run checks every law that applies.
+func Run(t *testing.T, subject Subject) {
+	for _, law := range []struct {
+		name    string
+		applies bool
+		check   func(fixture)
+	}{
+		{"read and write", true, fixture.readAndWrite},
+		{"conditional write", subject.Conditional, fixture.conditionalWrite},
+		{"workspaces", !subject.NoWorkspaces, fixture.workspaces},
+		{"lock", true, fixture.lock},
+		{"one of many gets the lock", true, fixture.race},
+		{"force unlock", !subject.NoForceUnlock, fixture.forceUnlock},
+		{"fencing", !subject.NoForceUnlock && !subject.NoFencing, fixture.fencing},
+		{"fenced deletion", !subject.NoForceUnlock && !subject.NoFencing && !subject.NoWorkspaces, fixture.fencedDeletion},
+		{"healing", subject.Heals, fixture.healing},
+		{"journal", !subject.NoJournal, fixture.journal},
+		{"no journal", subject.NoJournal, fixture.noJournal},
+	} {
+		if law.applies {
+			t.Run(law.name, func(t *testing.T) {
+				f := fixture{t, subject, subject.New(t)}
+				t.Cleanup(func() { f.ok(f.backend.Close()) })
+				law.check(f)
+			})
+		}
+	}
+}
+
+type fixture struct {
+	*testing.T
+	Subject
+	backend backend.Backend
+}
+
+func (f fixture) ok(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) fails(err, want error) {
+	f.Helper()
+	if !errors.Is(err, want) {
+		f.Fatalf("got %v, want: %v", err, want)
+	}
+}
+
+func (f fixture) open(name string) backend.Workspace {
+	f.Helper()
+	w, err := f.backend.Open(f.Context(), name)
+	f.ok(err)
+	f.Cleanup(func() { _ = w.Close() })
+	return w
+}
+
+func (f fixture) handle() backend.Workspace { return f.open(backend.DefaultWorkspace) }
+
+func (f fixture) locked(name string) (backend.Workspace, backend.LockInfo) {
+	f.Helper()
+	w, info := f.open(name), newInfo()
+	f.ok(w.Lock(f.Context(), info))
+	return w, info
+}
+
+func (f fixture) holds(w backend.Workspace, want []byte) {
+	f.Helper()
+	got, err := w.Read(f.Context())
+	if f.ok(err); !bytes.Equal(got, want) {
+		f.Fatalf("the state is %.80q, want %.80q", got, want)
+	}
+}
+
+func (f fixture) refused(err error, holder backend.LockInfo) {
+	f.Helper()
+	locked, ok := errors.AsType[*backend.LockedError](err)
+	if !ok || !f.NoHolderInfo && (locked.Holder.ID != holder.ID || locked.Holder.Who != holder.Who) {
+		f.Fatalf("got %v, want a LockedError that names %s", err, holder.ID)
+	}
+}
+
+func newInfo() backend.LockInfo { return backend.NewLockInfo("OperationTypeApply", "1.15.0") }
+
+func stateOf(serial, padding int) []byte {
+	return fmt.Appendf(nil, "{\"version\":4,\"serial\":%d,\"lineage\":\"é%*s\"}\n", serial, padding, "")
+}
+
+func (f fixture) readAndWrite() {
+	w := f.handle()
+	f.holds(w, nil)
+	for _, data := range [][]byte{stateOf(1, 1<<20), stateOf(2, 0), stateOf(2, 0)} {
+		f.ok(w.Write(f.Context(), data))
+		f.holds(f.handle(), data)
+	}
+}
+
+func (f fixture) conditionalWrite() {
+	for serial := range 2 { // first where there is no state, then where there is
+		slow, quick := f.handle(), f.handle()
+		_, err := slow.Read(f.Context())
+		f.ok(err)
+		f.ok(quick.Write(f.Context(), stateOf(serial, 0)))
+		f.fails(slow.Write(f.Context(), stateOf(9, 0)), backend.ErrChanged)
+		f.holds(f.handle(), stateOf(serial, 0))
+	}
+}
+
+func (f fixture) workspaces() {
+	listed := func(want ...string) {
+		f.Helper()
+		got, err := f.backend.Workspaces(f.Context())
+		if f.ok(err); !slices.Equal(got, append([]string{backend.DefaultWorkspace}, want...)) {
+			f.Fatalf("the workspaces are %q, want the default and %q", got, want)
+		}
+	}
+	f.holds(f.open("unwritten"), nil)
+	listed()
+	for i, name := range []string{"b", "a-1", "a"} {
+		w, _ := f.locked(name) // each has its own lock
+		f.ok(w.Write(f.Context(), stateOf(i, 0)))
+		if !f.NoJournal {
+			f.ok(w.Append(f.Context(), "1", 0, []byte(name)))
+		}
+		if name != "b" {
+			f.ok(w.Unlock(f.Context()))
+		}
+	}
+	listed("a", "a-1", "b")
+	f.holds(f.handle(), nil)
+	doomed, _ := f.locked("a")
+	f.ok(doomed.Delete(f.Context()))
+	f.ok(doomed.Unlock(f.Context()))
+	listed("a-1", "b")
+	f.holds(f.open("a"), nil)
+	f.holds(f.open("a-1"), stateOf(1, 0))
+	if !f.NoJournal {
+		f.segments(f.open("a"))
+		f.segments(f.open("a-1"), "1=a-1")
+	}
+	f.locked("a")
+}
+
+func (f fixture) fencedDeletion() {
+	old, holder := f.locked("a")
+	f.ok(old.Write(f.Context(), stateOf(1, 0)))
+	f.ok(f.open("a").ForceUnlock(f.Context(), holder.ID))
+	next, _ := f.locked("a")
+	f.fails(old.Delete(f.Context()), backend.ErrFenced)
+	f.holds(next, stateOf(1, 0))
+}
+
+func (f fixture) lock() {
+	first, holder := f.locked(backend.DefaultWorkspace)
+	second := f.handle()
+	f.holds(first, nil)
+	for serial := range 3 {
+		f.refused(second.Lock(f.Context(), newInfo()), holder)
+		f.ok(second.Unlock(f.Context())) // it holds nothing, so it releases nothing
+		f.ok(first.Write(f.Context(), stateOf(serial, 10-serial)))
+	}
+	f.ok(first.Unlock(f.Context()))
+	f.ok(second.Lock(f.Context(), newInfo()))
+	f.holds(second, stateOf(2, 8))
+	f.ok(second.Unlock(f.Context()))
+}
+
+func (f fixture) race() {
+	var winners atomic.Int32
+	var group sync.WaitGroup
+	for range 8 {
+		w := f.handle()
+		group.Go(func() {
+			err := w.Lock(f.Context(), newInfo())
+			if err == nil {
+				winners.Add(1)
+			} else if _, ok := errors.AsType[*backend.LockedError](err); !ok {
+				f.Error(err)
+			}
+		})
+	}
+	if group.Wait(); winners.Load() != 1 {
+		f.Fatalf("%d handles got the lock", winners.Load())
+	}
+}
+
+func (f fixture) forceUnlock() {
+	_, holder := f.locked(backend.DefaultWorkspace)
+	other := f.handle()
+	f.refused(other.ForceUnlock(f.Context(), backend.NewID()), holder)
+	f.refused(other.Lock(f.Context(), newInfo()), holder)
+	f.ok(other.ForceUnlock(f.Context(), holder.ID))
+	f.ok(other.Lock(f.Context(), newInfo()))
+	f.ok(other.Unlock(f.Context()))
+}
+
+func (f fixture) fencing() {
+	old, holder := f.locked(backend.DefaultWorkspace)
+	f.ok(old.Write(f.Context(), stateOf(1, 0)))
+	if !f.NoJournal {
+		f.ok(old.Append(f.Context(), "1", 0, []byte("a")))
+	}
+	f.ok(f.handle().ForceUnlock(f.Context(), holder.ID))
+	next, holder := f.locked(backend.DefaultWorkspace)
+	f.fails(old.Write(f.Context(), stateOf(2, 0)), backend.ErrFenced)
+	f.holds(next, stateOf(1, 0))
+	if !f.NoJournal {
+		f.fails(old.Remove(f.Context(), "1"), backend.ErrFenced)
+		f.segments(next, "1=a")
+		f.fails(old.Append(f.Context(), "1", 1, []byte("b")), backend.ErrFenced)
+	}
+	f.fails(old.Unlock(f.Context()), backend.ErrFenced)
+	f.refused(f.handle().Lock(f.Context(), newInfo()), holder)
+}
+
+func (f fixture) healing() {
+	f.Setenv("LOAM_LOCK_LEASE", "1s")
+	silent, holder := f.locked(backend.DefaultWorkspace)
+	f.ok(silent.Close()) // its process lives on, so only the lease can tell
+	f.Setenv("LOAM_LOCK_LEASE", "")
+	next, info := f.handle(), newInfo()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		err := next.Lock(f.Context(), info)
+		if err == nil {
+			break
+		} else if f.refused(err, holder); time.Now().After(deadline) {
+			f.Fatal("the lock never healed")
+		}
+	}
+	f.fails(silent.Append(f.Context(), "1", 0, []byte("a")), backend.ErrFenced)
+	f.fails(silent.Write(f.Context(), stateOf(1, 0)), backend.ErrFenced)
+	f.holds(next, nil)
+	f.refused(f.handle().Lock(f.Context(), newInfo()), info)
+}
+
+func (f fixture) segments(w backend.Workspace, want ...string) {
+	f.Helper()
+	segments, err := w.Segments(f.Context())
+	var got []string
+	for _, segment := range segments {
+		got = append(got, segment.Name+"="+string(segment.Data))
+	}
+	if f.ok(err); !slices.Equal(got, want) {
+		f.Fatalf("the journal is %q, want %q", got, want)
+	}
+}
+
+func (f fixture) journal() {
+	w, _ := f.locked(backend.DefaultWorkspace)
+	f.segments(w)
+	f.ok(w.Append(f.Context(), "2-b", 0, []byte("\x00\xff\n")))
+	const text = "abcdefghijkl" // more than ten appends, so that their order is not alphabetical
+	for offset := range text {
+		for range 2 { // a repeat is harmless
+			f.ok(w.Append(f.Context(), "1-a", int64(offset), []byte{text[offset]}))
+		}
+	}
+	f.ok(w.Sync(f.Context(), "1-a"))
+	f.ok(w.Unlock(f.Context()))
+
+	next, _ := f.locked(backend.DefaultWorkspace)
+	f.holds(next, nil)
+	f.segments(next, "1-a="+text, "2-b=\x00\xff\n")
+	for range 2 {
+		f.ok(next.Remove(f.Context(), "1-a"))
+	}
+	f.segments(f.handle(), "2-b=\x00\xff\n")
+}
+
+func (f fixture) noJournal() {
+	f.fails(f.handle().Append(f.Context(), "1", 0, []byte("a")), backend.ErrNoJournal)
+}

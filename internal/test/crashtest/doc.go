@@ -1,0 +1,7 @@
+// Package crashtest holds no code, only tests: they kill, pause, starve and race real Loam processes,
+// and compare what Loam has on record with what exists in the fake cloud. They run on Linux.
+//
+// The crash campaign is short unless it is given a number of kills:
+//
+//	go test ./internal/test/crashtest -run Campaign -v -timeout 1h -kills 300
+package crashtest

@@ -1,0 +1,32 @@
+package crashtest
+
+import (
+	"testing"
+
+	"loam/internal/test/backendtest/servers"
+)
+
+// place is where a state is kept.
+type place struct {
+	block string   // a terraform block that holds the backend block; none for the working folder
+	env   []string // more for the environment
+}
+
+// on starts a backend's server for the length of a test.
+func on(start func(testing.TB) servers.Server) func(*testing.T) place {
+	return func(t *testing.T) place {
+		config := start(t)("state")
+		return place{config.Block(), config.Env}
+	}
+}
+
+// backends are those whose locks heal and whose journal travels with the state.
+func backends() map[string]func(*testing.T) place {
+	return map[string]func(*testing.T) place{
+		"local":   func(*testing.T) place { return place{} },
+		"s3":      on(servers.S3),
+		"pg":      on(servers.Postgres),
+		"gcs":     on(servers.GCS),
+		"azurerm": on(servers.AzureCloud),
+	}
+}

@@ -1,0 +1,175 @@
+package ordering
+
+import (
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"loam/internal/graph"
+	"loam/internal/test/testenv"
+	"loam/internal/test/testprovider/cloud"
+)
+
+const edits = 5
+
+// evolve applies the model and its edits, some with a failure first, and at last destroys it.
+// It calls round to plan and apply once; that returns whether the apply succeeded.
+func evolve(p *project, m *model, round func(args ...string) bool) {
+	for range edits {
+		p.write(m.files(style{}))
+		if m.chance(35) {
+			fault := filepath.Join(string(p.cloud), "fail."+[]string{"create", "update", "delete"}[m.random.IntN(3)])
+			p.check(os.WriteFile(fault, []byte("once"), 0o644))
+			round()
+			p.check(os.RemoveAll(fault))
+			p.checkNothingLost()
+		}
+		if !round() {
+			p.Fatal("the apply failed")
+		}
+		p.checkNothingLost()
+		m.edit()
+	}
+	if !round("-destroy") || len(p.state()) > 0 {
+		p.Fatal("the destroy failed")
+	}
+	p.checkNothingLost()
+}
+
+func (p *project) applySaved() bool {
+	_, err := p.try("loam", "apply", "loam.plan")
+	if err != nil {
+		p.Log(err)
+	}
+	return err == nil
+}
+
+func TestOrderFollowsTheTable(t *testing.T) {
+	eachSeed(t, func(t *testing.T, m *model) {
+		p := newProject(t)
+		evolve(p, m, func(args ...string) bool {
+			changes, err := p.plan("loam", args...)
+			p.check(err)
+			ops, earlier := operations(changes, p.state()), len(p.calls())
+			succeeded := p.applySaved()
+			checkOrder(t, ops, relations(ops, m.dependencies()), p.calls()[earlier:])
+			if succeeded && len(args) == 0 {
+				p.run("loam", "plan", "-detailed-exitcode")
+			}
+			return succeeded
+		})
+	})
+}
+
+func TestPlansAreTerraforms(t *testing.T) {
+	const terraform = "terraform"
+	testenv.Need(t, terraform)
+	eachSeed(t, func(t *testing.T, m *model) {
+		p := newProject(t)
+		p.write(m.files(style{}))
+		p.run(terraform, "init")
+		evolve(p, m, func(args ...string) bool {
+			got, err := p.plan("loam", args...)
+			p.check(err)
+			switch want, err := p.plan(terraform, args...); {
+			case err != nil && !strings.Contains(err.Error(), "Cycle"):
+				t.Fatal(err)
+			case err == nil && !slices.Equal(summary(got), summary(want)):
+				t.Fatalf("Loam plans\n%s\nbut Terraform plans\n%s", strings.Join(summary(got), "\n"), strings.Join(summary(want), "\n"))
+			}
+			return p.applySaved()
+		})
+	})
+}
+
+func summary(changes []change) []string {
+	var lines []string
+	for _, c := range changes {
+		lines = append(lines, strings.Join(append([]string{c.Address, c.Deposed, c.Reason}, c.Change.Actions...), " "))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// operation is one provider call that a plan promises.
+type operation struct {
+	change
+	verb   string
+	late   bool
+	stored []string // nil for a new object
+	isNew  bool
+}
+
+func (o operation) destroys() bool { return o.verb == "delete" }
+
+func (o operation) block() string {
+	return (&block{name: o.Name, inModule: o.Module != ""}).address()
+}
+
+func (o operation) matches(call cloud.Call) bool {
+	return call.Op == o.verb && (o.destroys() && call.ID == o.Change.Before.ID || !o.destroys() && call.Name == o.Change.After.Name)
+}
+
+func operations(changes []change, state map[string]record) []operation {
+	var ops []operation
+	for _, c := range changes {
+		old, exists := state[c.Change.Before.ID]
+		actions := c.Change.Actions
+		late := actions[0] == "create" || len(actions) == 1 && (old.Early || c.Deposed != "")
+		for _, verb := range slices.DeleteFunc(slices.Clone(actions), func(verb string) bool { return verb == "no-op" }) {
+			ops = append(ops, operation{c, verb, late, old.Dependencies, !exists})
+		}
+	}
+	return ops
+}
+
+// relations spells out the ordering table pair by pair: next[i] lists what may start only after i has ended.
+func relations(ops []operation, configured map[string][]string) [][]int {
+	next := make([][]int, len(ops))
+	for i, a := range ops {
+		for j, b := range ops {
+			if a.Module != "" && b.Module != "" && a.Module != b.Module {
+				continue
+			}
+			byConfig, byState := slices.Contains(configured[b.block()], a.block()), slices.Contains(b.stored, a.block())
+			var aFirst, bFirst bool
+			switch {
+			case a.Address == b.Address && a.Deposed == b.Deposed && a.destroys() && !b.destroys():
+				aFirst, bFirst = !a.late, a.late
+			case !a.destroys() && !b.destroys():
+				aFirst = byConfig
+			case a.destroys() && b.destroys():
+				bFirst = byState
+			case b.destroys():
+				aFirst, bFirst = byState && b.late, byState && !b.late
+			case byState || b.isNew && byConfig:
+				aFirst, bFirst = !a.late, a.late
+			}
+			if aFirst {
+				next[i] = append(next[i], j)
+			} else if bFirst {
+				next[j] = append(next[j], i)
+			}
+		}
+	}
+	return next
+}
+
+// checkOrder holds the cloud's record against the relations, but for those that contradict each other.
+func checkOrder(t *testing.T, ops []operation, next [][]int, calls []cloud.Call) {
+	knots := graph.Knots(len(ops), func(i int) iter.Seq[int] { return slices.Values(next[i]) })
+	when := func(op operation, event cloud.Event) int {
+		return slices.IndexFunc(calls, func(call cloud.Call) bool { return call.Event == event && op.matches(call) })
+	}
+	for i, first := range ops {
+		for _, j := range next[i] {
+			ended, started := when(first, cloud.Done), when(ops[j], cloud.Begin)
+			if (knots == nil || knots[i] == 0 || knots[i] != knots[j]) && started >= 0 && (ended < 0 || ended > started) {
+				t.Fatalf("%s %s started before %s %s had ended:\n%v", ops[j].verb, ops[j].Address, first.verb, first.Address, calls)
+			}
+		}
+	}
+}

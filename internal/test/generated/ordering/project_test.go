@@ -1,0 +1,160 @@
+package ordering
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"loam/internal/cli"
+	"loam/internal/test/testenv"
+	"loam/internal/test/testprovider/cloud"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed")
+	seeds     = flag.Uint64("seeds", 4, "how many seeds to try")
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"loam": func() { os.Exit(cli.Main(os.Args[1:])) }})
+}
+
+func eachSeed(t *testing.T, test func(*testing.T, *model)) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			t.Parallel()
+			test(t, newModel(seed))
+		})
+	}
+}
+
+// project is a folder with a configuration, a state and a cloud of its own.
+type project struct {
+	*testing.T
+	dir   string
+	cloud cloud.Cloud
+	env   []string
+}
+
+func newProject(t *testing.T) *project {
+	p := &project{T: t, dir: t.TempDir(), cloud: cloud.Cloud(t.TempDir())}
+	p.write(map[string]string{"mirror.tfrc": fmt.Sprintf("provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", testenv.Mirror(t))})
+	p.env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+filepath.Join(p.dir, "mirror.tfrc"), "FAKE_CLOUD_DIR="+string(p.cloud),
+		"XDG_CACHE_HOME="+t.TempDir(), "CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=-no-color")
+	return p
+}
+
+func (p *project) check(err error) {
+	p.Helper()
+	if err != nil {
+		p.Fatal(err)
+	}
+}
+
+func (p *project) write(files map[string]string) {
+	for name, text := range files {
+		path := filepath.Join(p.dir, name)
+		p.check(os.MkdirAll(filepath.Dir(path), 0o755))
+		p.check(os.WriteFile(path, []byte(text), 0o644))
+	}
+}
+
+// try runs a tool, and returns what it printed, or its errors.
+func (p *project) try(tool string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(tool, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, p.env, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return string(out), fmt.Errorf("%s %v: %w\n%s%s", tool, args, err, out, &stderr)
+	}
+	return string(out), nil
+}
+
+func (p *project) run(tool string, args ...string) string {
+	p.Helper()
+	out, err := p.try(tool, args...)
+	p.check(err)
+	return out
+}
+
+// change is an element of resource_changes.
+type change struct {
+	Address, Name, Deposed string
+	Module                 string `json:"module_address"`
+	Reason                 string `json:"action_reason"`
+	Change                 struct {
+		Actions       []string
+		Before, After struct{ ID, Name string }
+	}
+}
+
+// plan saves a plan under the tool's name, and returns its changes.
+func (p *project) plan(tool string, args ...string) ([]change, error) {
+	if _, err := p.try(tool, append([]string{"plan", "-out=" + tool + ".plan"}, args...)...); err != nil {
+		return nil, err
+	}
+	var plan struct {
+		Changes []change `json:"resource_changes"`
+	}
+	return plan.Changes, json.Unmarshal([]byte(p.run(tool, "show", "-json", tool+".plan")), &plan)
+}
+
+// record is what the state holds for an object.
+type record struct {
+	Dependencies []string
+	Early        bool `json:"create_before_destroy"`
+	Attributes   struct{ ID string }
+}
+
+// state returns the fake objects of the state by ID.
+func (p *project) state() map[string]record {
+	var file struct {
+		Resources []struct {
+			Type      string
+			Instances []record
+		}
+	}
+	if data, err := os.ReadFile(filepath.Join(p.dir, "terraform.tfstate")); !os.IsNotExist(err) && len(data) > 0 {
+		p.check(json.Unmarshal(data, &file))
+	}
+	records := map[string]record{}
+	for _, resource := range file.Resources {
+		for _, instance := range resource.Instances {
+			if resource.Type == "fake_object" {
+				records[instance.Attributes.ID] = instance
+			}
+		}
+	}
+	return records
+}
+
+// checkNothingLost holds the state against the cloud, and sees that the cloud refused nothing.
+func (p *project) checkNothingLost() {
+	p.Helper()
+	objects, err := p.cloud.Objects()
+	p.check(err)
+	stored := p.state()
+	if len(stored) != len(objects) || slices.ContainsFunc(objects, func(o cloud.Object) bool { return stored[o.ID].Attributes.ID == "" }) {
+		p.Fatalf("the cloud has %v, but the state has %v", objects, stored)
+	}
+	for _, call := range p.calls() {
+		if call.Event == cloud.Refused {
+			p.Fatalf("the cloud refused %v", call)
+		}
+	}
+}
+
+func (p *project) calls() []cloud.Call {
+	calls, err := p.cloud.Calls()
+	p.check(err)
+	return calls
+}

@@ -1,0 +1,74 @@
+package timing
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"loam/internal/addr"
+	"loam/internal/engine/event"
+)
+
+func play(sink event.Sink, creates int) {
+	sink(event.PhaseStarted{Phase: event.Apply})
+	for i := range creates {
+		at := addr.Resource{Type: "a", Name: "b"}.In(addr.ModuleInstance{}).At(addr.IntKey(i)).Current()
+		sink(event.Finished{Work: event.Work{Addr: at, Verb: event.Create}, Elapsed: time.Duration(i) * time.Second})
+	}
+	sink(event.PhaseFinished{Phase: event.Apply, Elapsed: time.Minute, CriticalPath: []event.Step{{Name: "apply a.b[1]", Elapsed: time.Second}}})
+}
+
+func TestReportKeepsTheSlowest(t *testing.T) {
+	var report Report
+	var text strings.Builder
+	play(report.Event, 20)
+	if err := report.Print(&text); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Join(strings.Fields(text.String()), " ")
+	if !strings.HasPrefix(got, "Phases: 60.000s apply Slowest: 19.000s create a.b[19] 18.000s") ||
+		!strings.HasSuffix(got, "10.000s create a.b[10] Critical path: 1.000s apply a.b[1]") {
+		t.Fatal(got)
+	}
+}
+
+func TestTraceIsExportedOnlyOnRequest(t *testing.T) {
+	for _, name := range []string{"TRACES_EXPORTER", "SDK_DISABLED", "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_TRACES_ENDPOINT", "EXPORTER_OTLP_PROTOCOL"} {
+		t.Setenv("OTEL_"+name, "")
+	}
+	if trace, err := StartTrace("apply"); trace != nil || err != nil {
+		t.Fatal("a trace was started unasked", err)
+	}
+
+	var names []string
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var request collector.ExportTraceServiceRequest
+		if body, err := io.ReadAll(r.Body); err != nil || proto.Unmarshal(body, &request) != nil {
+			t.Error("the export is not readable")
+			return
+		}
+		for _, span := range request.ResourceSpans[0].ScopeSpans[0].Spans {
+			if names = append(names, span.Name); span.TraceId[0] != 0xab {
+				t.Errorf("%s is not in the parent's trace", span.Name)
+			}
+		}
+	}))
+	defer server.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL)
+	t.Setenv("TRACEPARENT", "00-ab000000000000000000000000000001-0000000000000001-01")
+	trace, err := StartTrace("apply")
+	if err != nil {
+		t.Fatal(err)
+	}
+	play(trace.Event, 1)
+	if err := trace.Close(); err != nil || !slices.Equal(names, []string{"create a", "apply", "loam apply"}) {
+		t.Fatal(names, err)
+	}
+}
