@@ -31,7 +31,7 @@ func (s *session) readRemoteState(ctx context.Context, backendType string, given
 		return nil, err
 	}
 	defer workspace.Close()
-	stored, diags := store.Open(ctx, workspace, store.Options{ReadOnly: true, Encryption: s.remoteCipher()})
+	stored, diags := store.Open(ctx, workspace, store.Options{ReadOnly: true, Host: s.host, Encryption: s.remoteCipher()})
 	if diags.HasErrors() {
 		return nil, diags
 	}

@@ -54,7 +54,7 @@ func (s *session) openWorkspace(ctx context.Context, b backend.Backend, name str
 		Lock: s.lock && use != toRead, LockTimeout: s.lockTimeout, Operation: string(use),
 		Waiting:  func() { s.view().Line("Acquiring state lock. This may take a few moments...") },
 		ReadOnly: use == toRead || use == toPlan && !s.lock,
-		DataDir:  s.dataDir(), Encryption: ciphers.State,
+		Host:     s.host, DataDir: s.dataDir(), Encryption: ciphers.State,
 	})
 	if diags.HasErrors() {
 		return nil, diags

@@ -10,6 +10,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
@@ -82,7 +83,7 @@ func (p *project) tryOpen(options Options) (*Store, diag.List) {
 	if p.fault != nil {
 		workspace = faulty{workspace, p.fault}
 	}
-	options.DataDir, options.RescueDir = p.path("data"), p.dir
+	options.Host = host.New(p.dir, []string{"HOME=" + p.dir})
 	s, diags := Open(p.Context(), workspace, options)
 	if s != nil {
 		s.pacer.stop() // the tests say when a snapshot happens

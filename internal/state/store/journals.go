@@ -23,7 +23,8 @@ import (
 type journals struct {
 	shared   backend.Journal
 	local    backend.Journal
-	localDir string
+	localDir string // as it is shown
+	marker   string // the file that says that localDir has been explained
 
 	mu         sync.Mutex
 	homes      map[string]backend.Journal
@@ -32,10 +33,11 @@ type journals struct {
 	wroteLocal bool
 }
 
-func newJournals(workspace backend.Workspace, dataDir string) *journals {
+func newJournals(workspace backend.Workspace, options Options) *journals {
 	sum := sha256.Sum256([]byte(workspace.String()))
-	dir := filepath.Join(cmp.Or(dataDir, ".terraform"), "journal", fmt.Sprintf("%x", sum[:8]))
-	return &journals{shared: workspace, local: local.NewJournal(dir), localDir: dir}
+	dir := filepath.Join(cmp.Or(options.DataDir, ".terraform"), "journal", fmt.Sprintf("%x", sum[:8]))
+	path := options.Host.Path(dir)
+	return &journals{shared: workspace, local: local.NewJournal(path), localDir: dir, marker: path + ".explained"}
 }
 
 // read returns the segments of both places, oldest first. It runs before any other method.
@@ -124,7 +126,7 @@ func (j *journals) removeBefore(ctx context.Context, keep *segment) error {
 
 // alreadyExplained is false the first time that it is asked about a working folder and a state.
 func (j *journals) alreadyExplained() bool {
-	marker, err := os.OpenFile(j.localDir+".explained", os.O_CREATE|os.O_EXCL, 0o600)
+	marker, err := os.OpenFile(j.marker, os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
 		_ = marker.Close()
 	}

@@ -30,18 +30,18 @@ func (s *Store) writeRescue() {
 		return
 	}
 	unique := "loam-errored-" + backend.NewID()[:8]
-	places := []string{freeName(s.options.RescueDir, "errored"), freeName(os.TempDir(), unique)}
-	if home, err := os.UserHomeDir(); err == nil {
-		places = append(places, freeName(home, unique))
+	places := []string{s.freeName("", "errored"), s.freeName(os.TempDir(), unique)}
+	if home, err := s.options.Host.Home(); err == nil {
+		places = append(places, s.freeName(home, unique))
 	}
 	if r.path != "" {
 		places[0] = r.path
 	}
 	for _, path := range places {
-		err := local.WriteFile(path, data, 0o600)
+		err := s.writeFile(path, data)
 		if r.err = errors.Join(r.err, err); err == nil {
 			if r.path != "" && r.path != path {
-				_ = os.Remove(r.path) // out of date
+				_ = os.Remove(s.options.Host.Path(r.path)) // out of date
 			}
 			r.path, r.err = path, nil
 			return
@@ -49,21 +49,26 @@ func (s *Store) writeRescue() {
 	}
 }
 
-// remove deletes the file once the backend holds all that it did.
-func (r *rescue) remove() {
+func (s *Store) writeFile(path string, data []byte) error {
+	return s.options.Host.AsGiven(path, local.WriteFile(s.options.Host.Path(path), data, 0o600))
+}
+
+// removeRescue deletes the file once the backend holds all that it did.
+func (s *Store) removeRescue() {
+	r := &s.rescue
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.path != "" {
-		_ = os.Remove(r.path) // if it stays, its serial keeps it from being pushed over anything newer
+		_ = os.Remove(s.options.Host.Path(r.path)) // if it stays, its serial keeps it from being pushed over anything newer
 	}
 	r.path, r.err = "", nil
 }
 
 // freeName never names a file that exists, which may be all that is left of an earlier run.
-func freeName(dir, stem string) string {
+func (s *Store) freeName(dir, stem string) string {
 	path := filepath.Join(dir, stem+".tfstate")
 	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); err != nil {
+		if _, err := os.Lstat(s.options.Host.Path(path)); err != nil {
 			return path
 		}
 		path = filepath.Join(dir, fmt.Sprintf("%s-%d.tfstate", stem, n))
@@ -87,8 +92,8 @@ func (s *Store) offerMerged(strays []Doubt) diag.List {
 		return s.otherToolWarning("", 0)
 	}
 	merged.Serial++
-	path := freeName(s.options.RescueDir, "recovered")
-	if data, err := s.encode(merged); err != nil || local.WriteFile(path, data, 0o600) != nil {
+	path := s.freeName("", "recovered")
+	if data, err := s.encode(merged); err != nil || s.writeFile(path, data) != nil {
 		path = ""
 	}
 	return s.otherToolWarning(path, added)

@@ -62,7 +62,7 @@ func (s *Store) saveLocked() error {
 			return s.cannotSave(s.saveErr)
 		}
 	}
-	s.rescue.remove()
+	s.removeRescue()
 	s.mu.Lock()
 	settled := s.settled()
 	s.unsaved = nil

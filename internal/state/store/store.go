@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/state"
 	"loam/internal/state/backend"
 )
@@ -30,9 +31,9 @@ type Options struct {
 	// recovers, so a command that only reads and takes no lock must set it.
 	ReadOnly bool
 
-	Encryption Cipher // nil for none
-	DataDir    string // .terraform: holds the journal where the backend has no room for it
-	RescueDir  string // for errored.tfstate; "" is the working folder
+	Encryption Cipher    // nil for none
+	Host       host.Host // its folder takes errored.tfstate and recovered.tfstate
+	DataDir    string    // .terraform: holds the journal where the backend has no room for it
 }
 
 // Cipher encrypts states and journal records. It is safe for concurrent use.
@@ -91,7 +92,7 @@ func Open(ctx context.Context, workspace backend.Workspace, options Options) (*S
 	}
 	s := &Store{
 		ctx: context.WithoutCancel(ctx), workspace: workspace, options: options,
-		journals: newJournals(workspace, options.DataDir), running: map[doubtKey]bool{}, told: map[doubtKey]bool{},
+		journals: newJournals(workspace, options), running: map[doubtKey]bool{}, told: map[doubtKey]bool{},
 	}
 	diags := s.load(ctx)
 	if diags.HasErrors() {
