@@ -36,7 +36,7 @@ func getCommand() command {
 				if *update {
 					mode = modules.Upgrade
 				}
-				in, diags := openInstallation(s.rootDir, s.dataDir(), mode, s.view().Line)
+				in, diags := openInstallation(s.host, s.rootDir, s.dataDir(), mode, s.view().Line)
 				if diags.HasErrors() {
 					return diags
 				}

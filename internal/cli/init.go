@@ -83,7 +83,7 @@ func (r *initRun) run(ctx context.Context) (diags diag.List) {
 		r.announce("output_init_empty_message", style.Bold, "Loam initialized in an empty directory!\n\nAdd a .tf file, and run \"loam plan\".")
 		return diags
 	}
-	in, more := openInstallation(r.rootDir, r.dataDir(), moduleMode, r.view().Line)
+	in, more := openInstallation(r.host, r.rootDir, r.dataDir(), moduleMode, r.view().Line)
 	if fails(more) || fails(diag.FromError("Failed to record -plugin-dir", in.SetPluginDirs(*r.pluginDirs))) {
 		return diags
 	}
@@ -138,7 +138,7 @@ func (r *initRun) copyModule(ctx context.Context) diag.List {
 	if holdsConfiguration(r.rootDir) {
 		return diag.Errorf("Can't populate non-empty directory", "-from-module needs a folder without configuration files. Use an empty one.")
 	}
-	in, diags := openInstallation(r.rootDir, r.dataDir(), modules.Missing, r.view().Line)
+	in, diags := openInstallation(r.host, r.rootDir, r.dataDir(), modules.Missing, r.view().Line)
 	if diags.HasErrors() {
 		return diags
 	}

@@ -7,6 +7,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/install"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/modules"
@@ -21,18 +22,20 @@ type installation struct {
 }
 
 // openInstallation reads the CLI configuration, the lock file and modules.json. Downloads are told to report.
-func openInstallation(rootDir, dataDir string, mode modules.Mode, report func(line string)) (*installation, diag.List) {
-	settings, diags := cliconfig.Load(os.Environ())
+func openInstallation(h host.Host, rootDir, dataDir string, mode modules.Mode, report func(line string)) (*installation, diag.List) {
+	settings, diags := cliconfig.Load(h)
 	running := plugin.NewFactory(plugin.Options{Environ: os.Environ()})
 	if diags = append(diags, diag.FromError("Invalid TF_REATTACH_PROVIDERS", running.Err())...); diags.HasErrors() {
 		return nil, diags
 	}
-	project, more := install.Open(install.Options{Dir: rootDir, DataDir: dataDir, Config: settings, Reattached: running.Reattached(), Report: report})
+	project, more := install.Open(install.Options{
+		Host: h, Dir: rootDir, DataDir: dataDir, Config: settings, Reattached: running.Reattached(), Report: report,
+	})
 	if diags = append(diags, more...); diags.HasErrors() {
 		return nil, diags
 	}
 	installer, more := modules.Open(modules.Options{
-		Dir: filepath.Join(dataDir, "modules"), CacheDir: project.CacheDir, Registry: project.Registry, Mode: mode, Report: report,
+		Host: h, Dir: filepath.Join(dataDir, "modules"), CacheDir: project.CacheDir, Registry: project.Registry, Mode: mode, Report: report,
 	})
 	return &installation{project, installer}, append(diags, more...)
 }

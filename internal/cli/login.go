@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"os"
 	"strings"
 
 	"github.com/pkg/browser"
@@ -24,7 +23,7 @@ func loginCommand() command {
 		example: "loam login registry.example.com",
 		setup: func(s *session, flags *flag.FlagSet) action {
 			s.inputFlag(flags)
-			return withTokenStore("Failed to log in", s.login)
+			return s.withTokenStore("Failed to log in", s.login)
 		},
 	}
 }
@@ -37,7 +36,7 @@ func logoutCommand() command {
 		detail:  "The token stays valid until you revoke it at the host.",
 		example: "loam logout registry.example.com",
 		setup: func(s *session, _ *flag.FlagSet) action {
-			return withTokenStore("Failed to log out", func(ctx context.Context, config *cliconfig.Config, host, store string) error {
+			return s.withTokenStore("Failed to log out", func(ctx context.Context, config *cliconfig.Config, host, store string) error {
 				err := config.SetToken(ctx, host, "")
 				if err == nil {
 					s.printf("Success! No token for %s is left in %s.\n", host, store)
@@ -49,9 +48,9 @@ func logoutCommand() command {
 }
 
 // withTokenStore runs work for the host that the command names, if Loam can change its token.
-func withTokenStore(failure string, work func(ctx context.Context, config *cliconfig.Config, host, store string) error) action {
+func (s *session) withTokenStore(failure string, work func(ctx context.Context, config *cliconfig.Config, host, store string) error) action {
 	return func(ctx context.Context, args []string) diag.List {
-		config, diags := cliconfig.Load(os.Environ())
+		config, diags := cliconfig.Load(s.host)
 		if diags.HasErrors() {
 			return diags
 		}

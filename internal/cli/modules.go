@@ -40,7 +40,7 @@ func modulesCommand() command {
 
 // describeConfiguration loads s.tree from what is installed, and reads no state.
 func (s *session) describeConfiguration(ctx context.Context) (*installation, diag.List) {
-	in, diags := openInstallation(s.rootDir, s.dataDir(), modules.Offline, nil)
+	in, diags := openInstallation(s.host, s.rootDir, s.dataDir(), modules.Offline, nil)
 	if diags.HasErrors() {
 		return nil, diags
 	}

@@ -78,9 +78,9 @@ func (s *session) loadProject(ctx context.Context, current *state.State, fetch f
 
 func (s *session) installation(fetch fetching) (*installation, diag.List) {
 	if fetch == fetchNothing {
-		return openInstallation(s.rootDir, s.dataDir(), modules.Offline, func(string) {})
+		return openInstallation(s.host, s.rootDir, s.dataDir(), modules.Offline, func(string) {})
 	}
-	installed, diags := openInstallation(s.rootDir, s.dataDir(), modules.Missing, s.view().Line)
+	installed, diags := openInstallation(s.host, s.rootDir, s.dataDir(), modules.Missing, s.view().Line)
 	if diags.HasErrors() {
 		return nil, diags
 	}

@@ -132,7 +132,7 @@ func providersMirrorCommand() command {
 
 // needsFrom returns the configuration's providers, and an installation that takes them from one source.
 func (s *session) needsFrom(ctx context.Context, from cliconfig.Method, testsFolder string) (*installation, install.Needs, diag.List) {
-	in, diags := openInstallation(s.rootDir, s.dataDir(), modules.Missing, s.view().Line)
+	in, diags := openInstallation(s.host, s.rootDir, s.dataDir(), modules.Missing, s.view().Line)
 	if diags.HasErrors() {
 		return nil, nil, diags
 	}

@@ -167,9 +167,6 @@ func link(dir, target string) error {
 	if err != nil {
 		return err
 	}
-	if target, err = filepath.Abs(target); err != nil {
-		return err
-	}
 	// The data folder may itself be the mirror or the cache.
 	if there, err := os.Stat(dir); err == nil {
 		if wanted, err := os.Stat(target); err == nil && os.SameFile(there, wanted) {

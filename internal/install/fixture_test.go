@@ -10,6 +10,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
 	"loam/internal/test/registrytest"
@@ -47,8 +48,9 @@ func public(host string) addr.Provider {
 }
 
 func (u *user) open(dir string) *Project {
-	config, diags := cliconfig.Load(u.environ)
-	p, more := Open(Options{Dir: dir, DataDir: filepath.Join(dir, ".terraform"), Config: config, Transport: u.Transport()})
+	h := host.New(dir, u.environ)
+	config, diags := cliconfig.Load(h)
+	p, more := Open(Options{Host: h, Dir: ".", DataDir: ".terraform", Config: config, Transport: u.Transport()})
 	succeeds(u.t, append(diags, more...))
 	return p
 }

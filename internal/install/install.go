@@ -77,7 +77,7 @@ func (p *Project) install(ctx context.Context, n need, mode Mode) (lockfile.Entr
 	case mode == Upgrade || locked.Version == nil:
 		version, err := p.newest(ctx, n.provider, n.constraints)
 		if err != nil {
-			return entry, failure("Failed to query available provider packages", n.provider.Short(), err)
+			return entry, p.failure("Failed to query available provider packages", n.provider.Short(), err)
 		}
 		if locked.Version == nil || locked.Version.String() != version.String() {
 			entry = lockfile.Entry{Version: version}
@@ -92,7 +92,7 @@ func (p *Project) install(ctx context.Context, n need, mode Mode) (lockfile.Entr
 	}
 
 	r := registry.Release{Provider: n.provider, Version: entry.Version, Platform: ThisPlatform}
-	dir := p.installDir(r)
+	dir := p.Host.Path(p.installDir(r))
 	// Nothing vouches for an installed package that is not locked, so that one is installed afresh.
 	if len(entry.Hashes) > 0 || mode == Missing && locked.Version != nil {
 		if pkg, ok := p.cache.check(dir, entry.Hashes); ok {
@@ -109,7 +109,7 @@ func (p *Project) install(ctx context.Context, n need, mode Mode) (lockfile.Entr
 		err = link(dir, pkg.dir)
 	}
 	if err != nil {
-		return entry, failure("Failed to install provider", r, err)
+		return entry, p.failure("Failed to install provider", r, err)
 	}
 	p.report(fmt.Sprintf("- Installed %s (%s)", r, pkg.trust))
 	var diags diag.List
@@ -145,8 +145,8 @@ func (p *Project) save(selected lockfile.File) (Outcome, diag.List) {
 	if maps.EqualFunc(p.lock, selected, lockfile.Entry.Equal) {
 		return Untouched, nil
 	}
-	if err := atomicfs.WriteFile(p.lockPath(), selected.Format(), 0o644); err != nil {
-		return Untouched, diag.FromError("Failed to update the dependency lock file", err)
+	if err := atomicfs.WriteFile(p.Host.Path(p.lockPath()), selected.Format(), 0o644); err != nil {
+		return Untouched, diag.FromError("Failed to update the dependency lock file", p.relative(err))
 	}
 	outcome := Changed
 	if len(p.lock) == 0 {

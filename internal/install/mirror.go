@@ -34,10 +34,10 @@ func (p *Project) Mirror(ctx context.Context, needs Needs, dir string, platforms
 			r := registry.Release{Provider: n.provider, Version: entry.Version, Platform: platform}
 			o, err := p.first(ctx, r)
 			if err == nil {
-				err = p.mirror(ctx, o, r, providerDir(dir, n.provider), entry.Hashes)
+				err = p.mirror(ctx, o, r, p.Host.Path(providerDir(dir, n.provider)), entry.Hashes)
 			}
 			if err != nil {
-				return entry, failure("Cannot download provider release", r, err)
+				return entry, p.failure("Cannot download provider release", r, err)
 			}
 			p.report(fmt.Sprintf("- Mirrored %s for %s (%s)", r, platform, o.Trust))
 		}

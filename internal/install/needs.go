@@ -129,8 +129,8 @@ func sortedLines(lines []string) string {
 }
 
 // failure makes a sentence of an error about a provider.
-func failure(summary string, subject any, err error) diag.List {
-	detail := err.Error()
+func (p *Project) failure(summary string, subject any, err error) diag.List {
+	detail := p.relative(err).Error()
 	if !strings.Contains(detail[max(0, strings.LastIndex(detail, "\n")):], "\n  ") {
 		detail += "." // but not after a command, which people copy
 	}

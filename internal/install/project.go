@@ -18,12 +18,14 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/host/textfile"
 	"loam/internal/install/atomicfs"
 	"loam/internal/install/checksum"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
 	"loam/internal/install/registry"
+	"loam/internal/install/workdir"
 )
 
 // ThisPlatform is the platform that Loam runs on.
@@ -31,8 +33,9 @@ const ThisPlatform = registry.Platform(runtime.GOOS + "_" + runtime.GOARCH)
 
 // Options say where a project is.
 type Options struct {
-	Dir        string // the root module, which holds the lock file
-	DataDir    string // .terraform, or TF_DATA_DIR
+	Host       host.Host // which every relative path starts from
+	Dir        string    // the root module, which holds the lock file
+	DataDir    string    // .terraform, or TF_DATA_DIR
 	Config     *cliconfig.Config
 	Reattached []addr.Provider   // running already, so never installed
 	Report     func(line string) // progress, one call at a time; may be nil
@@ -55,42 +58,49 @@ type Project struct {
 
 // Open reads the lock file. It writes nothing in the working folder.
 func Open(options Options) (*Project, diag.List) {
+	options.Host = workdir.Physical(options.Host)
 	p := &Project{Options: options, Registry: registry.NewClient(options.Config, options.Transport), lock: lockfile.File{}}
 	p.CacheDir = p.Config.CacheDir()
-	if os.MkdirAll(p.CacheDir, 0o755) != nil { // a container's user often has no home to write to
+	if os.MkdirAll(p.Host.Path(p.CacheDir), 0o755) != nil { // a container's user often has no home to write to
 		p.CacheDir = filepath.Join(p.DataDir, "cache")
 	}
 	p.cache = cache{
-		dir:  cmp.Or(p.Config.PluginCacheDir, filepath.Join(p.CacheDir, "providers")),
-		memo: checksum.Memo{Dir: filepath.Join(p.CacheDir, "hashes-v1")},
+		dir:  p.Host.Path(cmp.Or(p.Config.PluginCacheDir, filepath.Join(p.CacheDir, "providers"))),
+		memo: checksum.Memo{Dir: p.Host.Path(filepath.Join(p.CacheDir, "hashes-v1"))},
 	}
-	if text, err := os.ReadFile(p.pluginDirsPath()); err == nil && json.Unmarshal(text, &p.pluginDirs) != nil {
+	stored, err := os.ReadFile(p.Host.Path(p.pluginDirsPath()))
+	if err == nil && json.Unmarshal(stored, &p.pluginDirs) != nil {
 		return nil, diag.Errorf("Invalid plugin path", `%s is not a JSON list of folders. Remove it, and run "loam init".`, p.pluginDirsPath())
 	}
-	text, err := textfile.Read(p.lockPath())
+	text, err := textfile.Read(p.Host.Path(p.lockPath()))
 	if errors.Is(err, fs.ErrNotExist) {
 		return p, nil
 	} else if err != nil {
-		return nil, diag.FromError("Failed to read the dependency lock file", err)
+		return nil, diag.FromError("Failed to read the dependency lock file", p.relative(err))
 	}
-	var diags diag.List
-	if p.lock, diags = lockfile.Parse(p.lockPath(), text); diags.HasErrors() {
+	lock, diags := lockfile.Parse(p.lockPath(), text)
+	if diags.HasErrors() {
 		return nil, diags
 	}
+	p.lock = lock
 	return p, diags
 }
 
 func (p *Project) lockPath() string       { return filepath.Join(p.Dir, lockfile.Name) }
 func (p *Project) pluginDirsPath() string { return filepath.Join(p.DataDir, "plugin_path") }
 
+func (p *Project) relative(err error) error { return workdir.Relative(p.Host, err) }
+
 // SetPluginDirs makes these folders the only source of providers, for later commands too.
 // Without any, the CLI configuration decides again.
 func (p *Project) SetPluginDirs(dirs []string) error {
-	if p.pluginDirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == "" }); len(p.pluginDirs) == 0 {
-		return os.RemoveAll(p.pluginDirsPath())
+	p.pluginDirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == "" })
+	path := p.Host.Path(p.pluginDirsPath())
+	if len(p.pluginDirs) == 0 {
+		return p.relative(os.RemoveAll(path))
 	}
 	text, _ := json.MarshalIndent(p.pluginDirs, "", "  ")
-	return atomicfs.WriteFile(p.pluginDirsPath(), text, 0o644)
+	return p.relative(atomicfs.WriteFile(path, text, 0o644))
 }
 
 // UseOnly makes one method the source of all providers, whatever is configured.

@@ -37,7 +37,7 @@ func (p *Project) methods() []cliconfig.Method {
 	// A provider that an implied folder holds is never downloaded.
 	dirs, direct := p.Config.ImpliedMirrors(p.Dir), cliconfig.Method{Kind: cliconfig.Direct}
 	for _, dir := range dirs {
-		found, _ := fs.Glob(os.DirFS(dir), "*/*/*") // the pattern is valid
+		found, _ := fs.Glob(os.DirFS(p.Host.Path(dir)), "*/*/*") // the pattern is valid
 		for _, source := range found {
 			if provider, err := addr.ParseProvider(source); err == nil {
 				direct.Exclude = append(direct.Exclude, cliconfig.Pattern(provider))
@@ -65,7 +65,7 @@ func (p *Project) list(ctx context.Context, method cliconfig.Method, provider ad
 	case cliconfig.NetworkMirror:
 		return p.Registry.MirrorVersions(ctx, method.Location, provider)
 	}
-	entries, err := os.ReadDir(providerDir(method.Location, provider))
+	entries, err := os.ReadDir(providerDir(p.Host.Path(method.Location), provider))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = registry.ErrNotFound
 	}
@@ -87,10 +87,11 @@ func (p *Project) ask(ctx context.Context, method cliconfig.Method, r registry.R
 		return offer{Archive: archive}, err
 	}
 	local := registry.Archive{Trust: "unauthenticated"}
-	if dir := unpackedDir(method.Location, r); exists(dir) {
+	if dir := unpackedDir(p.Host.Path(method.Location), r); exists(dir) {
 		return offer{Archive: local, dir: dir}, nil
 	}
-	if zip := filepath.Join(providerDir(method.Location, r.Provider), r.ArchiveName()); exists(zip) {
+	zip := filepath.Join(providerDir(p.Host.Path(method.Location), r.Provider), r.ArchiveName())
+	if exists(zip) {
 		return offer{Archive: local, zip: zip}, nil
 	}
 	return offer{}, registry.ErrNotFound

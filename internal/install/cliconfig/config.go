@@ -14,31 +14,33 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
+	"loam/internal/install/workdir"
 )
 
 // Config is the merged content of the CLI configuration files and of the variables that override them.
 type Config struct {
+	Host           host.Host                    // which the paths below are relative to
 	PluginCacheDir string                       // empty where the user chose none
 	Methods        []Method                     // nil where there is no provider_installation block
 	DevOverrides   map[addr.Provider]string     // folders; a key may have no host
 	Services       map[string]map[string]string // host blocks: URLs by host and service
 
-	environ []string
-	tokens  map[string]storedToken // by host
-	helper  *helper
+	tokens map[string]storedToken // by host
+	helper *helper
 }
 
-// Load reads the files that the environment points to.
-func Load(environ []string) (*Config, diag.List) {
+// Load reads the files that the host's environment points to.
+func Load(h host.Host) (*Config, diag.List) {
 	c := &Config{
-		environ: environ, tokens: map[string]storedToken{},
+		Host: workdir.Physical(h), tokens: map[string]storedToken{},
 		DevOverrides: map[addr.Provider]string{}, Services: map[string]map[string]string{},
 	}
 	var diags diag.List
 	files := c.defaultFiles()
-	if named := cmp.Or(c.Getenv("TF_CLI_CONFIG_FILE"), c.Getenv("TERRAFORM_CONFIG")); named != "" {
+	if named := cmp.Or(c.Host.Getenv("TF_CLI_CONFIG_FILE"), c.Host.Getenv("TERRAFORM_CONFIG")); named != "" {
 		files = []string{named}
-		if !exists(named) {
+		if !c.exists(named) {
 			diags = diag.Warnf("Unable to open CLI configuration file", "TF_CLI_CONFIG_FILE names %s, which does not exist.", named)
 		}
 	}
@@ -46,27 +48,18 @@ func Load(environ []string) (*Config, diag.List) {
 		files = append(files, credentials)
 	}
 	for _, path := range files {
-		if err := c.read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := c.read(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			diags = append(diags, diag.Errorf("Invalid CLI configuration", "In %s: %s.", path, err)...)
 		}
 	}
-	c.PluginCacheDir = cmp.Or(c.Getenv("TF_PLUGIN_CACHE_DIR"), c.PluginCacheDir)
+	c.PluginCacheDir = cmp.Or(c.Host.Getenv("TF_PLUGIN_CACHE_DIR"), c.PluginCacheDir)
 	return c, diags
-}
-
-// Getenv returns a variable of the environment that Load was given.
-func (c *Config) Getenv(name string) string {
-	for _, pair := range slices.Backward(c.environ) {
-		if key, value, _ := strings.Cut(pair, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
 }
 
 // under joins a path to the folder that a variable names. It is empty where the variable is unset.
 func (c *Config) under(variable string, path ...string) string {
-	if base := c.Getenv(variable); base != "" {
+	if base := c.Host.Getenv(variable); base != "" {
 		return filepath.Join(base, filepath.Join(path...))
 	}
 	return ""
@@ -79,10 +72,10 @@ func (c *Config) defaultFiles() []string {
 		main = []string{c.under("APPDATA", "tofu.rc"), c.under("APPDATA", "terraform.rc")}
 	}
 	var files []string
-	if i := slices.IndexFunc(main, exists); i >= 0 {
+	if i := slices.IndexFunc(main, c.exists); i >= 0 {
 		files = append(files, main[i])
 	}
-	entries, _ := os.ReadDir(c.dir()) // most users have no such folder
+	entries, _ := os.ReadDir(c.Host.Path(c.dir())) // most users have no such folder
 	for _, entry := range entries {
 		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tfrc") {
 			files = append(files, filepath.Join(c.dir(), entry.Name()))
@@ -97,7 +90,7 @@ func (c *Config) dir() string {
 		return c.under("APPDATA", "terraform.d")
 	}
 	classic, xdg := c.under("HOME", ".terraform.d"), c.under("XDG_CONFIG_HOME", "opentofu")
-	if !exists(classic) && exists(xdg) {
+	if !c.exists(classic) && c.exists(xdg) {
 		return xdg
 	}
 	return classic
@@ -128,17 +121,18 @@ func (c *Config) ImpliedMirrors(workDir string) []string {
 		const plugins = "/Library/Application Support/io.terraform/plugins"
 		dirs = append(dirs, c.under("HOME", plugins), plugins)
 	default:
-		shared := filepath.SplitList(cmp.Or(c.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share"))
-		for _, base := range append([]string{cmp.Or(c.Getenv("XDG_DATA_HOME"), c.under("HOME", ".local", "share"))}, shared...) {
+		shared := filepath.SplitList(cmp.Or(c.Host.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share"))
+		own := cmp.Or(c.Host.Getenv("XDG_DATA_HOME"), c.under("HOME", ".local", "share"))
+		for _, base := range append([]string{own}, shared...) {
 			if base != "" {
 				dirs = append(dirs, filepath.Join(base, "terraform", "plugins"), filepath.Join(base, "opentofu", "plugins"))
 			}
 		}
 	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return !exists(dir) })
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !c.exists(dir) })
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
+func (c *Config) exists(path string) bool {
+	_, err := os.Stat(c.Host.Path(path))
 	return err == nil
 }

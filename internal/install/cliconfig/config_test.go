@@ -12,6 +12,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 )
 
 func load(t *testing.T, files map[string]string, environ ...string) (*Config, diag.List) {
@@ -22,7 +23,7 @@ func load(t *testing.T, files map[string]string, environ ...string) (*Config, di
 			t.Fatal(err)
 		}
 	}
-	return Load(append([]string{"HOME=" + home}, environ...))
+	return Load(host.New(home, append([]string{"HOME=" + home}, environ...)))
 }
 
 const native = "\uFEFF" + `plugin_cache_dir = "$HOME/plugins"
@@ -89,7 +90,7 @@ func FuzzAnyTextIsAcceptedOrRefused(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		c, _ := Load(nil)
+		c, _ := Load(host.Host{})
 		if c.merge("file", []byte(text)) != nil {
 			return
 		}

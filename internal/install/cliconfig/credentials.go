@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -43,7 +42,7 @@ func ParseHost(name string) (string, error) {
 
 // Token returns the bearer token for a host, or "": from TF_TOKEN_*, else a credentials block, else the helper.
 func (c *Config) Token(ctx context.Context, host string) (string, error) {
-	for _, pair := range slices.Backward(c.environ) {
+	for _, pair := range slices.Backward(c.Host.Environ()) {
 		key, value, _ := strings.Cut(pair, "=")
 		if name, ok := strings.CutPrefix(key, "TF_TOKEN_"); ok && value != "" {
 			if parsed, _ := ParseHost(strings.NewReplacer("__", "-", "_", ".").Replace(name)); parsed == host {
@@ -96,7 +95,7 @@ func (c *Config) SetToken(ctx context.Context, host, token string) error {
 	}
 	encoded, _ := json.Marshal(credential{token})
 	if store == c.CredentialsFile() {
-		return editCredentials(store, func(hosts map[string]json.RawMessage) {
+		return editCredentials(c.Host.Path(store), func(hosts map[string]json.RawMessage) {
 			for name := range hosts {
 				if parsed, _ := ParseHost(name); parsed == host {
 					delete(hosts, name)
@@ -141,14 +140,14 @@ func editCredentials(path string, edit func(hosts map[string]json.RawMessage)) e
 func (c *Config) runHelper(ctx context.Context, verb, host string, input []byte) ([]byte, error) {
 	name, plugins := "terraform-credentials-"+c.helper.name, filepath.Join(c.dir(), "plugins")
 	for _, dir := range []string{plugins, filepath.Join(plugins, runtime.GOOS+"_"+runtime.GOARCH)} {
-		entries, _ := os.ReadDir(dir) // either may be absent
+		entries, _ := os.ReadDir(c.Host.Path(dir)) // either may be absent
 		for _, entry := range slices.Backward(entries) {
 			if base := strings.TrimSuffix(entry.Name(), ".exe"); base != name && !strings.HasPrefix(base, name+"_v") {
 				continue
 			}
 			var stderr bytes.Buffer
-			cmd := exec.CommandContext(ctx, filepath.Join(dir, entry.Name()), slices.Concat(c.helper.args, []string{verb, host})...)
-			cmd.Env, cmd.Stdin, cmd.Stderr = c.environ, bytes.NewReader(input), &stderr
+			cmd := c.Host.Command(ctx, filepath.Join(dir, entry.Name()), slices.Concat(c.helper.args, []string{verb, host})...)
+			cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
 			output, err := cmd.Output()
 			if err != nil {
 				return nil, fmt.Errorf("the credentials helper %q failed: %w: %s", c.helper.name, err, bytes.TrimSpace(stderr.Bytes()))

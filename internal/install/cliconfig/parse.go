@@ -20,9 +20,9 @@ import (
 // These files are in HCL's first syntax, which allows quoted argument names.
 
 func (c *Config) read(path string) error {
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(c.Host.Path(path))
 	if err != nil {
-		return err
+		return c.Host.AsGiven(path, err)
 	}
 	if data, err = textfile.Decode(data); err != nil {
 		return err
@@ -60,7 +60,7 @@ func (c *Config) merge(path string, text []byte) (err error) {
 	if err := hcl.DecodeObject(&raw, file); err != nil {
 		return err
 	}
-	c.PluginCacheDir = cmp.Or(c.PluginCacheDir, os.Expand(raw.PluginCacheDir, c.Getenv))
+	c.PluginCacheDir = cmp.Or(c.PluginCacheDir, os.Expand(raw.PluginCacheDir, c.Host.Getenv))
 	for name, block := range raw.Credentials {
 		host, err := ParseHost(name)
 		if err != nil {

@@ -13,14 +13,14 @@ import (
 // CopyInto copies a module's files into dir, but not its repository or its data folder. It overwrites nothing.
 func (i *Installer) CopyInto(ctx context.Context, sourceText, dir string) diag.List {
 	fail := func(err error) diag.List {
-		return diag.Errorf("Failed to download module", "Could not copy %s: %s.", Redact(sourceText), err)
+		return diag.Errorf("Failed to download module", "Could not copy %s: %s.", Redact(sourceText), i.relative(err))
 	}
 	scratch, err := os.MkdirTemp("", "loam-module-")
 	if err != nil {
 		return fail(err)
 	}
 	defer os.RemoveAll(scratch)
-	from := sourceText
+	from := i.Host.Path(sourceText)
 	if !config.IsLocalSource(sourceText) {
 		if from, err = i.download(ctx, sourceText, filepath.Join(scratch, "package")); err != nil {
 			return fail(err)
@@ -35,7 +35,7 @@ func (i *Installer) CopyInto(ctx context.Context, sourceText, dir string) diag.L
 			return fail(err)
 		}
 	}
-	if err := os.CopyFS(dir, os.DirFS(stage)); err != nil {
+	if err := os.CopyFS(i.Host.Path(dir), os.DirFS(stage)); err != nil {
 		return fail(fmt.Errorf("the folder may hold only part of it: %w", err))
 	}
 	return nil

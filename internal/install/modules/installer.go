@@ -15,9 +15,11 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/install/atomicfs"
 	"loam/internal/install/registry"
 	"loam/internal/install/versions"
+	"loam/internal/install/workdir"
 )
 
 // Mode says what an Installer may download.
@@ -34,8 +36,9 @@ const (
 
 // Options configure an Installer.
 type Options struct {
-	Dir      string // .terraform/modules
-	CacheDir string // for the lock that processes in one working folder take turns by
+	Host     host.Host // which every relative path starts from
+	Dir      string    // .terraform/modules
+	CacheDir string    // for the lock that processes in one working folder take turns by
 	Registry *registry.Client
 	Mode     Mode
 	Report   func(line string) // progress
@@ -56,12 +59,15 @@ type Installer struct {
 
 // Open reads modules.json.
 func Open(options Options) (*Installer, diag.List) {
+	options.Host = workdir.Physical(options.Host)
 	i := &Installer{
 		Options: options, records: map[string]Record{}, fresh: map[string]bool{}, hostless: map[string]source{},
 		fetched: map[string]string{}, listings: map[registry.Module][]versions.Version{}, locations: map[string]source{},
 	}
-	return i, diag.FromError("Failed to read the list of installed modules", i.readManifest())
+	return i, diag.FromError("Failed to read the list of installed modules", i.relative(i.readManifest()))
 }
+
+func (i *Installer) relative(err error) error { return workdir.Relative(i.Host, err) }
 
 // Downloaded reports whether this run has installed any module.
 func (i *Installer) Downloaded() bool {
@@ -79,20 +85,20 @@ func (i *Installer) Locate(ctx context.Context, path addr.Module, sourceText, co
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	key := Key(path)
-	summary, outdated := i.records[key].outdated(s, allow)
+	summary, outdated := i.records[key].outdated(i.Host, s, allow)
 	upgrade := i.Mode == Upgrade && !i.fresh[key]
 	if outdated && i.Mode == Offline {
 		return "", diag.Errorf(summary, `Run "loam init" to install %s from %s.`, path, Redact(s.String()))
 	}
 	if outdated || upgrade {
 		err := i.exclusively(ctx, func() error {
-			if _, still := i.records[key].outdated(s, allow); !still && !upgrade {
+			if _, still := i.records[key].outdated(i.Host, s, allow); !still && !upgrade {
 				return nil
 			}
 			return i.install(ctx, key, s, allow)
 		})
 		if err != nil {
-			return "", diag.Errorf("Failed to download module", "Could not install %s from %s: %s.", path, Redact(s.String()), err)
+			return "", diag.Errorf("Failed to download module", "Could not install %s from %s: %s.", path, Redact(s.String()), i.relative(err))
 		}
 	}
 	return filepath.FromSlash(i.records[key].Dir), nil
@@ -124,8 +130,8 @@ func parseCall(sourceText, constraint string) (source, wanted, diag.List) {
 }
 
 // outdated reports whether, and why, the record does not describe the module that is asked for.
-func (r Record) outdated(s source, w wanted) (string, bool) {
-	if _, err := os.Stat(filepath.FromSlash(r.Dir)); err != nil {
+func (r Record) outdated(h host.Host, s source, w wanted) (string, bool) {
+	if _, err := os.Stat(h.Path(filepath.FromSlash(r.Dir))); err != nil {
 		return "Module not installed", true
 	}
 	if installed, err := parseSource(r.Source); err != nil || !installed.same(s) {
@@ -150,7 +156,7 @@ func (i *Installer) install(ctx context.Context, key string, s source, w wanted)
 	}
 	i.Report(fmt.Sprintf("Downloading %s for %s...", Redact(what), key))
 	dir := filepath.Join(i.Dir, key)
-	err = atomicfs.Build(dir, func(draft string) error {
+	err = atomicfs.Build(i.Host.Path(dir), func(draft string) error {
 		if err := i.fetch(ctx, remote.remote, draft); err != nil {
 			return err
 		}
@@ -167,7 +173,7 @@ func (i *Installer) install(ctx context.Context, key string, s source, w wanted)
 		return err
 	}
 	i.records[key], i.fresh[key] = record, true
-	i.fetched[remote.remote] = cmp.Or(i.fetched[remote.remote], dir)
+	i.fetched[remote.remote] = cmp.Or(i.fetched[remote.remote], i.Host.Path(dir))
 	if s.inRegistry() && s.registry.Host == "" {
 		i.hostless[key] = s
 	}

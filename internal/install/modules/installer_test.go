@@ -15,6 +15,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/registry"
 	"loam/internal/test/registrytest"
@@ -31,7 +32,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{Server: registrytest.Start(t), t: t, dir: filepath.Join(t.TempDir(), "my módules")}
-	config, _ := cliconfig.Load([]string{"TF_REGISTRY_DISCOVERY_RETRY=0"})
+	config, _ := cliconfig.Load(host.New(f.dir, []string{"TF_REGISTRY_DISCOVERY_RETRY=0"}))
 	config.Services[addr.OpenTofuHost] = map[string]string{"modules.v1": f.URL + "/v1/modules/"}
 	f.client = registry.NewClient(config, f.Transport())
 	return f

@@ -41,7 +41,7 @@ func LocalRecord(module addr.Module, source, dir string) Record {
 	return Record{Key: Key(module), Source: source, Dir: filepath.ToSlash(dir)}
 }
 
-func (i *Installer) manifestPath() string { return filepath.Join(i.Dir, "modules.json") }
+func (i *Installer) manifestPath() string { return i.Host.Path(filepath.Join(i.Dir, "modules.json")) }
 
 func (i *Installer) readManifest() error {
 	clear(i.records)
@@ -63,11 +63,8 @@ func (i *Installer) readManifest() error {
 
 // exclusively runs a change while no other process makes one, on the records as they are by then.
 func (i *Installer) exclusively(ctx context.Context, change func() error) error {
-	dir, err := filepath.Abs(i.Dir)
-	if err != nil {
-		return err
-	}
-	unlock, err := atomicfs.Lock(ctx, filepath.Join(i.CacheDir, "locks", fmt.Sprintf("%x.lock", sha256.Sum256([]byte(dir)))))
+	name := fmt.Sprintf("%x.lock", sha256.Sum256([]byte(i.Host.Abs(i.Dir))))
+	unlock, err := atomicfs.Lock(ctx, i.Host.Path(filepath.Join(i.CacheDir, "locks", name)))
 	if err != nil {
 		return err
 	}
@@ -107,7 +104,7 @@ func (i *Installer) Finish(ctx context.Context, local []Record, publicHost strin
 	if len(local)+len(i.hostless) == 0 {
 		return nil
 	}
-	return i.exclusively(ctx, func() error {
+	err := i.exclusively(ctx, func() error {
 		for _, record := range local {
 			i.records[record.Key] = record
 		}
@@ -119,4 +116,5 @@ func (i *Installer) Finish(ctx context.Context, local []Record, publicHost strin
 		}
 		return i.writeManifest()
 	})
+	return i.relative(err)
 }

@@ -45,7 +45,7 @@ type Client struct {
 // NewClient returns a client. A nil transport stands for the default one.
 func NewClient(config *cliconfig.Config, transport *http.Transport) *Client {
 	setting := func(name string, fallback int) int {
-		if n, err := strconv.Atoi(config.Getenv(name)); err == nil && n >= 0 {
+		if n, err := strconv.Atoi(config.Host.Getenv(name)); err == nil && n >= 0 {
 			return n
 		}
 		return fallback
@@ -54,6 +54,7 @@ func NewClient(config *cliconfig.Config, transport *http.Transport) *Client {
 	c.patience = time.Duration(max(1, setting("TF_REGISTRY_CLIENT_TIMEOUT", 30))) * time.Second
 	if transport == nil {
 		transport = c.http.HTTPClient.Transport.(*http.Transport)
+		transport.Proxy = config.Host.Proxy()
 	}
 	transport = transport.Clone()
 	transport.ResponseHeaderTimeout = c.patience

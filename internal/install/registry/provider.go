@@ -108,12 +108,12 @@ func (c *Client) ProviderArchive(ctx context.Context, r Release) (Archive, error
 		return Archive{}, err
 	}
 	// Many providers in OpenTofu's registry have no key there, and its documentation lets them pass.
-	if len(answer.SigningKeys.Keys) > 0 || !r.Provider.IsPublic() || c.config.Getenv("OPENTOFU_ENFORCE_GPG_VALIDATION") == "true" {
+	if len(answer.SigningKeys.Keys) > 0 || !r.Provider.IsPublic() || c.config.Host.Getenv("OPENTOFU_ENFORCE_GPG_VALIDATION") == "true" {
 		signature, err := c.follow(ctx, doc, answer.SignatureURL)
 		if err != nil {
 			return Archive{}, err
 		}
-		if archive.Trust, err = verify(sums, signature, answer.SigningKeys.Keys, c.config.Getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") == "true"); err != nil {
+		if archive.Trust, err = verify(sums, signature, answer.SigningKeys.Keys, c.config.Host.Getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") == "true"); err != nil {
 			return Archive{}, err
 		}
 	}
