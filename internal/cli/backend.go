@@ -15,7 +15,7 @@ import (
 func (s *session) backendRecordPath() string { return filepath.Join(s.dataDir(), "terraform.tfstate") }
 
 func (s *session) recordedBackend() (*selection.Selection, diag.List) {
-	recorded, err := selection.Read(s.backendRecordPath())
+	recorded, err := selection.Read(s.host, s.backendRecordPath())
 	if err != nil {
 		return nil, diag.Errorf("Failed to read the backend record", "%s.\n\nRun \"loam init -reconfigure\" to write it anew.", err)
 	}
@@ -84,7 +84,7 @@ func (s *session) currentBackend(ctx context.Context) (backend.Backend, diag.Lis
 
 // connect opens a backend until the command ends. Nil selects the implied local one.
 func (s *session) connect(ctx context.Context, selected *selection.Selection) (backend.Backend, diag.List) {
-	var b backend.Backend = &local.Backend{}
+	var b backend.Backend = &local.Backend{Host: s.host}
 	if selected != nil {
 		kind, diags := backendKind(selected.Type)
 		if diags.HasErrors() {
@@ -92,7 +92,7 @@ func (s *session) connect(ctx context.Context, selected *selection.Selection) (b
 		}
 		settings, err := selected.Value(kind)
 		if err == nil {
-			b, err = kind.New(ctx, settings)
+			b, err = kind.New(ctx, s.host, settings)
 		}
 		if err != nil {
 			return nil, diag.FromError(`Failed to configure the backend "`+selected.Type+`"`, err)

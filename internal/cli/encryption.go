@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"loam/internal/diag"
 	"loam/internal/state/encryption"
@@ -19,7 +18,7 @@ func (s *session) encryption(ctx context.Context) (encryption.Config, diag.List)
 	}
 	scope := s.files.Early(s.rootDir, s.treeOptions(ctx)).Context
 	// A key may first be needed to save the state after an interrupt.
-	loaded, diags := encryption.Load(context.WithoutCancel(ctx), root.Encryption, os.Getenv(encryption.Variable), scope)
+	loaded, diags := encryption.Load(context.WithoutCancel(ctx), s.host, root.Encryption, scope)
 	if diags.HasErrors() {
 		return loaded, diags
 	}

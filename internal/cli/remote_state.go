@@ -21,7 +21,7 @@ func (s *session) readRemoteState(ctx context.Context, backendType string, given
 	if err != nil {
 		return nil, fmt.Errorf("the config does not fit the %q backend: %s", backendType, value.ErrorText(err))
 	}
-	b, err := kind.New(ctx, settings)
+	b, err := kind.New(ctx, s.host, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (s *session) openForEdit(ctx context.Context) (*store.Store, diag.List) {
 	if s.statePath == "" {
 		return s.existingState(ctx, toEdit)
 	}
-	return s.openWorkspace(ctx, &local.Backend{State: s.statePath, StateOut: s.stateOutPath, Backup: s.backupPath}, backend.DefaultWorkspace, toEdit)
+	return s.openWorkspace(ctx, &local.Backend{Host: s.host, State: s.statePath, StateOut: s.stateOutPath, Backup: s.backupPath}, backend.DefaultWorkspace, toEdit)
 }
 
 // saveEdit is saveState after a backup. The local backend makes its own.
@@ -130,7 +130,7 @@ func stateMove(s *session, flags *flag.FlagSet) action {
 		target, from := source, source.State()
 		to := from
 		if otherFile != "" && filepath.Clean(otherFile) != filepath.Clean(s.statePath) {
-			other := &local.Backend{State: otherFile, Backup: cmp.Or(*backupOut, datedBackup(otherFile))}
+			other := &local.Backend{Host: s.host, State: otherFile, Backup: cmp.Or(*backupOut, datedBackup(otherFile))}
 			if target, diags = s.openWorkspace(ctx, other, backend.DefaultWorkspace, toEdit); diags.HasErrors() {
 				return diags
 			}

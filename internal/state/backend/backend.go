@@ -10,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 )
 
@@ -23,7 +24,8 @@ type Kind struct {
 	// Credentials names the arguments that only prove who calls, and so may be renewed.
 	Credentials []string
 	// New takes a known, unmarked value of the schema's type. Its errors never quote a secret.
-	New func(ctx context.Context, config cty.Value) (Backend, error)
+	// Variables, relative paths and programs are the host's, never the process's.
+	New func(ctx context.Context, h host.Host, config cty.Value) (Backend, error)
 }
 
 // Backend is a set of workspaces.

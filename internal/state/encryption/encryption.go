@@ -14,6 +14,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/lang/config"
 )
 
@@ -30,14 +31,17 @@ type Config struct {
 // Scope gives the context for expressions that name variables and locals.
 type Scope func([]hcl.Traversal) (*hcl.EvalContext, diag.List)
 
-// Load merges the block, which may be nil, with the text of Variable, which wins.
+// Load merges the block, which may be nil, with the text of the host's Variable, which wins.
 // The context is for the requests to a key service, also those made later.
-func Load(ctx context.Context, block *hcl.Block, environment string, scope Scope) (Config, diag.List) {
-	l := &loader{ctx: ctx, scope: scope, blocks: map[string]*hcl.Block{}, keys: map[string]*keySource{}, enforced: map[string]bool{}}
+func Load(ctx context.Context, h host.Host, block *hcl.Block, scope Scope) (Config, diag.List) {
+	l := &loader{
+		ctx: ctx, host: h, scope: scope,
+		blocks: map[string]*hcl.Block{}, keys: map[string]*keySource{}, enforced: map[string]bool{},
+	}
 	if block != nil {
 		l.collect(block.Body, "")
 	}
-	if text := strings.TrimSpace(environment); text != "" {
+	if text := strings.TrimSpace(h.Getenv(Variable)); text != "" {
 		file, diags := hclsyntax.ParseConfig([]byte(text), Variable, hcl.InitialPos)
 		if text[0] == '{' {
 			file, diags = hcljson.Parse([]byte(text), Variable)
@@ -66,6 +70,7 @@ const remotePrefix = "remote_state_data_sources."
 // loader holds the merged blocks by address: "key_provider.pbkdf2.main", "state".
 type loader struct {
 	ctx      context.Context
+	host     host.Host
 	scope    Scope
 	blocks   map[string]*hcl.Block
 	enforced map[string]bool

@@ -9,22 +9,24 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 )
 
-func load(t *testing.T, code, environment string) (Config, diag.List) {
+func load(t *testing.T, code, environment string, env ...string) (Config, diag.List) {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(code), "main.tf", hcl.InitialPos)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	return Load(t.Context(), &hcl.Block{Body: file.Body}, environment, func([]hcl.Traversal) (*hcl.EvalContext, diag.List) {
+	h := host.New(t.TempDir(), env).With(Variable, environment)
+	return Load(t.Context(), h.With("HOME", h.Dir()), &hcl.Block{Body: file.Body}, func([]hcl.Traversal) (*hcl.EvalContext, diag.List) {
 		return &hcl.EvalContext{}, nil
 	})
 }
 
-func mustLoad(t *testing.T, code, environment string) Config {
+func mustLoad(t *testing.T, code, environment string, env ...string) Config {
 	t.Helper()
-	c, diags := load(t, code, environment)
+	c, diags := load(t, code, environment, env...)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}

@@ -12,12 +12,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/state/backend/s3"
 )
 
 // kmsProvider asks AWS KMS for data keys. It signs in as the s3 backend does.
 type kmsProvider struct {
 	ctx    context.Context
+	host   host.Host
 	signIn map[string]cty.Value
 	keyID  string
 	spec   types.DataKeySpec
@@ -32,7 +34,7 @@ func (l *loader) awsKMS(block *hcl.Block) *kmsProvider {
 	signIn := slices.DeleteFunc(s3.SignInArguments(), func(name string) bool { return name == "endpoints" }) // a block here
 	content := l.content(block, append(signIn, "kms_key_id", "key_spec"), "endpoints")
 	p := &kmsProvider{
-		ctx: l.ctx, signIn: l.values(content.Attributes),
+		ctx: l.ctx, host: l.host, signIn: l.values(content.Attributes),
 		keyID: argument(l, content, "kms_key_id", ""), spec: types.DataKeySpec(argument(l, content, "key_spec", "")),
 	}
 	delete(p.signIn, "kms_key_id")
@@ -50,7 +52,7 @@ func (p *kmsProvider) connect() error {
 	if p.client != nil {
 		return nil
 	}
-	session, err := s3.SignIn(p.ctx, p.signIn)
+	session, err := s3.SignIn(p.ctx, p.host, p.signIn)
 	if err == nil {
 		p.client = kms.NewFromConfig(session)
 	}

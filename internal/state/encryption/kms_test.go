@@ -39,7 +39,7 @@ key_provider "aws_kms" "k" {
 method "aes_gcm" "m" { keys = key_provider.aws_kms.k }
 state { method = method.aes_gcm.m }`, *made.KeyMetadata.KeyId, moto)
 
-	c, path := mustLoad(t, "", settings).State, filepath.Join(dir, "terraform.tfstate")
+	c, path := mustLoad(t, "", settings, "AWS_ENDPOINT_URL="+moto).State, filepath.Join(dir, "terraform.tfstate")
 	sealed, err := c.Encrypt([]byte(`{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"managed","type":"terraform_data","name":"ours",
 		"provider":"provider[\"terraform.io/builtin/terraform\"]","instances":[{"attributes":{"id":"1"}}]}]}`))
 	if err != nil || os.WriteFile(path, sealed, 0o600) != nil {

@@ -9,18 +9,19 @@ import (
 
 // Configured is a state's configuration on a test server.
 type Configured interface {
-	Connect(testing.TB, backend.Kind) (backend.Backend, error)
+	Connect(t testing.TB, kind backend.Kind, env ...string) (backend.Backend, error)
 }
 
 // Fresh returns a Subject's New, which picks an unused name on the server each time.
-func Fresh[C Configured](kind backend.Kind, server func(name string) C) func(*testing.T) backend.Backend {
-	return func(t *testing.T) backend.Backend {
-		t.Helper()
-		b, err := server("s"+backend.NewID()[:8]).Connect(t, kind)
-		if err != nil {
-			t.Fatal(err)
+func Fresh[C Configured](kind backend.Kind, server func(name string) C) func(*testing.T) Connect {
+	return func(t *testing.T) Connect {
+		config := server("s" + backend.NewID()[:8])
+		return func(env ...string) backend.Backend {
+			t.Helper()
+			b, err := config.Connect(t, kind, env...)
+			OK(t, err)
+			return b
 		}
-		return b
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 
 // Subject is a backend under test, with the parts of the contract that it leaves out.
 type Subject struct {
-	// New returns a backend that holds nothing yet, with locking on. The suite closes it.
-	New func(t *testing.T) backend.Backend
+	// New makes a place that holds nothing yet, with locking on.
+	New func(t *testing.T) Connect
 
 	NoWorkspaces  bool // only the default one
 	NoJournal     bool // Append fails with ErrNoJournal
@@ -27,6 +27,9 @@ type Subject struct {
 	Conditional   bool // Write fails with ErrChanged
 	Heals         bool // a lock whose heartbeat has stopped is taken over
 }
+
+// Connect returns another backend on one place, for a host that has these variables too. The suite closes it.
+type Connect func(env ...string) backend.Backend
 
 // Run checks every law that applies.
 func Run(t *testing.T, subject Subject) {
@@ -49,9 +52,7 @@ func Run(t *testing.T, subject Subject) {
 	} {
 		if law.applies {
 			t.Run(law.name, func(t *testing.T) {
-				f := fixture{t, subject, subject.New(t)}
-				t.Cleanup(func() { f.ok(f.backend.Close()) })
-				law.check(f)
+				law.check(fixture{T: t, Subject: subject, connect: subject.New(t)}.connected())
 			})
 		}
 	}
@@ -60,7 +61,14 @@ func Run(t *testing.T, subject Subject) {
 type fixture struct {
 	*testing.T
 	Subject
+	connect Connect
 	backend backend.Backend
+}
+
+func (f fixture) connected(env ...string) fixture {
+	f.backend = f.connect(env...)
+	f.Cleanup(func() { f.ok(f.backend.Close()) })
+	return f
 }
 
 func (f fixture) ok(err error) {
@@ -244,10 +252,8 @@ func (f fixture) fencing() {
 }
 
 func (f fixture) healing() {
-	f.Setenv("LOAM_LOCK_LEASE", "1s")
-	silent, holder := f.locked(backend.DefaultWorkspace)
+	silent, holder := f.connected("LOAM_LOCK_LEASE=1s").locked(backend.DefaultWorkspace)
 	f.ok(silent.Close()) // its process lives on, so only the lease can tell
-	f.Setenv("LOAM_LOCK_LEASE", "")
 	next, info := f.handle(), newInfo()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		err := next.Lock(f.Context(), info)

@@ -13,6 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/objects"
 	"loam/internal/state/backend/retry"
@@ -20,6 +21,8 @@ import (
 )
 
 type config struct {
+	host host.Host
+
 	Account   string `arg:"storage_account_name,required"`
 	Container string `arg:"container_name,required"`
 	Key       string `arg:"key,required"`
@@ -64,19 +67,20 @@ func Kind() backend.Kind { return kindOver(nil) }
 
 // kindOver sends every request through the transport, or through the SDK's own if it is nil.
 func kindOver(transport policy.Transporter) backend.Kind {
-	return settings.Kind("azurerm", func(ctx context.Context, c *config) (backend.Backend, error) {
+	return settings.Kind("azurerm", func(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
 		if c.OldEndpoint != "" {
 			return nil, errors.New("endpoint is no longer supported: name the cloud with environment or metadata_host")
 		} else if c.OldMSIEndpoint != "" {
 			return nil, errors.New("msi_endpoint is no longer supported: remove it, and set the variable MSI_ENDPOINT if the identity is not found")
 		}
+		c.host = h
 		a := &account{config: c}
 		a.options.Transport, a.options.Retry.TryTimeout = transport, time.Duration(*cmp.Or(c.Timeout, new(300)))*time.Second
 		client, err := a.connect(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return retry.Patient().Wrap(objects.New(&store{c, client})), nil
+		return retry.Patient().Wrap(objects.New(h, &store{c, client})), nil
 	})
 }
 

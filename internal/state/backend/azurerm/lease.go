@@ -164,7 +164,7 @@ func (l blobLease) Put(ctx context.Context, record []byte, condition objects.Ver
 	if err != nil {
 		return "", err
 	}
-	length, _ := objects.Lease() // checked by the caller
+	length, _ := objects.Lease(l.state.host) // checked by the caller
 	l.state.claim.Store(&claim{id: id, record: record})
 	_, err = l.client(id).AcquireLease(ctx, int32(min(max(length, shortestLease), longestLease).Seconds()),
 		&lease.BlobAcquireOptions{ModifiedAccessConditions: guard(labelled, "").ModifiedAccessConditions})

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/api/option"
 	"google.golang.org/api/storage/v1"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/objects"
 	"loam/internal/state/backend/retry"
@@ -40,7 +41,7 @@ type config struct {
 // Kind describes the backend "gcs" block.
 func Kind() backend.Kind { return settings.Kind("gcs", connect) }
 
-func connect(ctx context.Context, c *config) (backend.Backend, error) {
+func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
 	if c.Prefix = strings.TrimLeft(c.Prefix, "/"); c.Prefix != "" && !strings.HasSuffix(c.Prefix, "/") {
 		c.Prefix += "/"
 	}
@@ -56,7 +57,7 @@ func connect(ctx context.Context, c *config) (backend.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return retry.Patient().Wrap(objects.New(&bucket{c, service.Objects, keyHeaders})), nil
+	return retry.Patient().Wrap(objects.New(h, &bucket{c, service.Objects, keyHeaders})), nil
 }
 
 // keyHeaders returns what each request for an object under a customer-supplied key must carry.

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/retry"
 	"loam/internal/state/backend/settings"
@@ -42,7 +43,7 @@ type config struct {
 // Kind describes the backend "http" block.
 func Kind() backend.Kind { return settings.Kind("http", connect) }
 
-func connect(_ context.Context, c *config) (backend.Backend, error) {
+func connect(_ context.Context, h host.Host, c *config) (backend.Backend, error) {
 	if c.Address == "" {
 		return nil, errors.New("address must be set, in the backend block or in TF_HTTP_ADDRESS")
 	}
@@ -56,7 +57,7 @@ func connect(_ context.Context, c *config) (backend.Backend, error) {
 		return nil, err
 	}
 	s.client = &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, TLSHandshakeTimeout: 30 * time.Second, IdleConnTimeout: 30 * time.Second,
+		Proxy: h.Proxy(), TLSClientConfig: security, TLSHandshakeTimeout: 30 * time.Second, IdleConnTimeout: 30 * time.Second,
 	}}
 	seconds := func(given *int, otherwise int) time.Duration {
 		return time.Duration(max(0, *cmp.Or(given, &otherwise))) * time.Second

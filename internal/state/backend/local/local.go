@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 	"loam/internal/state/backend"
 )
@@ -21,8 +23,10 @@ const (
 	NoBackup = "-"
 )
 
-// Backend says where the files are. The zero value is the working folder's default layout.
+// Backend says where the files are. With only Host set, it is the default layout in the host's folder.
 type Backend struct {
+	Host host.Host // relative paths start from its folder, and are shown as they were given
+
 	Path         string // the default workspace's state
 	WorkspaceDir string // holds a folder for each other workspace
 
@@ -38,8 +42,8 @@ func Kind() backend.Kind {
 			"path":          {Type: cty.String, Optional: true},
 			"workspace_dir": {Type: cty.String, Optional: true},
 		}},
-		New: func(_ context.Context, config cty.Value) (backend.Backend, error) {
-			b := &Backend{}
+		New: func(_ context.Context, h host.Host, config cty.Value) (backend.Backend, error) {
+			b := &Backend{Host: h}
 			for name, to := range map[string]*string{"path": &b.Path, "workspace_dir": &b.WorkspaceDir} {
 				if v := config.GetAttr(name); !v.IsNull() {
 					if *to = v.AsString(); *to == "" {
@@ -56,14 +60,14 @@ func (b *Backend) workspaceDir() string { return cmp.Or(b.WorkspaceDir, stateNam
 
 // Workspaces implements backend.Backend. As in Terraform, a folder is enough to make one.
 func (b *Backend) Workspaces(context.Context) ([]string, error) {
-	entries, err := os.ReadDir(b.workspaceDir())
+	entries, err := os.ReadDir(b.Host.Path(b.workspaceDir()))
 	names := []string{backend.DefaultWorkspace}
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != backend.DefaultWorkspace {
 			names = append(names, entry.Name())
 		}
 	}
-	return names, unlessMissing(err)
+	return names, b.Host.AsGiven(b.workspaceDir(), unlessMissing(err))
 }
 
 // Open implements backend.Backend.
@@ -77,12 +81,17 @@ func (b *Backend) Open(_ context.Context, name string) (backend.Workspace, error
 	}
 	in := cmp.Or(b.State, path)
 	out := cmp.Or(b.StateOut, in)
-	w := &workspace{in: resolve(in), path: resolve(out), shown: out, backup: cmp.Or(b.Backup, out+".backup")}
+	backup := cmp.Or(b.Backup, out+".backup")
+	h := physical(b.Host)
+	w := &workspace{host: h, in: resolve(h.Path(in)), path: resolve(h.Path(out)), shown: out, backup: backup}
 	if name != backend.DefaultWorkspace {
-		w.folder = filepath.Dir(path)
+		w.folder = h.Abs(filepath.Dir(path))
 	}
 	w.Journal = NewJournal(w.path + ".journal")
-	return w, nil
+	if h.Dir() == "" || slices.ContainsFunc([]string{in, out, backup}, filepath.IsAbs) {
+		return w, nil
+	}
+	return relative{w}, nil
 }
 
 // Close implements backend.Backend.
@@ -93,6 +102,14 @@ func checkName(name string) error {
 		return errors.New("a workspace's name must be usable as the name of a folder")
 	}
 	return nil
+}
+
+// physical follows the links in a host's folder, so that a leading ".." leads where the system takes it, even once cleaned.
+func physical(h host.Host) host.Host {
+	if dir, err := filepath.EvalSymlinks(h.Dir()); err == nil && filepath.IsAbs(dir) {
+		return h.In(dir)
+	}
+	return h
 }
 
 // resolve follows links, also to a file that is yet to be written, since a rename would replace the link itself.

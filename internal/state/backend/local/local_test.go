@@ -4,16 +4,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/test/backendtest"
 )
 
 func TestContract(t *testing.T) {
-	backendtest.Run(t, backendtest.Subject{NoForceUnlock: true, New: func(t *testing.T) backend.Backend {
-		t.Chdir(t.TempDir())
-		return &Backend{}
+	backendtest.Run(t, backendtest.Subject{NoForceUnlock: true, New: func(t *testing.T) backendtest.Connect {
+		dir := t.TempDir()
+		return func(env ...string) backend.Backend { return &Backend{Host: host.New(dir, env)} }
 	}})
 }
 
@@ -38,12 +40,12 @@ func run(t *testing.T, b Backend, texts ...string) {
 	check(t, w.Unlock(t.Context()))
 }
 
-func wantFiles(t *testing.T, want ...string) {
+func wantFiles(t *testing.T, h host.Host, want ...string) {
 	t.Helper()
-	got, _ := filepath.Glob("*")
+	got, _ := filepath.Glob(h.Path("*"))
 	for i, name := range got {
 		data, _ := os.ReadFile(name)
-		got[i] += "=" + string(data)
+		got[i] = filepath.Base(name) + "=" + string(data)
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("the files are %q, want %q", got, want)
@@ -51,27 +53,44 @@ func wantFiles(t *testing.T, want ...string) {
 }
 
 func TestFiles(t *testing.T) {
-	t.Chdir(t.TempDir())
-	run(t, Backend{})
-	wantFiles(t)
-	run(t, Backend{}, "1")
-	run(t, Backend{}, "2", "3")
-	wantFiles(t, "terraform.tfstate=3", "terraform.tfstate.backup=1")
-	run(t, Backend{StateOut: "out", Backup: "old"}, "4")
-	wantFiles(t, "old=3", "out=4", "terraform.tfstate=3", "terraform.tfstate.backup=1")
-	check(t, os.Symlink("out", "link"))
-	run(t, Backend{State: "link", Backup: NoBackup}, "5")
-	wantFiles(t, "link=5", "old=3", "out=5", "terraform.tfstate=3", "terraform.tfstate.backup=1")
+	h := host.New(t.TempDir(), nil)
+	run(t, Backend{Host: h})
+	wantFiles(t, h)
+	run(t, Backend{Host: h}, "1")
+	run(t, Backend{Host: h}, "2", "3")
+	wantFiles(t, h, "terraform.tfstate=3", "terraform.tfstate.backup=1")
+	run(t, Backend{Host: h, StateOut: "out", Backup: "old"}, "4")
+	wantFiles(t, h, "old=3", "out=4", "terraform.tfstate=3", "terraform.tfstate.backup=1")
+	check(t, os.Symlink("out", h.Path("link")))
+	run(t, Backend{Host: h, State: "link", Backup: NoBackup}, "5")
+	wantFiles(t, h, "link=5", "old=3", "out=5", "terraform.tfstate=3", "terraform.tfstate.backup=1")
 }
 
 func TestAWaitingTerraformStillHasTheStateFile(t *testing.T) {
-	t.Chdir(t.TempDir())
-	run(t, Backend{}, "1")
-	waiting, err := os.Open(stateName)
+	h := host.New(t.TempDir(), nil)
+	run(t, Backend{Host: h}, "1")
+	waiting, err := os.Open(h.Path(stateName))
 	check(t, err)
 	defer waiting.Close()
-	run(t, Backend{}, "22", "3")
-	if data, _ := readAll(waiting); string(data) != "3" || !names(stateName, waiting) {
-		t.Errorf("its file holds %q; still the state: %v", data, names(stateName, waiting))
+	run(t, Backend{Host: h}, "22", "3")
+	if data, _ := readAll(waiting); string(data) != "3" || !names(h.Path(stateName), waiting) {
+		t.Errorf("its file holds %q; still the state: %v", data, names(h.Path(stateName), waiting))
+	}
+}
+
+func TestPathsStartFromTheHostAndAreShownAsGiven(t *testing.T) {
+	top := host.New(t.TempDir(), nil)
+	check(t, os.MkdirAll(top.Path("real/project/taken.backup/full"), 0o755))
+	check(t, os.Symlink("real/project", top.Path("link")))
+	h := top.In("link")
+	run(t, Backend{Host: h, Path: "../up"}, "1")
+	wantFiles(t, top.In("real"), "project=", "up=1")
+
+	run(t, Backend{Host: h, Path: "taken"}, "1")
+	w, err := (&Backend{Host: h, Path: "taken"}).Open(t.Context(), backend.DefaultWorkspace)
+	check(t, err)
+	err = w.Write(t.Context(), []byte("2"))
+	if w.String() != "taken" || err == nil || !strings.HasPrefix(err.Error(), "open taken.backup: ") {
+		t.Errorf("%s gave %v", w, err)
 	}
 }

@@ -23,7 +23,7 @@ func isPlaceholder(info fs.FileInfo) bool {
 }
 
 func (w *workspace) infoPath() string {
-	return filepath.Join(filepath.Dir(w.shown), "."+filepath.Base(w.shown)+".lock.info")
+	return w.host.Abs(filepath.Join(filepath.Dir(w.shown), "."+filepath.Base(w.shown)+".lock.info"))
 }
 
 func (w *workspace) Lock(_ context.Context, info backend.LockInfo) error {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -8,12 +9,14 @@ import (
 	"path/filepath"
 )
 
-// WriteFile replaces a file atomically and durably, and makes its folder if need be.
+// WriteFile replaces a file atomically and durably, and makes its folder if need be. The path comes from a host's Path.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, mode) // a device, such as /dev/null, must stay one
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	dir, _ := filepath.Split(path) // not cleaned, since "link/.." need not be "."
+	dir = cmp.Or(dir, ".")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	temp := path + ".tmp-" + rand.Text()[:8]
@@ -28,7 +31,7 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 		_ = os.Remove(temp)
 		return err
 	}
-	return syncDir(filepath.Dir(path))
+	return syncDir(dir)
 }
 
 func fill(file *os.File, data []byte) error {

@@ -9,15 +9,16 @@ import (
 	"path/filepath"
 	"sync"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 )
 
 type workspace struct {
 	*Journal
-	in, path string // read from in until path has been written
-	shown    string
-	backup   string
-	folder   string // holds nothing but this workspace; "" for the default one
+	host          host.Host
+	in, path      string // absolute; read from in until path has been written
+	folder        string // absolute, and holds nothing but this workspace; "" for the default one
+	shown, backup string // as given
 
 	mu      sync.Mutex
 	held    *os.File // the locked state file
@@ -33,7 +34,7 @@ func (w *workspace) Backup() string {
 	if state, err := os.Stat(w.in); err != nil || isPlaceholder(state) {
 		return "" // whoever deletes a state means to start again
 	}
-	if backup, err := os.Stat(w.backup); err != nil || backup.Size() == 0 {
+	if backup, err := os.Stat(w.host.Path(w.backup)); err != nil || backup.Size() == 0 {
 		return ""
 	}
 	return w.backup
@@ -107,7 +108,7 @@ func (w *workspace) backUp() error {
 	if err != nil || len(original) == 0 {
 		return err
 	}
-	return WriteFile(resolve(w.backup), original, modeOf(w.in))
+	return WriteFile(resolve(w.host.Path(w.backup)), original, modeOf(w.in))
 }
 
 // Delete removes the state's file last, since the lock is on it. Whatever another run makes in the folder after that stays.

@@ -55,7 +55,7 @@ func (f foundLock) holderIsDead() bool {
 }
 
 func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
-	lease, err := Lease()
+	lease, err := Lease(w.host)
 	if err != nil || len(w.place.Locks) == 0 {
 		return err
 	}

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"time"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 )
 
@@ -72,9 +72,9 @@ type Place struct {
 // LeaseVariable names the variable that replaces the lease of 90 s, after which a silent holder counts as dead.
 const LeaseVariable = "LOAM_LOCK_LEASE"
 
-// Lease returns the lease that this process asks for.
-func Lease() (time.Duration, error) {
-	text := os.Getenv(LeaseVariable)
+// Lease returns the lease that a holder on the host asks for.
+func Lease(h host.Host) (time.Duration, error) {
+	text := h.Getenv(LeaseVariable)
 	if text == "" {
 		return 90 * time.Second, nil
 	}
@@ -96,9 +96,12 @@ func Age(header http.Header) time.Duration {
 }
 
 // New returns the backend that lives in the store.
-func New(store Store) backend.Backend { return workspaces{store} }
+func New(h host.Host, store Store) backend.Backend { return workspaces{h, store} }
 
-type workspaces struct{ store Store }
+type workspaces struct {
+	host  host.Host
+	store Store
+}
 
 func (b workspaces) Workspaces(ctx context.Context) ([]string, error) {
 	names, err := b.store.Workspaces(ctx)
@@ -108,7 +111,7 @@ func (b workspaces) Workspaces(ctx context.Context) ([]string, error) {
 }
 
 func (b workspaces) Open(_ context.Context, name string) (backend.Workspace, error) {
-	return &workspace{store: b.store, place: b.store.Place(name)}, nil
+	return &workspace{host: b.host, store: b.store, place: b.store.Place(name)}, nil
 }
 
 func (workspaces) Close() error { return nil }

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/test/backendtest"
 )
@@ -97,7 +98,7 @@ func (c cell) Delete(_ context.Context, condition Version) error {
 }
 
 func (m *memory) handle(t *testing.T) backend.Workspace {
-	w, _ := New(m).Open(t.Context(), backend.DefaultWorkspace)
+	w, _ := New(host.Host{}, m).Open(t.Context(), backend.DefaultWorkspace)
 	t.Cleanup(func() { _ = w.Close() })
 	return w
 }
@@ -153,10 +154,10 @@ func TestTheHeartbeatKeepsALock(t *testing.T) {
 }
 
 func TestAStoreWithoutIfMatch(t *testing.T) {
-	backendtest.Run(t, backendtest.Subject{Conditional: true, NoWorkspaces: true, New: func(*testing.T) backend.Backend {
+	backendtest.Run(t, backendtest.Subject{Conditional: true, NoWorkspaces: true, New: func(*testing.T) backendtest.Connect {
 		m := newMemory()
 		m.refuseMatches = true
-		return New(m)
+		return func(env ...string) backend.Backend { return New(host.New("", env), m) }
 	}})
 }
 

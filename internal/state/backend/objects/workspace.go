@@ -8,10 +8,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 )
 
 type workspace struct {
+	host  host.Host
 	store Store
 	place Place
 

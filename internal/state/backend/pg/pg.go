@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/retry"
 	"loam/internal/state/backend/settings"
@@ -37,7 +38,7 @@ type database struct {
 	creationLocks   [2]int64 // what Terraform and OpenTofu hold while a workspace has no row yet
 }
 
-func connect(ctx context.Context, c *config) (backend.Backend, error) {
+func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
 	c.Schema, c.Table, c.Index = cmp.Or(c.Schema, "terraform_remote_state"), cmp.Or(c.Table, "states"), cmp.Or(c.Index, "states_by_name")
 	server, err := pgx.ParseConfig(c.ConnStr)
 	if err != nil { // its text can hold the password

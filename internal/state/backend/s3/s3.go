@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/objects"
 	"loam/internal/state/backend/retry"
@@ -28,7 +29,7 @@ type bucket struct {
 	table  *table // nil without dynamodb_table
 }
 
-func connect(ctx context.Context, c *config) (backend.Backend, error) {
+func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
 	c.settle()
 	if err := c.check(); err != nil {
 		return nil, err
@@ -49,7 +50,7 @@ func connect(ctx context.Context, c *config) (backend.Backend, error) {
 		})}
 	}
 	// The SDK repeats failed requests. This is for what it cannot see: a body that breaks off, a race, a late digest.
-	return retry.Policy{Retries: *c.MaxRetries, First: 100 * time.Millisecond, Longest: 5 * time.Second}.Wrap(objects.New(b)), nil
+	return retry.Policy{Retries: *c.MaxRetries, First: 100 * time.Millisecond, Longest: 5 * time.Second}.Wrap(objects.New(h, b)), nil
 }
 
 // Object has the state's tags, since a journal holds what a state does, and policies go by tags.

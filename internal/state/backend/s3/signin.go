@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/host"
 	"loam/internal/state/backend/settings"
 	"loam/internal/value"
 )
@@ -21,14 +22,14 @@ func SignInArguments() []string {
 }
 
 // SignIn gets credentials for another service of AWS, from any of SignInArguments.
-func SignIn(ctx context.Context, arguments map[string]cty.Value) (aws.Config, error) {
+func SignIn(ctx context.Context, h host.Host, arguments map[string]cty.Value) (aws.Config, error) {
 	all := map[string]cty.Value{"bucket": cty.StringVal("unused"), "key": cty.StringVal("unused")}
 	maps.Copy(all, arguments)
 	typed, err := Kind().Schema.Coerce(cty.ObjectVal(all))
 	if err != nil {
 		return aws.Config{}, errors.New(value.ErrorText(err))
 	}
-	c, err := settings.Decode[config](typed)
+	c, err := settings.Decode[config](h, typed)
 	if err != nil {
 		return aws.Config{}, err
 	}

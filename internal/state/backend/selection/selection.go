@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 	"loam/internal/value"
 	"loam/internal/version"
@@ -40,12 +41,12 @@ type record struct {
 const recordVersion = 3
 
 // Read returns what the record at path holds, or nil where there is no record or it names no backend.
-func Read(path string) (*Selection, error) {
-	data, err := os.ReadFile(path)
+func Read(h host.Host, path string) (*Selection, error) {
+	data, err := os.ReadFile(h.Path(path))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, h.AsGiven(path, err)
 	}
 	var r record
 	if err := json.Unmarshal(data, &r); err != nil {

@@ -3,6 +3,7 @@
 // A field's `arg` tag names its argument, and may add ",required", or ",login" for a credential. Its `env` tag lists the variables
 // that stand in for a missing argument, best first. A field is a string, bool, int, []string or
 // map[string]string; a pointer to one of them, where unset differs from zero; or a pointer to another such struct.
+// A field without the tag is the backend's own.
 package settings
 
 import (
@@ -18,30 +19,31 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/gocty"
 
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 	"loam/internal/state/backend"
 )
 
 // Kind describes the backend whose arguments are the fields of T.
-func Kind[T any](name string, connect func(context.Context, *T) (backend.Backend, error)) backend.Kind {
+func Kind[T any](name string, connect func(context.Context, host.Host, *T) (backend.Backend, error)) backend.Kind {
 	return backend.Kind{
 		Name:        name,
 		Schema:      blockOf(reflect.TypeFor[T]()),
 		Credentials: credentialsOf(reflect.TypeFor[T]()),
-		New: func(ctx context.Context, config cty.Value) (backend.Backend, error) {
-			filled, err := Decode[T](config)
+		New: func(ctx context.Context, h host.Host, config cty.Value) (backend.Backend, error) {
+			filled, err := Decode[T](h, config)
 			if err != nil {
 				return nil, err
 			}
-			return connect(ctx, filled)
+			return connect(ctx, h, filled)
 		},
 	}
 }
 
-// Decode fills a T from a value of its schema's type, and from the environment.
-func Decode[T any](config cty.Value) (*T, error) {
+// Decode fills a T from a value of its schema's type, and from the host's environment.
+func Decode[T any](h host.Host, config cty.Value) (*T, error) {
 	filled := new(T)
-	return filled, fill(reflect.ValueOf(filled).Elem(), config, "")
+	return filled, fill(h, reflect.ValueOf(filled).Elem(), config, "")
 }
 
 func argument(field reflect.StructField) (name string, required bool) {
@@ -66,6 +68,9 @@ func blockOf(t reflect.Type) *schema.Block {
 	block := &schema.Block{Attributes: map[string]*schema.Attribute{}}
 	for field := range t.Fields() {
 		name, required := argument(field)
+		if name == "" {
+			continue
+		}
 		attribute := &schema.Attribute{Required: required, Optional: !required}
 		if isNested(field.Type) {
 			attribute.Nested = &schema.Nested{Nesting: schema.NestingSingle, Block: blockOf(field.Type.Elem())}
@@ -77,12 +82,15 @@ func blockOf(t reflect.Type) *schema.Block {
 	return block
 }
 
-func fill(target reflect.Value, config cty.Value, prefix string) error {
+func fill(h host.Host, target reflect.Value, config cty.Value, prefix string) error {
 	for field, to := range target.Fields() {
 		name, required := argument(field)
+		if name == "" {
+			continue
+		}
 		given, source := config.GetAttr(name), prefix+name
 		for variable := range strings.SplitSeq(field.Tag.Get("env"), ",") {
-			if text := os.Getenv(variable); text != "" && isUnset(given) {
+			if text := h.Getenv(variable); text != "" && isUnset(given) {
 				given, source = fromText(text, given.Type()), variable
 			}
 		}
@@ -92,7 +100,7 @@ func fill(target reflect.Value, config cty.Value, prefix string) error {
 		case given.IsNull():
 		case isNested(field.Type):
 			to.Set(reflect.New(field.Type.Elem()))
-			if err := fill(to.Elem(), given, source+"."); err != nil {
+			if err := fill(h, to.Elem(), given, source+"."); err != nil {
 				return err
 			}
 		default:

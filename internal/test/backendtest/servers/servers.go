@@ -1,6 +1,6 @@
 // Package servers starts a loopback server for each remote backend, for the length of a test.
 //
-// To shorten the lease of Loam's locks, set LOAM_LOCK_LEASE (such as "2s") for the process that takes them.
+// To shorten the lease of Loam's locks, set LOAM_LOCK_LEASE (such as "2s") for the program that takes them.
 package servers
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/host"
 	"loam/internal/state/backend"
 )
 
@@ -27,7 +28,8 @@ type Server func(name string) Config
 type Config struct {
 	Type     string
 	Settings Settings
-	Env      []string // NAME=value, for the program that uses it; only AzureCloud needs any
+	Env      []string // NAME=value, for the program that uses it; of the servers, only AzureCloud needs any
+	Dir      string   // the host's folder in Connect; an empty one if not set
 }
 
 // Settings are a backend block's arguments.
@@ -50,14 +52,18 @@ func (c Config) Block() string {
 	return string(file.Bytes())
 }
 
-// Connect opens the backend in this process.
-func (c Config) Connect(t testing.TB, kind backend.Kind) (backend.Backend, error) {
+// Connect opens the backend in this process. Its host has only Env and env, and Dir is also its home.
+func (c Config) Connect(t testing.TB, kind backend.Kind, env ...string) (backend.Backend, error) {
 	t.Helper()
 	settings, err := kind.Schema.Coerce(cty.ObjectVal(c.Settings))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return kind.New(t.Context(), settings)
+	if c.Dir == "" {
+		c.Dir = t.TempDir()
+	}
+	offline := []string{"HOME=" + c.Dir, "USERPROFILE=" + c.Dir, "AWS_EC2_METADATA_DISABLED=true"}
+	return kind.New(t.Context(), host.New(c.Dir, slices.Concat(offline, c.Env, env)), settings)
 }
 
 // oneAtATime serves an emulator whose conditional writes are not atomic, as the real service's are.
