@@ -5,10 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"slices"
-	"strings"
 
-	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine"
 	"loam/internal/engine/plan"
@@ -79,41 +76,30 @@ func (s *session) converge(ctx context.Context, a *applying) diag.List {
 		return diags
 	}
 	request.Unreviewed = a.autoApprove
-	var totals plan.Totals
-	waited := map[string]bool{} // each earlier round's list of deferred resources
-	for round := 1; ; round++ {
+	rounds := &engine.Rounds{}
+	request.Earlier = rounds
+	for {
 		planned, more := s.plan(ctx, p, request)
-		if diags = append(diags, more...); diags.HasErrors() {
-			return diags
+		diags = append(diags, more...)
+		if !diags.HasErrors() {
+			diags = append(diags, rounds.Check(planned)...)
 		}
-		deferred := describeDeferred(planned)
-		if waited[deferred] {
-			return append(diags, diag.Errorf("No progress on deferred changes", "Round %d was applied, and these still wait:\n%s\n"+
-				"What they wait for is unknown in every plan. Make it independent of values that change at each run, such as timestamp().", round-1, deferred)...)
+		if diags.HasErrors() {
+			return append(diags, rounds.Unfinished()...)
 		}
-		waited[deferred] = true
 		s.report(diags)
 		if approved, refusal := s.approve(ctx, a, planned); !approved {
-			return refusal
+			return append(refusal, rounds.Unfinished()...)
 		}
-		if diags = s.apply(ctx, a, p, planned, request.Inputs, &totals); diags.HasErrors() {
-			return diags
+		if diags = s.apply(ctx, a, p, planned, request.Inputs, rounds); diags.HasErrors() {
+			return append(diags, rounds.Unfinished()...)
 		}
-		if deferred == "" {
-			return s.finishApply(p, planned.Mode, totals, diags)
+		if rounds.Done() {
+			return s.finishApply(p, planned.Mode, rounds.Totals(), diags)
 		}
-		s.view().Line(fmt.Sprintf("\nRound %d is complete. Planning what was deferred.\n", round))
+		s.view().Line(fmt.Sprintf("\nRound %d is complete. Planning what was deferred.\n", rounds.Count()))
 		p.state = p.store.State()
-		request.Replace = slices.DeleteFunc(slices.Clone(request.Replace), func(i addr.Instance) bool { return planned.Changes.Of(i.Current()) != nil })
 	}
-}
-
-func describeDeferred(p *plan.Plan) string {
-	var text strings.Builder
-	for _, d := range p.Changes.Deferred() {
-		fmt.Fprintf(&text, "  - %s, for %s\n", d.Addr, d.WaitsOn)
-	}
-	return text.String()
 }
 
 // approve asks whether to apply the plan, unless there is no need to.
@@ -139,8 +125,8 @@ func (s *session) approve(ctx context.Context, a *applying, p *plan.Plan) (bool,
 	return true, nil
 }
 
-// apply carries out one plan, and adds what it did to the totals.
-func (s *session) apply(ctx context.Context, a *applying, p *project, planned *plan.Plan, inputs engine.Inputs, totals *plan.Totals) diag.List {
+// apply carries out one plan, and adds it to the rounds.
+func (s *session) apply(ctx context.Context, a *applying, p *project, planned *plan.Plan, inputs engine.Inputs, rounds *engine.Rounds) diag.List {
 	if diags := s.acceptDoubts(ctx, a, p.store, planned); diags.HasErrors() {
 		return diags
 	}
@@ -154,11 +140,7 @@ func (s *session) apply(ctx context.Context, a *applying, p *project, planned *p
 		diags = append(diags, endRefreshedDoubts(p.store, planned)...)
 	}
 	p.state = applied.State
-	done := applied.Totals
-	*totals = plan.Totals{
-		Import: totals.Import + done.Import, Add: totals.Add + done.Add, Change: totals.Change + done.Change, Destroy: totals.Destroy + done.Destroy,
-		Forget: totals.Forget + done.Forget, Move: totals.Move + done.Move, Read: totals.Read + done.Read, Invoke: totals.Invoke + done.Invoke,
-	}
+	rounds.Add(planned, applied)
 	return diags
 }
 

@@ -56,15 +56,14 @@ func (s *session) applySaved(ctx context.Context, a *applying, path string) diag
 func (s *session) applyOneRound(
 	ctx context.Context, a *applying, p *project, planned *plan.Plan, inputs engine.Inputs, diags diag.List,
 ) diag.List {
-	var totals plan.Totals
-	if diags = append(diags, s.apply(ctx, a, p, planned, inputs, &totals)...); diags.HasErrors() {
+	var rounds engine.Rounds
+	diags = append(diags, s.apply(ctx, a, p, planned, inputs, &rounds)...)
+	diags = append(diags, rounds.Unfinished()...)
+	if diags.HasErrors() {
 		return diags
 	}
-	if deferred := describeDeferred(planned); deferred != "" {
-		diags = append(diags, diag.Warnf("More changes are left", "The saved plan deferred these:\n%s\nPlan and apply again to go on.", deferred)...)
-	}
 	// Wrappers parse the last line, which for a saved plan is "Apply complete!" in every mode.
-	return s.finishApply(p, plan.Normal, totals, diags)
+	return s.finishApply(p, plan.Normal, rounds.Totals(), diags)
 }
 
 // covers reports whether a plan was made with each option that is asked for now. Wrappers often repeat them.

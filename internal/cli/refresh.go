@@ -5,7 +5,7 @@ import (
 	"flag"
 
 	"loam/internal/diag"
-	"loam/internal/engine/plan"
+	"loam/internal/engine"
 )
 
 func refreshCommand() command {
@@ -30,7 +30,7 @@ func refreshCommand() command {
 				if diags = append(diags, more...); diags.HasErrors() {
 					return diags
 				}
-				diags = append(diags, s.apply(ctx, a, p, planned, request.Inputs, &plan.Totals{})...)
+				diags = append(diags, s.apply(ctx, a, p, planned, request.Inputs, &engine.Rounds{})...)
 				if diags = append(diags, s.close()...); diags.HasErrors() {
 					return diags
 				}

@@ -25,6 +25,10 @@ import (
 type Applied struct {
 	State  *state.State
 	Totals plan.Totals // of what was done
+
+	// These are for Rounds.
+	begun, succeeded bool
+	owed             []addr.Instance
 }
 
 // applier carries out a plan. As a source of values it reads the state that it is changing:
@@ -79,7 +83,8 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	}
 	working.HiddenKeys = r.hiddenKeysOf(working)
 	r.report(saveFailed(recorder.Save(working)))
-	return Applied{working, a.totals(schedule, results)}, r.end()
+	diags = r.end()
+	return Applied{State: working, Totals: a.totals(schedule, results), begun: true, succeeded: !diags.HasErrors()}, diags
 }
 
 func saveFailed(err error) diag.List { return diag.FromError("Failed to save the state", err) }

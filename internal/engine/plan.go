@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -31,6 +30,8 @@ type PlanRequest struct {
 	GenerateConfig bool
 	// Unreviewed says that the plan is applied at once, so no one needs telling of checks that wait for the apply.
 	Unreviewed bool
+	// Earlier is the record of the rounds before this one. It may be nil.
+	Earlier *Rounds
 }
 
 // planner is the source of values while planning.
@@ -66,7 +67,7 @@ func (e *Engine) Plan(ctx context.Context, previous *state.State, request PlanRe
 }
 
 func (e *Engine) planWith(ctx context.Context, previous *state.State, request PlanRequest, work func(*planner)) (*plan.Plan, diag.List) {
-	now := time.Now().UTC().Truncate(time.Second)
+	now := request.Earlier.timestamp()
 	r, diags := e.begin(ctx, funcs.Env{Planning: true, PlanTime: now}, previous)
 	if r == nil {
 		return nil, diags

@@ -18,6 +18,9 @@ import (
 
 func (p *planner) planManaged(i *instance) (cty.Value, eval.Status) {
 	s := p.stored[i.Addr.Current()]
+	if s != nil && p.Earlier.changeOf(s.Addr) != nil {
+		return p.carryOver(i, s)
+	}
 	var importing *plan.Importing
 	if s == nil {
 		s = &stored{Entry: state.Entry{Addr: i.Addr.Current(), Object: &state.Object{}}, previous: i.Addr}
@@ -64,6 +67,20 @@ func (p *planner) planManaged(i *instance) (cty.Value, eval.Status) {
 		return cty.NilVal, failure
 	}
 	return i.conclude(change.After)
+}
+
+// carryOver takes an instance as an earlier round left it: it is neither read nor planned again.
+func (p *planner) carryOver(i *instance, s *stored) (cty.Value, eval.Status) {
+	p.load(i, s)
+	s.claimed = true
+	if s.failed || !i.block.Check(i.Addr.Key, i.node.Resource.Preconditions, cty.NilVal) {
+		return cty.NilVal, failure
+	}
+	p.plan.Changes.Add(&plan.Change{
+		Addr: s.Addr, Previous: i.Addr, Provider: i.Provider, CreateBeforeDestroy: s.CreateBeforeDestroy,
+		Before: s.object.Value, After: s.object.Value, BeforeIdentity: s.object.Identity, AfterIdentity: s.object.Identity,
+	})
+	return i.conclude(s.object.Value)
 }
 
 // planChange returns no change where planning failed or was deferred.

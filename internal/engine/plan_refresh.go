@@ -128,7 +128,7 @@ func (p *planner) refreshAhead(running *graph.Group) {
 		}
 		if provider := p.graph.Provider(node.Binding.Config); !waits.Has(provider) && slices.ContainsFunc(node.Deps, waits.Has) {
 			for _, entry := range p.moved.State.Of(resource) {
-				if p.selection.has(entry.Addr.Instance) {
+				if p.selection.has(entry.Addr.Instance) && p.Earlier.changeOf(entry.Addr) == nil {
 					byProvider[node.Binding.Config] = append(byProvider[node.Binding.Config], p.stored[entry.Addr])
 				}
 			}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -36,7 +37,7 @@ func (p *planner) firedTriggers(i *instance, exists bool) (causes []plan.Cause, 
 				source.Resource, value.PathString(value.PathOf(path))))
 			continue
 		}
-		change := p.plan.Changes.Of(source.Current())
+		change := cmp.Or(p.Earlier.changeOf(source.Current()), p.plan.Changes.Of(source.Current()))
 		if source.Key.IsNone() && change == nil && len(path) == 0 {
 			change = p.liveliest(source.AbsResource)
 		} else if change == nil && p.selection.has(source) && !p.wasStored(source.Current()) { // a dropped key fires nothing
@@ -54,12 +55,15 @@ func (p *planner) firedTriggers(i *instance, exists bool) (causes []plan.Cause, 
 	return causes, true
 }
 
-func (p *planner) wasStored(at addr.Object) bool { return p.stored[at] != nil }
+func (p *planner) wasStored(at addr.Object) bool { return p.Earlier.wasStored(at, p.stored[at] != nil) }
 
 // liveliest returns the change of a resource that is most likely to fire a trigger, or nil.
 func (p *planner) liveliest(resource addr.AbsResource) *plan.Change {
 	return p.fired.Get(resource, func() *plan.Change {
 		changes := slices.SortedFunc(slices.Values(p.plan.Changes.OfResource(resource)), func(a, b *plan.Change) int { return a.Addr.Compare(b.Addr) })
+		for index, change := range changes {
+			changes[index] = cmp.Or(p.Earlier.changeOf(change.Addr), change)
+		}
 		index := slices.IndexFunc(changes, func(c *plan.Change) bool { return fires(c, nil) })
 		if index < 0 {
 			index = slices.IndexFunc(changes, func(c *plan.Change) bool { return c.Action == plan.Create && p.wasStored(c.Addr) })

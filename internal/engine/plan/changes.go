@@ -134,6 +134,14 @@ type Totals struct {
 	Import, Add, Change, Destroy, Forget, Move, Read, Invoke int
 }
 
+// Plus adds two counts.
+func (t Totals) Plus(u Totals) Totals {
+	return Totals{
+		Import: t.Import + u.Import, Add: t.Add + u.Add, Change: t.Change + u.Change, Destroy: t.Destroy + u.Destroy,
+		Forget: t.Forget + u.Forget, Move: t.Move + u.Move, Read: t.Read + u.Read, Invoke: t.Invoke + u.Invoke,
+	}
+}
+
 // Totals counts the changes.
 func (c *Changes) Totals() Totals {
 	totals := Totals{Invoke: len(c.Invocations())}

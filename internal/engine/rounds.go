@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/engine/plan"
+)
+
+// Rounds is the record of one apply that takes several plans. The zero value is ready. The loop is:
+//
+//	Plan, with the record in PlanRequest.Earlier and the same request each time
+//	Check the plan, and have it reviewed
+//	Apply it, and Add the round, even if it failed
+//
+// until the record is Done. Whoever stops before that, for any reason, reports what is Unfinished.
+//
+// The law: each instance is planned in one round alone. Later rounds take it as that one left it, and its
+// change still counts for the triggers that name it. So the rounds end as one apply with known values would.
+type Rounds struct {
+	count    int
+	planTime time.Time // of the first round
+	totals   plan.Totals
+
+	changes map[addr.Object]*plan.Change // no-ops too
+	gone    map[addr.Object]bool         // stored at the start, but a refresh found nothing
+
+	waiting []*plan.Deferred // after the last round
+	owed    []addr.Instance  // those of them that must be replaced, though a plan of another run would not know
+	failed  bool
+}
+
+// Count returns the number of rounds that were added.
+func (r *Rounds) Count() int { return r.count }
+
+// Totals counts what all rounds have done.
+func (r *Rounds) Totals() plan.Totals { return r.totals }
+
+// Done reports whether the last round succeeded, and deferred nothing.
+func (r *Rounds) Done() bool { return r.count > 0 && !r.failed && len(r.waiting) == 0 }
+
+// Check refuses a plan that would bring the rounds no nearer to their end, or change an object for the second time.
+func (r *Rounds) Check(p *plan.Plan) diag.List {
+	advances := r.count == 0 || len(p.Changes.Deferred()) == 0
+	for _, change := range p.Changes.All() {
+		earlier := r.changes[change.Addr]
+		switch {
+		case change.Action == plan.NoOp:
+		case earlier == nil:
+			advances = true
+		case earlier.Action != plan.NoOp && change.Addr.Mode == addr.Managed:
+			return diag.Errorf("A later round would undo an earlier one",
+				"An earlier round changed %s, and this one would change it again. A count or for_each reads something "+
+					"that the apply has altered, such as a file. Run the command again to plan from what is there now.", change.Addr)
+		}
+	}
+	if advances {
+		return nil
+	}
+	return diag.Errorf("No progress on deferred changes", "Round %d was applied, and these still wait:\n%s\n"+
+		"Nothing that is left to apply can settle that. Make it independent of values that no plan knows, such as timestamp().",
+		r.count, listDeferred(p.Changes.Deferred()))
+}
+
+// Add records a round.
+func (r *Rounds) Add(p *plan.Plan, applied Applied) {
+	if r.failed = !applied.succeeded; !applied.begun {
+		return
+	}
+	if r.count == 0 {
+		r.planTime, r.changes, r.gone = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]bool{}
+	}
+	r.count++
+	r.totals = r.totals.Plus(applied.Totals)
+	r.waiting, r.owed = p.Changes.Deferred(), applied.owed
+	if len(r.waiting) == 0 {
+		return // no round follows
+	}
+	for _, change := range p.Changes.All() {
+		if r.changes[change.Addr] == nil {
+			r.changes[change.Addr] = change
+		}
+	}
+	for _, drift := range p.Drift {
+		if drift.Action == plan.Delete {
+			r.gone[drift.Addr] = true
+		}
+	}
+}
+
+// Unfinished warns of what the rounds leave to another run, and of what such a run would not find by itself.
+func (r *Rounds) Unfinished() diag.List {
+	var diags diag.List
+	if len(r.waiting) > 0 && !r.failed {
+		diags = diag.Warnf("More changes are left", "These were deferred:\n%s\nPlan and apply again to go on.", listDeferred(r.waiting))
+	}
+	if len(r.owed) > 0 {
+		diags = append(diags, diag.Warnf("Deferred replacements were not made",
+			"These objects were to be replaced in a later round, for a trigger that has now changed or for -replace. "+
+				"No other run will know of that. To make up for it, run:\n  loam apply %s", replaceFlags(r.owed))...)
+	}
+	return diags
+}
+
+// changeOf returns what an earlier round planned for an object, or nil. As all below, it works on a nil record.
+func (r *Rounds) changeOf(at addr.Object) *plan.Change {
+	if r == nil {
+		return nil
+	}
+	return r.changes[at]
+}
+
+// hasBegun reports whether a round has been applied.
+func (r *Rounds) hasBegun() bool { return r != nil && r.count > 0 }
+
+// wasStored tells whether an object was in the state before the first round, given whether it is now.
+func (r *Rounds) wasStored(at addr.Object, isStored bool) bool {
+	if !r.hasBegun() {
+		return isStored
+	}
+	if change := r.changes[at]; change != nil && !r.gone[at] {
+		return change.Action != plan.Create && change.Importing == nil
+	}
+	return isStored || r.gone[at]
+}
+
+// timestamp is the value of plantimestamp(), which all rounds share.
+func (r *Rounds) timestamp() time.Time {
+	if r.hasBegun() {
+		return r.planTime
+	}
+	return time.Now().UTC().Truncate(time.Second)
+}
+
+func listDeferred(all []*plan.Deferred) string {
+	var text strings.Builder
+	for _, d := range all {
+		fmt.Fprintf(&text, "  - %s, for %s\n", d.Addr, d.WaitsOn)
+	}
+	return text.String()
+}
+
+func replaceFlags(instances []addr.Instance) string {
+	var flags []string
+	for _, at := range instances {
+		flags = append(flags, "-replace='"+at.String()+"'")
+	}
+	return strings.Join(slices.Compact(flags), " ")
+}
