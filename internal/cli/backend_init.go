@@ -110,7 +110,7 @@ func (s *session) backendOverrides(kind backend.Kind, overrides []string) (bodie
 			bodies, diags = append(bodies, body), append(diags, more...)
 		} else if override != "" {
 			// These files hold credentials, so they are read by a loader whose lines no message quotes.
-			file, more := config.NewLoader(config.DiskFiles()).File(override)
+			file, more := config.NewLoader(config.DiskFiles(s.host)).File(override)
 			bodies, diags = append(bodies, file.Body), append(diags, more...)
 		}
 	}

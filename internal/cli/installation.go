@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"loam/internal/addr"
@@ -24,7 +23,7 @@ type installation struct {
 // openInstallation reads the CLI configuration, the lock file and modules.json. Downloads are told to report.
 func openInstallation(h host.Host, rootDir, dataDir string, mode modules.Mode, report func(line string)) (*installation, diag.List) {
 	settings, diags := cliconfig.Load(h)
-	running := plugin.NewFactory(plugin.Options{Environ: os.Environ()})
+	running := plugin.NewFactory(plugin.Options{Host: h})
 	if diags = append(diags, diag.FromError("Invalid TF_REATTACH_PROVIDERS", running.Err())...); diags.HasErrors() {
 		return nil, diags
 	}

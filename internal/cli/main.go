@@ -17,6 +17,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/graph"
 	"loam/internal/host"
+	"loam/internal/lang/config"
 )
 
 // The exit codes.
@@ -64,6 +65,8 @@ func (s *session) dispatch(ctx context.Context, args []string) diag.List {
 		return diags
 	}
 	s.host, _ = host.OfProcess() // without a folder, the first file that is read gives the better error
+	s.files = config.NewLoader(config.DiskFiles(s.host))
+	s.disk = s.files
 	c, args, found := findCommand(args)
 	switch {
 	case !found && len(args) == 0:

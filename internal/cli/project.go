@@ -104,7 +104,7 @@ func (s *session) newProviders(installed *installation) *plugin.Factory {
 	options := plugin.Options{
 		Locate:  installed.locate,
 		Builtin: map[addr.Provider]provider.Factory{addr.Builtin(): builtin.Factory(s.readRemoteState)},
-		Environ: os.Environ(),
+		Host:    s.host,
 		Log:     s.providerLogger(),
 	}
 	if cache, err := os.UserCacheDir(); err == nil && !noShortcuts() {
@@ -122,7 +122,7 @@ func (s *session) newProviders(installed *installation) *plugin.Factory {
 
 func (s *session) newEngine(tree *config.Tree, installed *installation) *engine.Engine {
 	return &engine.Engine{
-		Config: tree, Providers: s.newProviders(installed), Events: s.events(), Log: s.log, Mask: &s.mask,
+		Config: tree, Providers: s.newProviders(installed), Events: s.events(), Host: s.host, Log: s.log, Mask: &s.mask,
 		Parallelism: s.parallelism, Workspace: s.workspace(), OriginalDir: s.originalDir, NoShortcuts: noShortcuts(),
 	}
 }

@@ -45,7 +45,7 @@ type session struct {
 }
 
 func newSession() *session {
-	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(), files: config.NewLoader(config.DiskFiles())}
+	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(), files: config.NewLoader(config.DiskFiles(host.Host{}))}
 	s.disk = s.files
 	s.originalDir, _ = os.Getwd() // without one, the first file that is read gives the better error
 	s.log = newLogger(s.stderr, &s.mask)

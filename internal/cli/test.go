@@ -81,7 +81,7 @@ func (r *testRun) load(ctx context.Context) (suite *moduletest.Suite, in *instal
 		return nil, nil, diags
 	}
 	suite = &moduletest.Suite{Verbose: r.verbose, Parallelism: r.parallelism, Workspace: r.workspace(), OriginalDir: r.originalDir, Keep: r.keepState}
-	suite.Log, suite.Mask = r.log, &r.mask
+	suite.Host, suite.Log, suite.Mask = r.host, r.log, &r.mask
 	if suite.Given, more = r.testValues(); fails(more) {
 		return nil, nil, diags
 	}

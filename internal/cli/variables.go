@@ -140,7 +140,7 @@ func (s *session) variable(ctx context.Context, v *config.Variable) (cty.Value, 
 func (s *session) treeOptions(ctx context.Context) config.TreeOptions {
 	return config.TreeOptions{
 		Inputs:    func(v *config.Variable) (cty.Value, diag.List) { return s.variable(ctx, v) },
-		Functions: funcs.Table(funcs.Env{BaseDir: ".", Planning: true, Optimize: expr.Optimize}),
+		Functions: funcs.Table(funcs.Env{Host: s.host, Planning: true, Optimize: expr.Optimize}),
 		Optimize:  expr.Optimize,
 		Workspace: s.workspace(),
 		WorkDir:   s.originalDir,

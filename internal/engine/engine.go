@@ -19,6 +19,7 @@ import (
 	"loam/internal/engine/eval"
 	"loam/internal/engine/event"
 	"loam/internal/graph"
+	"loam/internal/host"
 	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/provider/schema"
@@ -32,6 +33,7 @@ const DefaultParallelism = 10
 type Engine struct {
 	Config      *config.Tree
 	Providers   provider.Factory
+	Host        host.Host    // for path.cwd, functions and provisioners
 	Events      event.Sink   // may be nil
 	Log         hclog.Logger // may be nil
 	Parallelism int

@@ -13,6 +13,7 @@ import (
 	"loam/internal/engine"
 	"loam/internal/engine/event"
 	"loam/internal/engine/plan"
+	"loam/internal/host"
 	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/provider/builtin"
@@ -117,7 +118,7 @@ func newFixture(t *testing.T, events event.Sink) *fixture {
 	providers := plugin.NewFactory(plugin.Options{
 		Locate:  func(addr.Provider) (plugin.Package, error) { return plugin.Package{Path: program}, nil },
 		Builtin: map[addr.Provider]provider.Factory{addr.Builtin(): builtin.Factory(nil)},
-		Environ: append(os.Environ(), "FAKE_CLOUD_DIR="+string(f.cloud)),
+		Host:    host.New("", append(os.Environ(), "FAKE_CLOUD_DIR="+string(f.cloud))),
 	})
 	t.Cleanup(providers.Close)
 	f.engine = &engine.Engine{Config: tree, Providers: providers, Events: events}

@@ -28,7 +28,7 @@ type provisionStep struct {
 }
 
 func (r *run) evaluateProvisioner(p *config.Provisioner, scope *hcl.EvalContext) (provisionStep, diag.List) {
-	step := provisionStep{Provisioner: provision.Lookup(p.Type)}
+	step := provisionStep{Provisioner: provision.Lookup(r.Host, p.Type)}
 	if step.Provisioner == nil {
 		return step, diag.ErrorAt(p.Range, "Unknown provisioner", "There is no provisioner %q. Use local-exec, remote-exec or file.", p.Type)
 	}

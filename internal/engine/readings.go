@@ -68,7 +68,7 @@ func (l *readingLog) check(reading plan.Reading) error {
 
 // watch returns nil where the code loops over an ephemeral value, which could then reach a function without its mark.
 func (r *run) watch(in *config.Namespace, code config.Code, scope *hcl.EvalContext, see func(funcs.Reading) error) *funcs.Watch {
-	w := &funcs.Watch{Table: r.functionsOf(in.Module), BaseDir: r.env.BaseDir, Optimize: expr.Optimize, See: see}
+	w := &funcs.Watch{Table: r.functionsOf(in.Module), Host: r.Host, Optimize: expr.Optimize, See: see}
 	for _, input := range code.LoopInputs() {
 		v := loopInput(input, scope)
 		if value.Has(v, value.Ephemeral) {
@@ -167,7 +167,7 @@ func (r *run) readNoted() {
 }
 
 func (r *run) disk() *funcs.Watch {
-	return &funcs.Watch{Table: r.functionsOf(r.Config.Module), BaseDir: r.env.BaseDir}
+	return &funcs.Watch{Table: r.functionsOf(r.Config.Module), Host: r.Host}
 }
 
 // noting returns a scope for looking ahead at provisioners. They run at apply, and are not held to what they would read now.

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -55,7 +54,7 @@ func (e *Engine) begin(ctx context.Context, env funcs.Env, states ...*state.Stat
 	if diags = append(diags, graphDiags...); diags.HasErrors() {
 		return nil, diags
 	}
-	env.BaseDir = "."
+	env.Host = e.Host
 	r := &run{Engine: e, ctx: ctx, calls: context.WithoutCancel(ctx), schemas: schemas, env: env, workers: graph.NewPool(e.parallelism())}
 	r.mask = cmp.Or(e.Mask, &addr.Mask{})
 	for _, s := range states {
@@ -85,10 +84,7 @@ func (r *run) evaluate(options eval.Options) {
 	r.checks = &checkLog{}
 	options.Graph, options.Functions, options.Report, options.Checked = r.graph, r.functionsOf, r.report, r.checks.record
 	options.Workspace, options.Mask, options.NoShortcuts = cmp.Or(r.Workspace, "default"), r.mask, r.NoShortcuts
-	options.WorkingDir, _ = os.Getwd() // without one, the files would not have loaded
-	if r.OriginalDir != "" {
-		options.WorkingDir = r.OriginalDir
-	}
+	options.WorkingDir = cmp.Or(r.OriginalDir, r.Host.Dir())
 	if r.Overrides != nil {
 		options.StandIn = r.Overrides.Module
 	}

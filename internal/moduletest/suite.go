@@ -15,6 +15,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine"
+	"loam/internal/host"
 	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/state"
@@ -39,6 +40,7 @@ type Suite struct {
 	Files     []*File
 	Root      *config.Tree // the module under test
 	Providers provider.Factory
+	Host      host.Host
 	Report    Reporter
 	Log       hclog.Logger // may be nil
 	Mask      *addr.Mask   // learns the keys that no report may show

@@ -41,7 +41,7 @@ func (t *trial) start(ctx context.Context) diag.List {
 	t.standIns = newStandIns(t)
 	t.engine = &engine.Engine{
 		Config: t.Config, Providers: t.standIns, Overrides: t.standIns, RefuseDeferral: true, Testing: true,
-		Parallelism: t.Parallelism, Workspace: t.Workspace, OriginalDir: t.OriginalDir, Log: t.Log, Mask: t.Mask,
+		Parallelism: t.Parallelism, Workspace: t.Workspace, OriginalDir: t.OriginalDir, Host: t.Host, Log: t.Log, Mask: t.Mask,
 	}
 	var diags diag.List
 	if t.schemas, diags = t.engine.Schemas(ctx, t.ledger.State()); diags.HasErrors() {

@@ -36,7 +36,7 @@ type fileVariable struct {
 type unavailable struct{}
 
 func newFileScope(s *Suite, f *File) *fileScope {
-	return &fileScope{suite: s, file: f, functions: funcs.Table(funcs.Env{BaseDir: ".", Optimize: expr.Optimize})}
+	return &fileScope{suite: s, file: f, functions: funcs.Table(funcs.Env{Host: s.Host, Optimize: expr.Optimize})}
 }
 
 // variable returns what the file sets, or else what is given from outside, read as the fallback's type.

@@ -8,6 +8,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/engine/lifecycle"
 	"loam/internal/engine/plan"
+	"loam/internal/host"
 	"loam/internal/provider/plugin"
 	"loam/internal/test/testenv"
 )
@@ -17,8 +18,8 @@ func TestGeneratedConfigurationFitsTheAWSProvider(t *testing.T) {
 	ctx, aws := t.Context(), addr.Provider{Host: addr.TerraformHost, Namespace: "hashicorp", Type: "aws"}
 	path := testenv.ProviderPath(t, testenv.RealMirror(t), aws.String())
 	factory := plugin.NewFactory(plugin.Options{
-		Locate:  func(addr.Provider) (plugin.Package, error) { return plugin.Package{Path: path}, nil },
-		Environ: []string{"AWS_ENDPOINT_URL=" + testenv.Moto(t), "AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "HOME=" + t.TempDir()},
+		Locate: func(addr.Provider) (plugin.Package, error) { return plugin.Package{Path: path}, nil },
+		Host:   host.New("", []string{"AWS_ENDPOINT_URL=" + testenv.Moto(t), "AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "HOME=" + t.TempDir()}),
 	})
 	t.Cleanup(factory.Close)
 	must := func(diags diag.List) {

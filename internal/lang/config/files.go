@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loam/internal/host"
 	"loam/internal/host/textfile"
 )
 
@@ -20,25 +21,52 @@ type Files interface {
 	Resolve(dir string) (string, error)
 }
 
-// DiskFiles returns the files of this machine.
-func DiskFiles() Files { return disk{} }
+// DiskFiles returns the files of this machine. Relative paths start in the host's folder, and stay relative.
+func DiskFiles(h host.Host) Files { return disk{h} }
 
-type disk struct{}
+type disk struct{ host.Host }
 
-func (disk) List(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
+func (d disk) List(dir string) ([]string, error) {
+	entries, err := os.ReadDir(d.Path(dir))
 	var names []string
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			names = append(names, entry.Name())
 		}
 	}
-	return names, err
+	return names, d.AsGiven(dir, err)
 }
 
-func (disk) Read(path string) ([]byte, error) { return textfile.Read(path) }
+func (d disk) Read(path string) ([]byte, error) {
+	text, err := textfile.Read(d.Path(path))
+	return text, d.AsGiven(path, err)
+}
 
-func (disk) Resolve(dir string) (string, error) { return filepath.EvalSymlinks(dir) }
+// Resolve keeps a path relative unless a link on its way is absolute, since the result becomes path.module.
+func (d disk) Resolve(dir string) (string, error) {
+	if filepath.IsAbs(dir) {
+		return filepath.EvalSymlinks(dir)
+	}
+	if _, err := os.Stat(d.Path(dir)); err != nil { // a loop of links ends here
+		return "", d.AsGiven(dir, err)
+	}
+	resolved := "."
+	for name := range strings.SplitSeq(filepath.ToSlash(dir), "/") {
+		parent := resolved
+		resolved = filepath.Join(parent, name)
+		target, err := os.Readlink(d.Path(resolved))
+		if err != nil {
+			continue // it is no link
+		}
+		if !filepath.IsAbs(target) {
+			target = parent + string(filepath.Separator) + target
+		}
+		if resolved, err = d.Resolve(target); err != nil {
+			return "", err
+		}
+	}
+	return resolved, nil
+}
 
 // folderNote names an entry of a snapshot that is no file. It stands for a folder that the files'
 // paths do not reveal, an empty or a linked one, and holds the folder's resolved path.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"loam/internal/host"
 	"loam/internal/lang/config"
 )
 
@@ -31,7 +32,8 @@ func TestWhichFilesCount(t *testing.T) {
 }
 
 func TestSnapshotLoadsTheSameTree(t *testing.T) {
-	t.Chdir(t.TempDir())
+	dir := t.TempDir()
+	t.Chdir(dir)
 	if err := errors.Join(
 		os.Mkdir("real", 0o700), os.Mkdir("empty", 0o700), os.Symlink("real", "link"),
 		os.WriteFile("main.tf", []byte("\xef\xbb\xbfmodule \"e\" { source = \"./empty\" }\r\nmodule \"l\" { source = \"./link\" }\r\n"), 0o600),
@@ -40,7 +42,8 @@ func TestSnapshotLoadsTheSameTree(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	disk := config.NewLoader(config.DiskFiles())
+	t.Chdir(t.TempDir())
+	disk := config.NewLoader(config.DiskFiles(host.New(dir, nil)))
 	_, diags := disk.File("secret.tfvars")
 	equal(t, "the errors", len(diags), 0)
 	for _, loader := range []func() *config.Loader{

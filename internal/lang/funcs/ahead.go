@@ -48,7 +48,7 @@ func (w *Watch) aheadFunctions(secret bool) functionTable {
 	if w.isAhead {
 		return nil
 	}
-	ahead := &Watch{Table: w.Table, BaseDir: w.BaseDir, Optimize: w.Optimize, LookAhead: true, isAhead: true}
+	ahead := &Watch{Table: w.Table, Host: w.Host, Optimize: w.Optimize, LookAhead: true, isAhead: true}
 	ahead.See = func(reading Reading) error {
 		reading.Partial = true
 		return w.See(reading)

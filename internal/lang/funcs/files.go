@@ -9,34 +9,30 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/mitchellh/go-homedir"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"loam/internal/host"
 )
 
 // files reads the disk for functions.
-type files struct{ base string }
+type files struct{ host host.Host }
 
-func absolutePath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	return filepath.ToSlash(path), err
-}
+func (f files) absolute(path string) string { return filepath.ToSlash(f.host.Abs(path)) }
 
-// locate expands ~ and starts a relative path at the base.
-func (f files) locate(path string) (string, error) {
-	path, err := homedir.Expand(path)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(f.base, path)
+// at runs an operation on the file that a path names, which may start with ~. Errors keep a relative path relative.
+func at[T any](h host.Host, path string, operation func(string) (T, error)) (result T, err error) {
+	path, err = h.ExpandHome(path)
+	if err != nil {
+		return result, err
 	}
-	return filepath.Clean(path), err
+	path = filepath.Clean(path)
+	result, err = operation(h.Path(path))
+	return result, h.AsGiven(path, err)
 }
 
 func (f files) read(path string) ([]byte, error) {
-	located, err := f.locate(path)
-	if err != nil {
-		return nil, function.NewArgError(0, err)
-	}
-	content, err := os.ReadFile(located)
+	content, err := at(f.host, path, os.ReadFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, function.NewArgErrorf(0, "no file exists at %q. Functions read files while planning; "+
 			"if a resource creates this one, use an attribute of that resource instead", path)
@@ -61,33 +57,29 @@ func (f files) base64(path string) (string, error) {
 }
 
 func (f files) hash(path string, d digest) (string, error) {
-	located, err := f.locate(path)
-	if err != nil {
-		return "", err
-	}
-	file, err := os.Open(located)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return d.of(file)
+	return at(f.host, path, func(located string) (string, error) {
+		file, err := os.Open(located)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		return d.of(file)
+	})
 }
 
 func (f files) existsFunc() function.Function {
 	return function.New(fixed("Tells whether a file exists.", cty.Bool, params{param("path", cty.String)}, func(args []cty.Value) (cty.Value, error) {
-		located, err := f.locate(args[0].AsString())
-		if err != nil {
-			return cty.NilVal, err
-		}
-		switch info, err := os.Stat(located); {
+		path := args[0].AsString()
+		info, err := at(f.host, path, os.Stat)
+		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return cty.False, nil
 		case err != nil:
 			return cty.NilVal, err
 		case info.IsDir():
-			return cty.NilVal, fmt.Errorf("%q is a directory, not a file", located)
+			return cty.NilVal, fmt.Errorf("%q is a directory, not a file", path)
 		case !info.Mode().IsRegular():
-			return cty.NilVal, fmt.Errorf("%q is a device, pipe or socket, not a regular file", located)
+			return cty.NilVal, fmt.Errorf("%q is a device, pipe or socket, not a regular file", path)
 		}
 		return cty.True, nil
 	}))
@@ -97,20 +89,20 @@ func (f files) setFunc() function.Function {
 	const description = "Lists the files that match a pattern, relative to a folder."
 	in := params{param("path", cty.String), param("pattern", cty.String)}
 	return function.New(fixed(description, cty.Set(cty.String), in, func(args []cty.Value) (cty.Value, error) {
-		dir := args[0].AsString()
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(f.base, dir)
-		}
+		dir := filepath.Clean(args[0].AsString())
 		pattern := filepath.Join(dir, args[1].AsString())
-		matches, err := doublestar.FilepathGlob(pattern)
+		// The host's folder stays out of the pattern, where a [ or a * in its name would match.
+		base, rest := doublestar.SplitPattern(filepath.ToSlash(pattern))
+		matches, err := doublestar.Glob(os.DirFS(f.host.Path(base)), rest)
 		if err != nil {
 			return cty.NilVal, fmt.Errorf("cannot match %q: %w", pattern, err)
 		}
 		var names []cty.Value
 		for _, match := range matches {
-			info, statErr := os.Stat(match)
+			match = filepath.Join(base, match)
+			info, statErr := os.Stat(f.host.Path(match))
 			name, err := filepath.Rel(dir, match)
-			if err = errors.Join(statErr, err); err != nil {
+			if err = errors.Join(f.host.AsGiven(match, statErr), err); err != nil {
 				return cty.NilVal, err
 			}
 			if info.Mode().IsRegular() {

@@ -15,16 +15,17 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/mitchellh/go-homedir"
 	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"loam/internal/host"
 )
 
 // Env is all that functions know of the run that calls them.
 type Env struct {
-	BaseDir  string                       // relative file names start here
+	Host     host.Host                    // relative file names start in its folder
 	Planning bool                         // timestamp, uuid and bcrypt are unknown
 	PlanTime time.Time                    // plantimestamp, unknown if zero
 	Console  bool                         // adds type
@@ -62,7 +63,7 @@ func Signatures() map[string]function.Function {
 
 // builtins defines each function. Templates call into table, once it has been filled.
 func builtins(env Env, table map[string]function.Function) map[string]function.Function {
-	disk := files{base: env.BaseDir}
+	disk := files{env.Host}
 	templates := newRenderer(disk, table, env.Optimize)
 	all := map[string]function.Function{
 		"abs":      stdlib.AbsoluteFunc,
@@ -142,14 +143,14 @@ func builtins(env Env, table map[string]function.Function) map[string]function.F
 		"yamldecode":       ctyyaml.YAMLDecodeFunc.WithNewDescriptions("Reads a value from YAML.", []string{""}),
 		"yamlencode":       ctyyaml.YAMLEncodeFunc.WithNewDescriptions("Writes a value as YAML.", []string{""}),
 
-		"abspath":        stringFunc("Makes a path absolute, with forward slashes.", "path", absolutePath),
+		"abspath":        stringFunc("Makes a path absolute, with forward slashes.", "path", infallible(disk.absolute)),
 		"basename":       stringFunc("Returns the last part of a path.", "path", infallible(filepath.Base)),
 		"dirname":        stringFunc("Returns a path without its last part.", "path", infallible(filepath.Dir)),
 		"file":           stringFunc("Reads a file of UTF-8 text.", "path", disk.text),
 		"filebase64":     stringFunc("Reads a file as Base64.", "path", disk.base64),
 		"fileexists":     disk.existsFunc(),
 		"fileset":        disk.setFunc(),
-		"pathexpand":     stringFunc("Replaces a leading ~ with the home folder.", "path", homedir.Expand),
+		"pathexpand":     stringFunc("Replaces a leading ~ with the home folder.", "path", env.Host.ExpandHome),
 		"templatefile":   templates.fileFunc(nesting{}),
 		"templatestring": templates.stringFunc(nesting{}),
 

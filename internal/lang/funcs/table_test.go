@@ -14,12 +14,14 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
+	"loam/internal/host"
 	"loam/internal/lang/funcs"
 	"loam/internal/value"
 )
 
 func newContext(env funcs.Env) *hcl.EvalContext {
-	env.BaseDir, env.Console = "testdata", true
+	process, _ := host.OfProcess()
+	env.Host, env.Console = process.In("testdata"), true
 	return &hcl.EvalContext{Functions: funcs.Table(env), Variables: map[string]cty.Value{"local": cty.ObjectVal(map[string]cty.Value{
 		"u":      cty.DynamicVal,
 		"us":     cty.UnknownVal(cty.String),

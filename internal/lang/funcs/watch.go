@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"loam/internal/host"
 	"loam/internal/value"
 )
 
@@ -61,7 +62,7 @@ func PathCount(name string) int {
 // Watch reports the readings that expressions make. It is safe for concurrent use.
 type Watch struct {
 	Table    map[string]function.Function // from Table
-	BaseDir  string
+	Host     host.Host
 	Optimize func(hcl.Expression) hcl.Expression // as in Env
 	// See is told each reading. Its error fails the call, and neither try nor can forgives it.
 	See    func(Reading) error
@@ -93,8 +94,7 @@ func (w *Watch) Probe(name string, paths []string) (reading Reading, ok bool) {
 var errStream = errors.New("looking ahead must not use up a pipe or a device")
 
 func (w *Watch) isStream(path string) bool {
-	located, _ := files{w.BaseDir}.locate(path) // the call meets the same error
-	info, err := os.Stat(located)
+	info, err := at(w.Host, path, os.Stat)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
@@ -103,7 +103,7 @@ func (w *Watch) Functions() map[string]function.Function { return w.functions(w.
 
 func (w *Watch) functions(secret bool) map[string]function.Function {
 	watched := map[string]function.Function{}
-	templates := newRenderer(files{w.BaseDir}, w.Table, w.Optimize)
+	templates := newRenderer(files{w.Host}, w.Table, w.Optimize)
 	templates.root = templates.root.NewChild()
 	templates.root.Functions = watched
 	templates.read = func(path string, vars cty.Value) (string, error) { return w.template(path, vars, secret) }
@@ -207,7 +207,7 @@ func (w *Watch) template(path string, vars cty.Value, secret bool) (string, erro
 	if w.isAhead && w.isStream(path) {
 		return "", errStream
 	}
-	text, err := files{w.BaseDir}.text(path)
+	text, err := files{w.Host}.text(path)
 	reading := Reading{Function: "templatefile", Paths: []string{path}, Secret: secret, Partial: err != nil || !vars.IsWhollyKnown()}
 	if err == nil {
 		reading.Result = digestOf(cty.StringVal(text))

@@ -29,19 +29,18 @@ type schemaCache struct{ dir, note string } // zero where there is no cache
 const keptSchemas, keptNotes = 32, 4096
 
 func cacheFor(options Options, pkg Package) schemaCache {
-	folder, err := filepath.Abs(options.Dir)
-	if options.CacheDir == "" || pkg.Hash == "" || err != nil {
+	if options.CacheDir == "" || pkg.Hash == "" {
 		return schemaCache{}
 	}
 	variables := map[string]string{}
-	for _, setting := range options.Environ {
+	for _, setting := range options.Host.Environ() {
 		name, text, _ := strings.Cut(setting, "=")
 		variables[name] = text
 	}
 	for _, bookkeeping := range []string{"_", "OLDPWD", "SHLVL"} { // a shell changes these by itself
 		delete(variables, bookkeeping)
 	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", pkg.Hash, folder, variables))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", pkg.Hash, options.Host.Dir(), variables))
 	return schemaCache{options.CacheDir, filepath.Join(options.CacheDir, fmt.Sprintf("%x.note", digest))}
 }
 

@@ -7,20 +7,20 @@ import (
 	"strings"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 )
 
-// providerEnviron is the user's environment, since the programs that a provider starts inherit all of it.
+// providerHost keeps the user's environment, since the programs that a provider starts inherit all of it.
 // A provider that can start none also has its logs switched off: formatting them for nobody is most of its work.
-func providerEnviron(environ []string, p addr.Provider, program string) []string {
-	if slices.ContainsFunc(environ, asksForLogs) || mayStartPrograms(program) {
-		return environ
+func providerHost(h host.Host, p addr.Provider, program string) host.Host {
+	if slices.ContainsFunc(h.Environ(), asksForLogs) || mayStartPrograms(program) {
+		return h
 	}
-	environ = slices.Clone(environ)
 	own := "PROVIDER_" + strings.ToUpper(strings.ReplaceAll(p.Type, "-", "_"))
 	for _, logger := range []string{"SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", own} {
-		environ = append(environ, "TF_LOG_"+logger+"=off")
+		h = h.With("TF_LOG_"+logger, "off")
 	}
-	return environ
+	return h
 }
 
 // mayStartPrograms is false only for a Go program whose table of function names lacks each function that starts one:
@@ -37,13 +37,4 @@ func mayStartPrograms(path string) bool {
 func asksForLogs(setting string) bool {
 	name, level, _ := strings.Cut(setting, "=")
 	return strings.HasPrefix(name, "TF_LOG") && name != "TF_LOG_PATH" && level != "" && !strings.EqualFold(level, "off")
-}
-
-func getenv(environ []string, name string) string {
-	for _, setting := range slices.Backward(environ) {
-		if text, ok := strings.CutPrefix(setting, name+"="); ok {
-			return text
-		}
-	}
-	return ""
 }

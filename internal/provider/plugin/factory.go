@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 	"loam/internal/provider"
 	"loam/internal/provider/plugin/wire"
 	"loam/internal/provider/schema"
@@ -29,8 +30,7 @@ type Package struct {
 type Options struct {
 	Locate  func(addr.Provider) (Package, error) // asked once for each provider
 	Builtin map[addr.Provider]provider.Factory
-	Dir     string   // the providers' working directory, if not Loam's
-	Environ []string // the providers' whole environment
+	Host    host.Host // providers start in its folder, with its environment
 	Log     hclog.Logger
 
 	CacheDir    string // for schemas
@@ -54,12 +54,12 @@ type Factory struct {
 
 // source is what is known of one provider. All but spare is immutable after once.
 type source struct {
-	once    sync.Once
-	pkg     Package
-	environ []string
-	schema  *schema.Provider
-	err     error
-	spare   chan *connection // the process that served the schema, until Start takes it
+	once   sync.Once
+	pkg    Package
+	host   host.Host // of its processes
+	schema *schema.Provider
+	err    error
+	spare  chan *connection // the process that served the schema, until Start takes it
 }
 
 // NewFactory starts nothing yet.
@@ -68,7 +68,7 @@ func NewFactory(options Options) *Factory {
 		options.Log = hclog.New(&hclog.LoggerOptions{Level: hclog.Off})
 	}
 	f := &Factory{options: options, sources: map[addr.Provider]*source{}, open: map[*connection]bool{}}
-	f.servers, f.reattachErr = parseReattach(getenv(options.Environ, "TF_REATTACH_PROVIDERS"))
+	f.servers, f.reattachErr = parseReattach(options.Host.Getenv("TF_REATTACH_PROVIDERS"))
 	return f
 }
 
@@ -139,7 +139,8 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 		if s.pkg, err = f.options.Locate(p); err != nil {
 			return err
 		}
-		s.environ = providerEnviron(f.options.Environ, p, s.pkg.Path)
+		s.pkg.Path = f.options.Host.Abs(s.pkg.Path)
+		s.host = providerHost(f.options.Host, p, s.pkg.Path)
 	}
 	cache := cacheFor(f.options, s.pkg)
 	if raw, ok := cache.read(); ok {
@@ -172,9 +173,9 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 // connect starts a process, or attaches to one.
 func (f *Factory) connect(p addr.Provider, s *source) (conn *connection, err error) {
 	if running, reattached := f.servers[p]; reattached {
-		conn, err = running.attach()
+		conn, err = running.attach(f.options.Host)
 	} else {
-		conn, err = launch(s.pkg.Path, s.environ, f.options)
+		conn, err = launch(s.pkg.Path, s.host, f.options)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("starting provider %s: %w", p, err)

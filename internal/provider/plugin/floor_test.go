@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 	"loam/internal/provider/plugin/wire"
 	"loam/internal/test/testenv"
 )
@@ -17,7 +18,7 @@ import (
 func BenchmarkFloor(b *testing.B) {
 	null := addr.Provider{Host: "registry.terraform.io", Namespace: "hashicorp", Type: "null"}
 	path := testenv.ProviderPath(b, testenv.RealMirror(b), null.String())
-	f := NewFactory(Options{Environ: os.Environ(), Locate: func(addr.Provider) (Package, error) { return Package{Path: path}, nil }})
+	f := NewFactory(Options{Host: host.New("", os.Environ()), Locate: func(addr.Provider) (Package, error) { return Package{Path: path}, nil }})
 	defer f.Close()
 	started, err := f.Start(b.Context(), null)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider"
 	"loam/internal/provider/plugin"
 	"loam/internal/provider/schema"
@@ -47,7 +48,7 @@ type running struct {
 func start(t *testing.T, p addr.Provider, environ ...string) running {
 	t.Helper()
 	r := running{t: t, cloud: cloud.Cloud(t.TempDir())}
-	r.factory = newFactory(t, plugin.Options{Environ: append(environ, "FAKE_CLOUD_DIR="+string(r.cloud))})
+	r.factory = newFactory(t, plugin.Options{Host: host.New("", append(environ, "FAKE_CLOUD_DIR="+string(r.cloud)))})
 	r = launch(r, p)
 	r.configure()
 	return r

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/protoadapt"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 	"loam/internal/provider/plugin/wire"
 	"loam/internal/test/testenv"
 )
@@ -35,9 +36,9 @@ func TestOnlyAProviderThatStartsNothingHasItsLogsSwitchedOff(t *testing.T) {
 		{"testdata/v1.schema", "A=1", false},
 	} {
 		given := strings.Fields(test.given)
-		got := providerEnviron(given, addr.Provider{Type: "google-beta"}, test.program)
-		if test.off && getenv(got, "TF_LOG_PROVIDER_GOOGLE_BETA") != "off" || !test.off && !slices.Equal(got, given) {
-			t.Errorf("%s with %q gets %q", test.program, given, got)
+		got := providerHost(host.New("", given), addr.Provider{Type: "google-beta"}, test.program)
+		if test.off && got.Getenv("TF_LOG_PROVIDER_GOOGLE_BETA") != "off" || !test.off && !slices.Equal(got.Environ(), given) {
+			t.Errorf("%s with %q gets %q", test.program, given, got.Environ())
 		}
 	}
 }
@@ -66,7 +67,7 @@ func TestParseReattach(t *testing.T) {
 		t.Errorf("got %v, %v", slices.Collect(maps.Keys(servers)), err)
 	}
 	for _, bad := range []string{`{`, `{"a/b/c/d": ` + server + `}`, `{"a": {"Protocol": "netrpc"}}`, `{"a": {"Protocol": "grpc"}}`} {
-		f := NewFactory(Options{Environ: []string{"TF_REATTACH_PROVIDERS=" + bad}})
+		f := NewFactory(Options{Host: host.New("", []string{"TF_REATTACH_PROVIDERS=" + bad})})
 		if _, err := f.Schema(t.Context(), addr.Provider{}); err == nil || !strings.Contains(err.Error(), "TF_REATTACH_PROVIDERS is invalid") {
 			t.Errorf("%s: got %v", bad, err)
 		}

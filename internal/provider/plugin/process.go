@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	goplugin "github.com/hashicorp/go-plugin"
+
+	"loam/internal/host"
 )
 
 const (
@@ -27,14 +27,9 @@ type process struct {
 	stopped chan struct{}
 }
 
-func launch(path string, environ []string, options Options) (*connection, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
+func launch(path string, h host.Host, options Options) (*connection, error) {
 	p := &process{cmd: exec.Command(path), stopped: make(chan struct{})}
-	// go-plugin appends each process's own certificate, so processes must not share the slice.
-	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = options.Dir, slices.Clone(environ), isolate(options.Interactive)
+	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = h.Dir(), h.Environ(), isolate(options.Interactive)
 	p.plugin = goplugin.NewClient(&goplugin.ClientConfig{
 		HandshakeConfig: goplugin.HandshakeConfig{
 			MagicCookieKey:   "TF_PLUGIN_MAGIC_COOKIE",
@@ -42,7 +37,7 @@ func launch(path string, environ []string, options Options) (*connection, error)
 		},
 		VersionedPlugins: map[int]goplugin.PluginSet{5: {}, 6: {}},
 		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
-		AutoMTLS:         getenv(environ, "TF_DISABLE_PLUGIN_TLS") == "",
+		AutoMTLS:         h.Getenv("TF_DISABLE_PLUGIN_TLS") == "",
 		Cmd:              p.cmd,
 		SkipHostEnv:      true,
 		StartTimeout:     startTimeout,
@@ -53,7 +48,8 @@ func launch(path string, environ []string, options Options) (*connection, error)
 	started := make(chan error)
 	go p.parent(started)
 	var protocol goplugin.ClientProtocol
-	if err = <-started; err == nil {
+	err := <-started
+	if err == nil {
 		protocol, err = p.plugin.Client()
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider"
 	"loam/internal/provider/plugin"
 	"loam/internal/test/testenv"
@@ -30,7 +31,8 @@ func wrap(t *testing.T, prelude string) wrapped {
 }
 
 func (w wrapped) factory(t *testing.T, cache, hash string) *plugin.Factory {
-	return newFactory(t, plugin.Options{CacheDir: cache, Environ: os.Environ(), Locate: func(addr.Provider) (plugin.Package, error) {
+	here, _ := host.OfProcess()
+	return newFactory(t, plugin.Options{CacheDir: cache, Host: here, Locate: func(addr.Provider) (plugin.Package, error) {
 		return plugin.Package{Path: string(w), Hash: hash}, nil
 	}})
 }
@@ -99,7 +101,7 @@ func TestSchemaCache(t *testing.T) {
 
 func TestProgramsOfAProviderSeeTheUsersEnvironment(t *testing.T) {
 	w := wrap(t, `env >"$0.env"`)
-	f := newFactory(t, plugin.Options{Environ: []string{"PATH=" + os.Getenv("PATH")}, Locate: func(addr.Provider) (plugin.Package, error) {
+	f := newFactory(t, plugin.Options{Host: host.New("", []string{"PATH=" + os.Getenv("PATH")}), Locate: func(addr.Provider) (plugin.Package, error) {
 		return plugin.Package{Path: string(w)}, nil
 	}})
 	if _, err := f.Start(t.Context(), fake); err != nil {
@@ -188,7 +190,7 @@ func TestReattach(t *testing.T) {
 	server.Env = []string{"TF_LOG_SDK=off", "TMPDIR=" + t.TempDir()}
 	setting := strings.ReplaceAll(awaitLine(t, server, "TF_REATTACH_PROVIDERS="), "'", "")
 	for range 2 { // the second round shows that the first left the server running
-		f := plugin.NewFactory(plugin.Options{Environ: []string{setting}})
+		f := plugin.NewFactory(plugin.Options{Host: host.New("", []string{setting})})
 		client, err := f.Start(t.Context(), fake)
 		if err != nil || !slices.Equal(f.Reattached(), []addr.Provider{fake}) {
 			t.Fatal(f.Reattached(), err)

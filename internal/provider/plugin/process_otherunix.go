@@ -17,7 +17,7 @@ func isolate(interactive bool) *syscall.SysProcAttr {
 // Before this, during the handshake, a provider without its reader dies of SIGPIPE.
 func tether(pid int) (release func(), err error) {
 	watchdog := exec.Command("/bin/sh", "-c", `read -r line || kill -s KILL -- "-$0" "$0"`, strconv.Itoa(pid))
-	watchdog.SysProcAttr = isolate(false)
+	watchdog.SysProcAttr, watchdog.Env = isolate(false), []string{}
 	pipe, err := watchdog.StdinPipe()
 	if err != nil {
 		return nil, err

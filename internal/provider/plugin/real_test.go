@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 	"loam/internal/provider"
 	"loam/internal/provider/plugin"
 	"loam/internal/test/testenv"
@@ -21,7 +22,7 @@ func hashicorp(name string) addr.Provider {
 
 func realFactory(t testing.TB, cache string) *plugin.Factory {
 	mirror := testenv.RealMirror(t)
-	f := plugin.NewFactory(plugin.Options{CacheDir: cache, Environ: os.Environ(), Locate: func(p addr.Provider) (plugin.Package, error) {
+	f := plugin.NewFactory(plugin.Options{CacheDir: cache, Host: host.New("", os.Environ()), Locate: func(p addr.Provider) (plugin.Package, error) {
 		return plugin.Package{Path: testenv.ProviderPath(t, mirror, p.String()), Hash: p.Type}, nil
 	}})
 	t.Cleanup(f.Close)

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 )
 
 // server is a provider that somebody else runs. Loam never ends it.
@@ -56,7 +58,10 @@ func parseReattach(text string) (map[addr.Provider]server, error) {
 	return servers, nil
 }
 
-func (s server) attach() (*connection, error) {
+func (s server) attach(h host.Host) (*connection, error) {
+	if s.Addr.Network == "unix" && !strings.HasPrefix(s.Addr.String, "@") { // an abstract socket has no file
+		s.Addr.String = h.Path(s.Addr.String)
+	}
 	dial := func(ctx context.Context, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, s.Addr.Network, s.Addr.String)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"loam/internal/host"
 )
 
 // clientConfigs returns the configurations to try, in order. A host_key may be the server's own or that of
@@ -68,14 +70,14 @@ func (h hop) signer() (ssh.Signer, error) {
 }
 
 // agentSigners puts the preferred identity first, since servers allow few attempts. It is a key's file or its comment.
-func agentSigners(keyring agent.Agent, identity string) ([]ssh.Signer, error) {
+func agentSigners(h host.Host, keyring agent.Agent, identity string) ([]ssh.Signer, error) {
 	signers, err := keyring.Signers()
 	if err != nil || identity == "" {
 		return signers, err
 	}
 	var preferred []ssh.PublicKey
 	for _, path := range []string{identity, identity + ".pub"} {
-		content, _ := os.ReadFile(path)
+		content, _ := os.ReadFile(h.Path(path))
 		if key, _, _, _, err := ssh.ParseAuthorizedKey(content); err == nil {
 			preferred = append(preferred, key)
 		} else if signer, err := ssh.ParsePrivateKey(content); err == nil {

@@ -6,14 +6,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mitchellh/go-homedir"
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 )
 
-type file struct{}
+type file struct{ host host.Host }
 
 func (file) Schema() *schema.Block {
 	return &schema.Block{Attributes: map[string]*schema.Attribute{
@@ -35,15 +35,15 @@ func (f file) Run(ctx context.Context, config, connection cty.Value, output func
 		return diags
 	}
 	log := &transcript{output: output}
-	work, err := fileUpload(config)
+	work, err := f.upload(config)
 	if err == nil {
-		err = onMachine(ctx, connection, log, &transcript{}, work)
+		err = onMachine(ctx, f.host, connection, log, &transcript{}, work)
 	}
 	return diag.FromError("file provisioner error", log.redact(err))
 }
 
-// fileUpload finds what is wrong locally before any time goes into connecting.
-func fileUpload(config cty.Value) (func(*machine) error, error) {
+// upload finds what is wrong locally before any time goes into connecting.
+func (f file) upload(config cty.Value) (func(*machine) error, error) {
 	destination := text(config, "destination")
 	if destination == "" {
 		return nil, harmless("The destination must not be empty.")
@@ -51,16 +51,17 @@ func fileUpload(config cty.Value) (func(*machine) error, error) {
 	if config.GetAttr("source").IsNull() {
 		return func(m *machine) error { return m.uploadText(destination, 0o644, text(config, "content")) }, nil
 	}
-	source, err := homedir.Expand(text(config, "source"))
+	source, err := f.host.ExpandHome(text(config, "source"))
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(source); err != nil {
-		return nil, err
+	located := f.host.Path(source)
+	if _, err := os.Stat(located); err != nil {
+		return nil, f.host.AsGiven(source, err)
 	}
 	if name := filepath.Base(source); name != "." && name != ".." && !strings.HasSuffix(filepath.ToSlash(text(config, "source")), "/") {
 		return func(m *machine) error {
-			return m.upload(receive, destination, func(s scp) error { return s.tree(source) })
+			return m.upload(receive, destination, func(s scp) error { return s.tree(located) })
 		}, nil
 	}
 	// A trailing slash asks for the contents alone. Without the folder, scp would give its name to the first entry.
@@ -70,6 +71,6 @@ func fileUpload(config cty.Value) (func(*machine) error, error) {
 				return "scp -drt " + folder
 			}
 			return "mkdir -p " + folder + " && " + receive(folder)
-		}, destination, func(s scp) error { return s.contents(source) })
+		}, destination, func(s scp) error { return s.contents(located) })
 	}, nil
 }

@@ -1,6 +1,7 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os/exec"
@@ -9,10 +10,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 )
 
-type localExec struct{}
+type localExec struct{ host host.Host }
 
 func (localExec) Schema() *schema.Block {
 	return &schema.Block{Attributes: map[string]*schema.Attribute{
@@ -26,7 +28,7 @@ func (localExec) Schema() *schema.Block {
 
 func (localExec) Validate(cty.Value) diag.List { return nil }
 
-func (localExec) Run(ctx context.Context, config, _ cty.Value, output func(string)) diag.List {
+func (l localExec) Run(ctx context.Context, config, _ cty.Value, output func(string)) diag.List {
 	command := text(config, "command")
 	if command == "" {
 		return diag.Errorf("Invalid local-exec provisioner command", "The command must be a non-empty string.")
@@ -40,9 +42,9 @@ func (localExec) Run(ctx context.Context, config, _ cty.Value, output func(strin
 	words = append(words, command)
 
 	log := &transcript{output: output}
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Dir = text(config, "working_dir")
-	cmd.Env = cmd.Environ()
+	dir := cmp.Or(text(config, "working_dir"), ".")
+	cmd := l.host.In(dir).Command(ctx, words[0], words[1:]...)
+	cmd.Env = append(cmd.Env, "PWD="+l.host.Abs(dir)) // a shell's pwd would repeat any . or .. in it
 	if environment := config.GetAttr("environment"); !environment.IsNull() {
 		for name, v := range environment.Elements() {
 			if !v.IsNull() {
@@ -55,7 +57,7 @@ func (localExec) Run(ctx context.Context, config, _ cty.Value, output func(strin
 	} else {
 		log.say("Executing: %q", words)
 	}
-	err := runToEnd(ctx, cmd, log)
+	err := l.host.AsGiven(dir, runToEnd(ctx, cmd, log))
 	if err == nil {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 )
 
@@ -34,7 +35,8 @@ func (a args) value(t *testing.T, block *schema.Block) cty.Value {
 
 func runWith(ctx context.Context, t *testing.T, name string, config, connection args, output func(string)) diag.List {
 	t.Helper()
-	p := Lookup(name)
+	here, _ := host.OfProcess()
+	p := Lookup(here, name)
 	return p.Run(ctx, config.value(t, p.Schema()), connection.value(t, ConnectionSchema()), output)
 }
 
@@ -127,9 +129,9 @@ func TestValidate(t *testing.T) {
 		{"remote-exec", values{"inline": cty.ListValEmpty(cty.String), "script": known}, false},
 		{"remote-exec", values{"inline": cty.ListValEmpty(cty.String), "script": unknown}, true},
 	} {
-		config := Lookup(test.name).Schema().Empty().AsValueMap()
+		config := Lookup(host.Host{}, test.name).Schema().Empty().AsValueMap()
 		maps.Copy(config, test.config)
-		if Lookup(test.name).Validate(cty.ObjectVal(config)).HasErrors() == test.valid {
+		if Lookup(host.Host{}, test.name).Validate(cty.ObjectVal(config)).HasErrors() == test.valid {
 			t.Errorf("%s %v: want valid = %t", test.name, test.config, test.valid)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 )
 
@@ -23,15 +24,15 @@ type Provisioner interface {
 	Run(ctx context.Context, config, connection cty.Value, output func(line string)) diag.List
 }
 
-// Lookup returns nil for a name that no provisioner has.
-func Lookup(name string) Provisioner {
+// Lookup returns nil for a name that no provisioner has. Programs, files and the SSH agent are the host's.
+func Lookup(h host.Host, name string) Provisioner {
 	switch name {
 	case "local-exec":
-		return localExec{}
+		return localExec{h}
 	case "remote-exec":
-		return remoteExec{}
+		return remoteExec{h}
 	case "file":
-		return file{}
+		return file{h}
 	default:
 		return nil
 	}

@@ -13,10 +13,11 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 	"loam/internal/provider/schema"
 )
 
-type remoteExec struct{}
+type remoteExec struct{ host host.Host }
 
 func (remoteExec) Schema() *schema.Block {
 	return &schema.Block{Attributes: map[string]*schema.Attribute{
@@ -38,9 +39,9 @@ func (r remoteExec) Run(ctx context.Context, config, connection cty.Value, outpu
 		return diags
 	}
 	log := &transcript{output: output}
-	scripts, err := readScripts(config)
+	scripts, err := r.readScripts(config)
 	if err == nil {
-		err = onMachine(ctx, connection, log, log, func(m *machine) (err error) {
+		err = onMachine(ctx, r.host, connection, log, log, func(m *machine) (err error) {
 			for i := 0; err == nil && i < len(scripts); i++ {
 				err = m.runScript(scripts[i])
 			}
@@ -50,7 +51,7 @@ func (r remoteExec) Run(ctx context.Context, config, connection cty.Value, outpu
 	return diag.FromError("remote-exec provisioner error", log.redact(err))
 }
 
-func readScripts(config cty.Value) (scripts []string, err error) {
+func (r remoteExec) readScripts(config cty.Value) (scripts []string, err error) {
 	if !config.GetAttr("inline").IsNull() {
 		return []string{strings.Join(texts(config, "inline"), "\n") + "\n"}, nil
 	}
@@ -59,9 +60,9 @@ func readScripts(config cty.Value) (scripts []string, err error) {
 		paths = []string{text(config, "script")}
 	}
 	for _, path := range paths {
-		content, err := os.ReadFile(path)
+		content, err := os.ReadFile(r.host.Path(path))
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the script: %w", err)
+			return nil, fmt.Errorf("cannot read the script: %w", r.host.AsGiven(path, err))
 		}
 		scripts = append(scripts, string(content))
 	}

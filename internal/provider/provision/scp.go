@@ -123,7 +123,7 @@ func (s scp) tree(local string) error {
 func (s scp) contents(folder string) error {
 	entries, err := os.ReadDir(folder)
 	for i := 0; err == nil && i < len(entries); i++ {
-		err = s.tree(filepath.Join(folder, entries[i].Name()))
+		err = s.tree(folder + string(filepath.Separator) + entries[i].Name()) // not cleaned: "link/.." need not be "."
 	}
 	return err
 }

@@ -3,8 +3,10 @@ package provision
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"runtime"
 	"strings"
 	"time"
 
@@ -12,6 +14,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"loam/internal/host"
 )
 
 const (
@@ -29,25 +33,26 @@ type machine struct {
 }
 
 // onMachine connects, does the work and disconnects. It reports its attempts to progress.
-func onMachine(ctx context.Context, connection cty.Value, log, progress *transcript, work func(*machine) error) error {
+func onMachine(ctx context.Context, h host.Host, connection cty.Value, log, progress *transcript, work func(*machine) error) error {
 	s, err := readSettings(connection)
 	if err != nil {
 		return err
 	}
 	m := &machine{settings: s, log: log}
 	var signers []ssh.Signer
-	if s.agent.RawEquals(cty.True) || s.agent.IsNull() && sshagent.Available() {
+	if !s.agent.RawEquals(cty.False) {
 		var socket net.Conn
-		if m.keyring, socket, err = sshagent.New(); socket != nil {
+		m.keyring, socket, err = openAgent(h)
+		if socket != nil {
 			defer socket.Close()
 		}
 		if err == nil {
-			signers, err = agentSigners(m.keyring, s.identity)
+			signers, err = agentSigners(h, m.keyring, s.identity)
 		}
 		if err != nil && !s.agent.IsNull() {
 			return fmt.Errorf("cannot use the SSH agent: %w", err)
 		} else if err != nil {
-			m.keyring = nil // a stale SSH_AUTH_SOCK must not stop a connection that has other means
+			m.keyring = nil // a missing or stale agent must not stop a connection that has other means
 		}
 	}
 
@@ -66,6 +71,22 @@ func onMachine(ctx context.Context, connection cty.Value, log, progress *transcr
 		return harmless("The provisioner was interrupted.")
 	}
 	return err
+}
+
+// openAgent's connection is nil where there is none to close.
+func openAgent(h host.Host) (agent.Agent, net.Conn, error) {
+	if runtime.GOOS == "windows" { // its agents are at fixed places
+		return sshagent.New()
+	}
+	path := h.Getenv("SSH_AUTH_SOCK")
+	if path == "" {
+		return nil, nil, errors.New("SSH_AUTH_SOCK is not set")
+	}
+	socket, err := net.Dial("unix", h.Path(path))
+	if err != nil {
+		return nil, nil, err
+	}
+	return agent.NewClient(socket), socket, nil
 }
 
 // connect tries until the timeout whatever the failure: a new machine gets its address, its server and its keys one by one.
