@@ -59,6 +59,8 @@ type Workspace interface {
 	// holds until they are gone, and Unlock then succeeds even where the lock went with the state.
 	Delete(ctx context.Context) error
 
+	// CanLock reports whether locking is configured.
+	CanLock() bool
 	// Lock tries once, and fails with a *LockedError if the lock is held. It takes over a lock whose
 	// holder is a Loam that is known to be dead, and never another tool's. The lock, and any
 	// heartbeat, outlives ctx. Where locking is not configured, Lock does nothing.

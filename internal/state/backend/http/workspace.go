@@ -58,6 +58,8 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 
 func (*workspace) Delete(context.Context) error { return errOneWorkspace }
 
+func (w *workspace) CanLock() bool { return w.server.lock != nil }
+
 func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 	if w.server.lock == nil {
 		return nil

@@ -26,6 +26,8 @@ func (w *workspace) infoPath() string {
 	return w.host.Abs(filepath.Join(filepath.Dir(w.shown), "."+filepath.Base(w.shown)+".lock.info"))
 }
 
+func (*workspace) CanLock() bool { return true }
+
 func (w *workspace) Lock(_ context.Context, info backend.LockInfo) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()

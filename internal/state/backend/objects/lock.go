@@ -54,6 +54,8 @@ func (f foundLock) holderIsDead() bool {
 	return f.Content.Age.Seconds() > h.LeaseSeconds || h.Machine != "" && h.Machine == machine() && hasEnded(h.PID)
 }
 
+func (w *workspace) CanLock() bool { return len(w.place.Locks) > 0 }
+
 func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 	lease, err := Lease(w.host)
 	if err != nil || len(w.place.Locks) == 0 {
