@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/mattn/go-shellwords"
+
+	"loam/internal/host"
 )
 
 func TestEachCommandIsDocumentedAndItsExamplesParse(t *testing.T) {
@@ -28,7 +30,7 @@ func TestEachCommandIsDocumentedAndItsExamplesParse(t *testing.T) {
 				t.Errorf("%q is no command", line)
 				continue
 			}
-			flags, _ := shown.prepare(newSession())
+			flags, _ := shown.prepare(newSession(host.Host{}))
 			if diags := shown.parse(flags, args); diags.HasErrors() {
 				t.Errorf("%q: %s", line, diags)
 			}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"flag"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +38,7 @@ func completionCommand() command {
 
 // complete prints the words that can finish the line, as a shell's `complete -C` expects.
 func (s *session) complete(line string) {
-	if point, err := strconv.Atoi(os.Getenv("COMP_POINT")); err == nil && point >= 0 && point < len(line) {
+	if point, err := strconv.Atoi(s.Host.Getenv("COMP_POINT")); err == nil && point >= 0 && point < len(line) {
 		line = line[:point]
 	}
 	cut := strings.LastIndex(line, " ") + 1

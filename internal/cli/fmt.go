@@ -63,10 +63,9 @@ func (f *formatter) run(ctx context.Context, targets []string) diag.List {
 	if targets[0] == "-" {
 		f.list, f.write, targets = false, false, targets[:1]
 	}
-	if f.out = f.session.stdout; f.check {
-		if f.write = false; !f.list {
-			f.out = io.Discard
-		}
+	f.out, f.write = f.session.stdout, f.write && !f.check
+	if f.check && !f.list {
+		f.out = io.Discard
 	}
 	var diags diag.List
 	for _, target := range targets {
@@ -75,7 +74,8 @@ func (f *formatter) run(ctx context.Context, targets []string) diag.List {
 	if ctx.Err() != nil {
 		diags = append(diags, diag.Errorf("Interrupted", "Not every file was looked at. Run the command again.")...)
 	}
-	switch f.session.report(diags); {
+	f.session.report(diags)
+	switch {
 	case diags.HasErrors():
 		f.session.exitCode = exitFormatFailed
 	case f.check && f.changed:
@@ -92,14 +92,13 @@ func (f *formatter) target(ctx context.Context, path string) diag.List {
 		}
 		return f.source("<stdin>", raw)
 	}
-	if dir, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(dir, path); err == nil {
-			path = relative
-		}
+	h := f.session.Host
+	if relative, err := filepath.Rel(h.Dir(), path); err == nil {
+		path = relative
 	}
-	switch info, err := os.Stat(path); {
+	switch info, err := os.Stat(h.Path(path)); {
 	case err != nil:
-		return diag.Errorf("No file or directory at "+path, "%s. Name a file or a folder to format.", err)
+		return diag.Errorf("No file or directory at "+path, "%s. Name a file or a folder to format.", h.AsGiven(path, err))
 	case info.IsDir():
 		return f.folder(ctx, path)
 	case !isFormattable(path):
@@ -118,7 +117,7 @@ func isFormattable(path string) bool {
 }
 
 func (f *formatter) folder(ctx context.Context, dir string) diag.List {
-	entries, err := os.ReadDir(dir)
+	entries, err := os.ReadDir(f.session.Host.Path(dir))
 	diags := diag.FromError("Failed to read folder", err)
 	for _, entry := range entries {
 		switch path := filepath.Join(dir, entry.Name()); {
@@ -133,7 +132,7 @@ func (f *formatter) folder(ctx context.Context, dir string) diag.List {
 }
 
 func (f *formatter) file(path string) diag.List {
-	raw, err := textfile.ReadRaw(path)
+	raw, err := textfile.ReadRaw(f.session.Host.Path(path))
 	if err != nil {
 		return diag.FromError("Failed to read file", err)
 	}
@@ -148,7 +147,7 @@ func (f *formatter) source(path string, raw []byte) diag.List {
 	}
 	formatted, diags := format.Source(text, path)
 	if diags.HasErrors() {
-		f.session.files.AddSource(path, text)
+		f.session.quoted[path] = text
 		return diags
 	}
 	if !f.list && !f.write && !f.diff {
@@ -167,7 +166,7 @@ func (f *formatter) source(path string, raw []byte) diag.List {
 	if !f.write {
 		return nil
 	}
-	return diag.FromError("Failed to write "+path, rewriteFile(path, formatted))
+	return diag.FromError("Failed to write "+path, rewriteFile(f.session.Host.Path(path), formatted))
 }
 
 // rewriteFile replaces a file in one step, so that a full disk cannot cut it short, and keeps its mode.

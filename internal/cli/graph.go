@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"loam/internal/diag"
-	"loam/internal/lang/config"
-	"loam/internal/state"
 	"loam/internal/view/dotview"
 )
 
@@ -20,19 +18,16 @@ func graphCommand() command {
 		setup: func(s *session, flags *flag.FlagSet) action {
 			s.variableFlags(flags)
 			planPath := flags.String("plan", "", "Draw all declarations of the configuration in the saved plan `FILE`.")
-			kind := flags.String("type", "", "Draw variables, locals, outputs and providers too. `TYPE` is plan, plan-refresh-only, plan-destroy or apply.")
+			kind := flags.String("type", "",
+				"Draw variables, locals, outputs and providers too. `TYPE` is plan, plan-refresh-only, plan-destroy or apply.")
 			ignoredFlags(flags, "draw-cycles", "verbose")
 			flags.Int("module-depth", 0, "")
 			return func(ctx context.Context, _ []string) diag.List {
 				if !slices.Contains([]string{"", "plan", "plan-refresh-only", "plan-destroy", "apply"}, *kind) {
 					return diag.Errorf("Unsupported graph type", "The -type is plan, plan-refresh-only, plan-destroy or apply, not %q.", *kind)
 				}
-				s.document = true
-				p, diags := s.projectToDraw(ctx, *planPath)
-				if diags.HasErrors() {
-					return diags
-				}
-				graph, diags := config.NewGraph(p.tree)
+				s.document, s.hideProgress = true, true
+				graph, diags := s.open().Graph(ctx, *planPath)
 				switch {
 				case diags.HasErrors():
 					return diags
@@ -45,15 +40,4 @@ func graphCommand() command {
 			}
 		},
 	}
-}
-
-func (s *session) projectToDraw(ctx context.Context, planPath string) (*project, diag.List) {
-	if planPath == "" {
-		return s.loadProject(ctx, state.New(), fetchNothing)
-	}
-	file, diags := s.readPlan(ctx, planPath)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	return s.loadSavedProject(ctx, file, fetchNothing)
 }

@@ -17,28 +17,17 @@ func importCommand() command {
 		example: `loam import 'aws_instance.web["a"]' i-0123456789`,
 		setup: func(s *session, flags *flag.FlagSet) action {
 			s.runFlags(flags)
-			flags.StringVar(&s.rootDir, "config", s.rootDir, "Read the configuration from `DIR`.")
+			flags.StringVar(&s.ConfigDir, "config", s.ConfigDir, "Read the configuration from `DIR`.")
 			return func(ctx context.Context, args []string) diag.List {
 				to, err := addr.ParseInstance(args[0])
 				if err != nil {
 					return diag.FromError("Invalid address", err)
 				}
-				if to.Mode != addr.Managed {
-					return diag.Errorf("Invalid address", "Only a managed resource can be imported, and %s is none.", to)
+				diags := s.open().Import(ctx, to, args[1])
+				if !diags.HasErrors() {
+					s.view().Line("\nImport successful!\n\n" + to.String() + " is now in the state, and Loam manages it from here on.")
 				}
-				p, diags := s.openProject(ctx, toEdit, fetchMissing)
-				if diags.HasErrors() {
-					return diags
-				}
-				inputs, more := s.inputs(ctx, p.tree.Module)
-				if diags = append(diags, more...); diags.HasErrors() {
-					return diags
-				}
-				imported, more := p.engine.Import(ctx, p.state, inputs, to, args[1])
-				if diags = append(diags, more...); diags.HasErrors() {
-					return diags
-				}
-				return append(diags, s.saveState(p.store, imported, "\nImport successful!\n\n"+to.String()+" is now in the state, and Loam manages it from here on.")...)
+				return diags
 			}
 		},
 	}

@@ -10,18 +10,19 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"loam/internal/addr"
+	"loam/internal/host"
 )
 
 // newLogger follows TF_LOG, TF_LOG_CORE, TF_LOG_PROVIDER and TF_LOG_PATH. Without them it is off.
-func newLogger(stderr io.Writer, mask *addr.Mask) hclog.Logger {
+func newLogger(h host.Host, stderr io.Writer, mask *addr.Mask) hclog.Logger {
 	options := &hclog.LoggerOptions{
-		Level:             logLevel("TF_LOG_CORE"),
+		Level:             logLevel(h, "TF_LOG_CORE"),
 		Output:            stderr,
-		JSONFormat:        strings.EqualFold(os.Getenv("TF_LOG"), "json"),
+		JSONFormat:        strings.EqualFold(h.Getenv("TF_LOG"), "json"),
 		IndependentLevels: true,
 	}
-	if path := os.Getenv("TF_LOG_PATH"); path != "" && min(options.Level, logLevel("TF_LOG_PROVIDER")) != hclog.Off {
-		if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+	if path := h.Getenv("TF_LOG_PATH"); path != "" && min(options.Level, logLevel(h, "TF_LOG_PROVIDER")) != hclog.Off {
+		if file, err := os.OpenFile(h.Path(path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 			fmt.Fprintf(stderr, "TF_LOG_PATH cannot be used, so the log goes here: %s\n", err)
 		} else {
 			options.Output = file
@@ -43,13 +44,13 @@ func (l maskedLog) Write(entry []byte) (int, error) {
 }
 
 // providerLogger is the log of provider processes, which has a level of its own.
-func (s *session) providerLogger() hclog.Logger {
-	log := s.log.Named("provider")
-	log.SetLevel(logLevel("TF_LOG_PROVIDER"))
+func providerLogger(h host.Host, core hclog.Logger) hclog.Logger {
+	log := core.Named("provider")
+	log.SetLevel(logLevel(h, "TF_LOG_PROVIDER"))
 	return log
 }
 
 // logLevel reads one of the narrower variables, or else TF_LOG. A word that names no level means all of them.
-func logLevel(variable string) hclog.Level {
-	return cmp.Or(hclog.LevelFromString(cmp.Or(os.Getenv(variable), os.Getenv("TF_LOG"), "off")), hclog.Trace)
+func logLevel(h host.Host, variable string) hclog.Level {
+	return cmp.Or(hclog.LevelFromString(cmp.Or(h.Getenv(variable), h.Getenv("TF_LOG"), "off")), hclog.Trace)
 }

@@ -12,6 +12,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/registry"
+	"loam/internal/project"
 )
 
 func loginCommand() command {
@@ -23,7 +24,7 @@ func loginCommand() command {
 		example: "loam login registry.example.com",
 		setup: func(s *session, flags *flag.FlagSet) action {
 			s.inputFlag(flags)
-			return s.withTokenStore("Failed to log in", s.login)
+			return withTokenStore(s, "Failed to log in", s.login)
 		},
 	}
 }
@@ -36,7 +37,7 @@ func logoutCommand() command {
 		detail:  "The token stays valid until you revoke it at the host.",
 		example: "loam logout registry.example.com",
 		setup: func(s *session, _ *flag.FlagSet) action {
-			return s.withTokenStore("Failed to log out", func(ctx context.Context, config *cliconfig.Config, host, store string) error {
+			return withTokenStore(s, "Failed to log out", func(ctx context.Context, config *cliconfig.Config, host, store string) error {
 				err := config.SetToken(ctx, host, "")
 				if err == nil {
 					s.printf("Success! No token for %s is left in %s.\n", host, store)
@@ -47,10 +48,13 @@ func logoutCommand() command {
 	}
 }
 
+// tokenWork changes the token for a host, which is kept in store.
+type tokenWork func(ctx context.Context, config *cliconfig.Config, host, store string) error
+
 // withTokenStore runs work for the host that the command names, if Loam can change its token.
-func (s *session) withTokenStore(failure string, work func(ctx context.Context, config *cliconfig.Config, host, store string) error) action {
+func withTokenStore(s *session, failure string, work tokenWork) action {
 	return func(ctx context.Context, args []string) diag.List {
-		config, diags := cliconfig.Load(s.host)
+		config, diags := cliconfig.Load(s.Host)
 		if diags.HasErrors() {
 			return diags
 		}
@@ -75,7 +79,10 @@ func (s *session) login(ctx context.Context, config *cliconfig.Config, name, sto
 	if err != nil {
 		return err
 	}
-	answer, err := s.ask(ctx, "Do you want to log in to "+name+"?", "The token will be kept, unencrypted, in "+store+".\nOnly 'yes' will be accepted to confirm.", false)
+	answer, err := s.ask(ctx, project.Question{
+		Text:   "Do you want to log in to " + name + "?",
+		Detail: "The token will be kept, unencrypted, in " + store + ".\nOnly 'yes' will be accepted to confirm.",
+	})
 	if err != nil || strings.TrimSpace(answer) != "yes" {
 		return errors.Join(errors.New("the login was cancelled"), err)
 	}
@@ -83,7 +90,9 @@ func (s *session) login(ctx context.Context, config *cliconfig.Config, name, sto
 	if host.OffersLogin() {
 		token, err = client.Login(ctx, host, s.visit)
 	} else {
-		token, err = s.ask(ctx, "Token for "+name+":", "Make a token in the host's web interface, and paste it here.", true)
+		token, err = s.ask(ctx, project.Question{
+			Text: "Token for " + name + ":", Detail: "Make a token in the host's web interface, and paste it here.", Secret: true,
+		})
 	}
 	if token = strings.TrimSpace(token); err == nil && token == "" {
 		err = errors.New("the token is empty")

@@ -1,13 +1,13 @@
-// Package cli is the command line: flags, environment, signals, and the wiring of the packages below.
+// Package cli is the command line. A command reads its flags, makes one call to a project, and picks a view.
 //
 // Each command has one file, and a line in commands.go. A session holds what commands share.
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -17,7 +17,6 @@ import (
 	"loam/internal/diag"
 	"loam/internal/graph"
 	"loam/internal/host"
-	"loam/internal/lang/config"
 )
 
 // The exit codes.
@@ -30,8 +29,18 @@ const (
 )
 
 // Main runs the command that the arguments name, and returns the exit code.
-func Main(args []string) (code int) {
-	s := newSession()
+func Main(args []string) int {
+	h, err := host.OfProcess()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "Loam cannot tell which folder it is in (%s). Go to one that exists.\n", err)
+		return exitError
+	}
+	return Run(h, os.Chdir, args)
+}
+
+// Run is Main for a given folder and environment. It calls enter for -chdir, before anything is read.
+func Run(h host.Host, enter func(dir string) error, args []string) (code int) {
+	s := newSession(h)
 	ctx, stop := s.watchSignals(context.Background())
 	defer stop()
 	defer func() {
@@ -41,32 +50,31 @@ func Main(args []string) (code int) {
 				stack = fault.Stack
 			}
 			s.log.Error("panic", "stack", string(stack))
-			s.report(append(s.close(), diag.Errorf("Internal error", "%v\n\nThis is a fault in Loam. Every result that it had received is recorded. "+
-				"Please report it, with the log of a run under TF_LOG=error.", problem)...))
+			s.report(append(s.close(), diag.Errorf("Internal error",
+				"%v\n\nThis is a fault in Loam. Every result that it had received is recorded. "+
+					"Please report it, with the log of a run under TF_LOG=error.", problem)...))
 			code = exitPanic
 		}
 	}()
-	diags := s.dispatch(ctx, args)
+	diags := s.dispatch(ctx, enter, args)
 	diags = append(diags, s.close()...)
-	if s.report(diags); diags.HasErrors() {
+	s.report(diags)
+	if diags.HasErrors() {
 		return exitError
 	}
 	return s.exitCode
 }
 
 // dispatch finds the command, and runs it or shows its help.
-func (s *session) dispatch(ctx context.Context, args []string) diag.List {
-	if line := os.Getenv("COMP_LINE"); line != "" {
+func (s *session) dispatch(ctx context.Context, enter func(string) error, args []string) diag.List {
+	if line := s.Host.Getenv("COMP_LINE"); line != "" {
 		s.complete(line)
 		return nil
 	}
-	args, help, diags := s.globalOptions(args)
+	args, help, diags := s.globalOptions(args, enter)
 	if diags.HasErrors() {
 		return diags
 	}
-	s.host, _ = host.OfProcess() // without a folder, the first file that is read gives the better error
-	s.files = config.NewLoader(config.DiskFiles(s.host))
-	s.disk = s.files
 	c, args, found := findCommand(args)
 	switch {
 	case !found && len(args) == 0:
@@ -92,8 +100,9 @@ func (s *session) dispatch(ctx context.Context, args []string) diag.List {
 		s.exitCode = exitError
 		return nil
 	}
-	extra, diags := argumentsFromEnvironment(c)
-	if diags = append(diags, c.parse(flags, append(extra, args...))...); diags.HasErrors() {
+	extra, diags := argumentsFromEnvironment(s.Host, c)
+	diags = append(diags, c.parse(flags, append(extra, args...))...)
+	if diags.HasErrors() {
 		return diags
 	}
 	s.command = c.name
@@ -101,7 +110,7 @@ func (s *session) dispatch(ctx context.Context, args []string) diag.List {
 }
 
 // globalOptions acts on the options that belong to no one command, and returns the other arguments.
-func (s *session) globalOptions(args []string) (rest []string, help bool, diags diag.List) {
+func (s *session) globalOptions(args []string, enter func(string) error) (rest []string, help bool, diags diag.List) {
 	for i, arg := range args {
 		if arg == "--" {
 			return append(rest, args[i:]...), help, nil
@@ -123,7 +132,7 @@ func (s *session) globalOptions(args []string) (rest []string, help bool, diags 
 			if value == "" {
 				return nil, false, diag.Errorf("Invalid -chdir option", "It needs an equals sign and a folder, as in -chdir=example.")
 			}
-			if err := os.Chdir(value); err != nil {
+			if err := s.changeFolder(value, enter); err != nil {
 				return nil, false, diag.FromError("Invalid -chdir option", err)
 			}
 		default:
@@ -133,13 +142,24 @@ func (s *session) globalOptions(args []string) (rest []string, help bool, diags 
 	return rest, help, nil
 }
 
+// changeFolder follows links, as the system does, so that ".." and abspath(".") mean what they would in a shell there.
+func (s *session) changeFolder(dir string, enter func(string) error) error {
+	if err := enter(dir); err != nil {
+		return err
+	}
+	resolved, err := filepath.EvalSymlinks(s.Host.Path(dir))
+	s.Host = s.Host.In(resolved)
+	return err
+}
+
 // argumentsFromEnvironment returns what TF_CLI_ARGS and TF_CLI_ARGS_name put before the typed options.
-func argumentsFromEnvironment(c command) ([]string, diag.List) {
+func argumentsFromEnvironment(h host.Host, c command) ([]string, diag.List) {
 	var args []string
 	for _, name := range []string{"TF_CLI_ARGS_" + strings.NewReplacer(" ", "_", "-", "_").Replace(c.name), "TF_CLI_ARGS"} {
-		words, err := shellwords.Parse(os.Getenv(name))
+		words, err := shellwords.Parse(h.Getenv(name))
 		if err != nil {
-			return nil, diag.Errorf("Invalid "+name, "Its value is split into words as a shell would, which failed: %s. Check its quotes.", err)
+			return nil, diag.Errorf("Invalid "+name,
+				"Its value is split into words as a shell would, which failed: %s. Check its quotes.", err)
 		}
 		args = slices.Concat(args, words)
 	}
@@ -152,6 +172,3 @@ func (s *session) unknownCommand(group, word string) {
 		strings.TrimSpace(group+" "+word), hint, strings.TrimSpace("loam "+group))
 	s.exitCode = exitError
 }
-
-// dataDir is where init keeps what it installs and learns.
-func (s *session) dataDir() string { return cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform") }

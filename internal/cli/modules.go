@@ -11,6 +11,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/install/modules"
 	"loam/internal/lang/config"
+	"loam/internal/project"
 )
 
 func modulesCommand() command {
@@ -22,33 +23,20 @@ func modulesCommand() command {
 			s.jsonFlag(flags)
 			s.variableFlags(flags)
 			return func(ctx context.Context, _ []string) diag.List {
-				in, diags := s.describeConfiguration(ctx)
+				described, diags := s.open().Describe(ctx)
 				switch {
 				case diags.HasErrors():
 				case s.json:
-					diags = append(diags, s.printModulesJSON(in)...)
-				case len(s.tree.Children) == 0:
+					return printModulesJSON(s, described)
+				case len(described.Config.Children) == 0:
 					s.printf("No modules found in configuration.\n")
 				default:
-					s.printf("\nModules declared by configuration:\n.\n%s\n", drawBranches(moduleBranches(in, s.tree), ""))
+					s.printf("\nModules declared by configuration:\n.\n%s\n", drawBranches(moduleBranches(described, described.Config), ""))
 				}
 				return diags
 			}
 		},
 	}
-}
-
-// describeConfiguration loads s.tree from what is installed, and reads no state.
-func (s *session) describeConfiguration(ctx context.Context) (*installation, diag.List) {
-	in, diags := openInstallation(s.host, s.rootDir, s.dataDir(), modules.Offline, nil)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	options := in.treeOptions(ctx, s.treeOptions(ctx), nil)
-	options.AnyVersion = true
-	tree, more := s.files.Tree(s.rootDir, options)
-	s.tree = tree
-	return in, append(diags, more...)
 }
 
 type moduleEntry struct {
@@ -57,18 +45,18 @@ type moduleEntry struct {
 	Version string `json:"version"`
 }
 
-func describeModule(in *installation, t *config.Tree) moduleEntry {
+func describeModule(described project.Description, t *config.Tree) moduleEntry {
 	if config.IsLocalSource(t.Source) {
 		return moduleEntry{t.Call.Name, t.Source, ""}
 	}
-	installed := in.modules.Installed(t.Path)
+	installed := described.Installed(t.Path)
 	return moduleEntry{t.Call.Name, modules.Redact(installed.Source), installed.Version}
 }
 
-func (s *session) printModulesJSON(in *installation) diag.List {
+func printModulesJSON(s *session, described project.Description) diag.List {
 	entries := []moduleEntry{}
-	for _, t := range s.tree.All()[1:] {
-		entries = append(entries, describeModule(in, t))
+	for _, t := range described.Config.All()[1:] {
+		entries = append(entries, describeModule(described, t))
 	}
 	return s.printJSON(struct {
 		FormatVersion string        `json:"format_version"`
@@ -76,10 +64,10 @@ func (s *session) printModulesJSON(in *installation) diag.List {
 	}{"1.0", entries})
 }
 
-func moduleBranches(in *installation, t *config.Tree) (branches []branch) {
+func moduleBranches(described project.Description, t *config.Tree) (branches []branch) {
 	for _, name := range slices.Sorted(maps.Keys(t.Children)) {
 		child := t.Children[name]
-		entry := describeModule(in, child)
+		entry := describeModule(described, child)
 		label := fmt.Sprintf("%q[%s]", name, entry.Source)
 		if entry.Version != "" {
 			label += " " + entry.Version
@@ -87,7 +75,7 @@ func moduleBranches(in *installation, t *config.Tree) (branches []branch) {
 		if child.Version != "" && child.Version != entry.Version {
 			label += " (" + child.Version + ")"
 		}
-		branches = append(branches, branch{label, moduleBranches(in, child)})
+		branches = append(branches, branch{label, moduleBranches(described, child)})
 	}
 	return branches
 }

@@ -3,48 +3,36 @@ package cli
 import (
 	"errors"
 	"flag"
-	"os"
 	"strconv"
-	"time"
+
+	"loam/internal/engine"
+	"loam/internal/host"
+	"loam/internal/project"
 )
 
 // options are the flags that mean the same in each command that has them.
 type options struct {
-	timings                           bool
-	noColor, compactWarnings, concise bool
-	json                              bool // prompts are off, and standard output holds only JSON
-	streams                           bool // -json means a stream of messages, not one document
-	document                          bool // standard output is for programs, so warnings go to standard error
-	input                             bool // prompts are allowed
+	project.Options // those that say where the project is, and how it runs
+	lock, timings   bool
 
-	consolidateWarnings, hideDeprecations, hideProgress bool
+	json     bool // prompts are off, and standard output holds only JSON
+	streams  bool // -json means a stream of messages, not one document
+	document bool // standard output is for programs, so warnings go to standard error
+	input    bool // prompts are allowed
 
-	rootDir     string
-	parallelism int
-
-	lock        bool
-	lockTimeout time.Duration
-
-	statePath, stateOutPath, backupPath string // for the local backend
-
-	assignments []assignment // -var and -var-file, in order
+	noColor, concise, hideProgress                         bool
+	compactWarnings, consolidateWarnings, hideDeprecations bool
+	inAutomation                                           bool // hints about what to type next would only be noise
 }
 
-// assignment is one -var or -var-file.
-type assignment struct {
-	text   string
-	isFile bool
-}
-
-func defaultOptions() options {
-	input, err := strconv.ParseBool(os.Getenv("TF_INPUT"))
+func defaultOptions(h host.Host) options {
+	input, err := strconv.ParseBool(h.Getenv("TF_INPUT"))
 	return options{
-		noColor: os.Getenv("NO_COLOR") != "", input: input || err != nil, lock: true, consolidateWarnings: true, rootDir: ".", parallelism: 10,
+		Options: project.Options{Host: h, StartDir: h.Dir(), ConfigDir: ".", Parallelism: engine.DefaultParallelism},
+		lock:    true, input: input || err != nil, consolidateWarnings: true,
+		noColor: h.Getenv("NO_COLOR") != "", inAutomation: h.Getenv("TF_IN_AUTOMATION") != "",
 	}
 }
-
-// inAutomation reports whether hints about what to type next would only be noise.
-func inAutomation() bool { return os.Getenv("TF_IN_AUTOMATION") != "" }
 
 func (o *options) jsonFlag(flags *flag.FlagSet) {
 	flags.BoolVar(&o.json, "json", false, "Print JSON for programs to read.")
@@ -75,13 +63,13 @@ func (o *options) warningsFlag(flags *flag.FlagSet) {
 
 func (o *options) lockFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&o.lock, "lock", true, "Do not lock the state. Dangerous if anyone else may be using it.")
-	flags.DurationVar(&o.lockTimeout, "lock-timeout", 0, "Wait up to `DURATION`, such as 30s, for the state's lock.")
+	flags.DurationVar(&o.LockTimeout, "lock-timeout", 0, "Wait up to `DURATION`, such as 30s, for the state's lock.")
 }
 
 func (o *options) variableFlags(flags *flag.FlagSet) {
 	add := func(isFile bool) func(string) error {
 		return func(text string) error {
-			o.assignments = append(o.assignments, assignment{text, isFile})
+			o.Assignments = append(o.Assignments, project.Assignment{Text: text, IsFile: isFile})
 			return nil
 		}
 	}
@@ -91,15 +79,15 @@ func (o *options) variableFlags(flags *flag.FlagSet) {
 
 // stateFlag declares -state, for a command that only reads.
 func (o *options) stateFlag(flags *flag.FlagSet) {
-	flags.StringVar(&o.statePath, "state", "", "With the local backend, use the state in `FILE`.")
+	flags.StringVar(&o.StateFiles.In, "state", "", "With the local backend, use the state in `FILE`.")
 }
 
 // stateWriteFlags declares the flags of a command that changes the state.
 func (o *options) stateWriteFlags(flags *flag.FlagSet) {
 	o.lockFlags(flags)
 	o.stateFlag(flags)
-	flags.StringVar(&o.stateOutPath, "state-out", "", "With the local backend, write the new state to `FILE`.")
-	flags.StringVar(&o.backupPath, "backup", "", "With the local backend, keep the old state in `FILE`; - keeps none.")
+	flags.StringVar(&o.StateFiles.Out, "state-out", "", "With the local backend, write the new state to `FILE`.")
+	flags.StringVar(&o.StateFiles.Backup, "backup", "", "With the local backend, keep the old state in `FILE`; - keeps none.")
 	ignoredFlags(flags, "ignore-remote-version")
 }
 
@@ -110,16 +98,14 @@ func ignoredFlags(flags *flag.FlagSet, names ...string) {
 	}
 }
 
-// listFlag declares a flag that may be repeated.
-func listFlag(flags *flag.FlagSet, name, usage string) *[]string {
-	var values []string
-	listVar(flags, &values, name, usage)
-	return &values
-}
-
+// listVar declares a flag that may be repeated.
 func listVar(flags *flag.FlagSet, values *[]string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		*values = append(*values, text)
 		return nil
 	})
+}
+
+func testDirectoryFlag(flags *flag.FlagSet, folder *string) {
+	flags.StringVar(folder, "test-directory", project.DefaultTestsFolder, "Look for test files in `DIR`, besides the root module's folder.")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -34,12 +35,13 @@ func outputCommand() command {
 					return diag.Errorf("Invalid output format", "The -raw option needs an output's name, and cannot be used with -json.")
 				}
 				s.document = true
-				current, diags := s.readState(ctx)
+				current, diags := s.open().ReadState(ctx)
+				current = cmp.Or(current, state.New())
 				switch {
 				case diags.HasErrors():
 					return diags
 				case len(args) == 0 && s.json:
-					return append(diags, diag.FromError("Failed to write JSON", jsonview.Outputs(s.stdout, current.Outputs))...)
+					return diag.FromError("Failed to write JSON", jsonview.Outputs(s.stdout, current.Outputs))
 				case len(current.Outputs) == 0 && !s.json:
 					return diag.Warnf("No outputs found", `The state has no outputs. Define one with an output block, and run "loam apply".`)
 				case len(args) == 0 && *reveal:
@@ -51,10 +53,11 @@ func outputCommand() command {
 				}
 				output, found := current.Outputs[args[0]]
 				if !found {
-					return diag.Errorf(fmt.Sprintf("Output %q not found", args[0]), `The state has no such output. If it is new, run "loam apply" first.%s`,
+					return diag.Errorf(fmt.Sprintf("Output %q not found", args[0]),
+						`The state has no such output. If it is new, run "loam apply" first.%s`,
 						diag.Suggest(args[0], slices.Collect(maps.Keys(current.Outputs))))
 				}
-				return append(diags, s.printOutput(args[0], output.Value, *raw)...)
+				return printOutput(s, args[0], output.Value, *raw)
 			}
 		},
 	}
@@ -68,7 +71,7 @@ func revealed(outputs map[string]state.Output) map[string]state.Output {
 	return plain
 }
 
-func (s *session) printOutput(name string, v cty.Value, raw bool) diag.List {
+func printOutput(s *session, name string, v cty.Value, raw bool) diag.List {
 	switch {
 	case s.json:
 		s.printf("%s\n", jsonview.Value(v))
@@ -77,7 +80,8 @@ func (s *session) printOutput(name string, v cty.Value, raw bool) diag.List {
 	default:
 		text, err := convert.Convert(v, cty.String)
 		if err != nil || text.IsNull() {
-			return diag.Errorf("Unsupported value for raw output", "The -raw option prints only strings, numbers and bools that are not null, and output %q is none. Use -json.", name)
+			return diag.Errorf("Unsupported value for raw output",
+				"The -raw option prints only strings, numbers and bools that are not null, and output %q is none. Use -json.", name)
 		}
 		s.printf("%s", text.AsString())
 	}

@@ -5,6 +5,7 @@ import (
 	"flag"
 
 	"loam/internal/diag"
+	"loam/internal/project"
 )
 
 func planCommand() command {
@@ -14,48 +15,23 @@ func planCommand() command {
 		detail:  "Nothing is changed. With -out, the plan is saved, and `loam apply FILE` then does exactly what it showed.",
 		example: "loam plan -var-file=production.tfvars -out=next.plan",
 		setup: func(s *session, flags *flag.FlagSet) action {
-			planning := s.planningFlags(flags)
-			out := flags.String("out", "", "Save the plan to `FILE`. It holds secrets.")
-			generateTo := flags.String("generate-config-out", "", "Write a resource block to the new `FILE` for each import that has none.")
+			planning := planningFlags(s, flags)
+			var request project.PlanRequest
+			flags.StringVar(&request.Out, "out", "", "Save the plan to `FILE`. It holds secrets.")
+			flags.StringVar(&request.GenerateTo, "generate-config-out", "", "Write a resource block to the new `FILE` for each import that has none.")
+			expectFlag(flags, &request.Expect, "Exit with 1 unless the changes are those in `FILE`: a saved plan, or any tool's JSON plan.")
 			detailed := flags.Bool("detailed-exitcode", false, "Exit with 2 where there are changes.")
-			var expectPath string
-			expectFlag(flags, &expectPath, "Exit with 1 unless the changes are those in `FILE`: a saved plan, or any tool's JSON plan.")
-			return func(ctx context.Context, _ []string) diag.List {
-				if diags := refuseExisting(*generateTo); diags != nil {
-					return diags
-				}
-				expected, diags := s.expectation(ctx, expectPath, *out)
+			return func(ctx context.Context, _ []string) (diags diag.List) {
+				request.Options, diags = planning.options(s.Host)
 				if diags.HasErrors() {
 					return diags
 				}
-				p, request, diags := s.request(ctx, planning, toPlan)
-				if diags.HasErrors() {
-					return diags
-				}
-				request.GenerateConfig = *generateTo != ""
-				planned, more := s.plan(ctx, p, request)
-				if diags = append(diags, more...); planned == nil {
-					return diags
-				}
-				var blocks []string
-				for _, change := range planned.Changes.All() {
-					blocks = append(blocks, change.GeneratedConfig)
-				}
-				generated, more := writeGenerated(*generateTo, blocks)
-				diags = append(diags, more...)
-				if expected != nil && !diags.HasErrors() {
-					if refusal := s.verdict(expected.Review(planned, p.schemas, &s.mask), expected); refusal.HasErrors() {
-						planned, diags = planned.RefusedBy("-expect"), append(diags, refusal...)
-					}
-				}
-				if *out != "" {
-					diags = append(diags, s.savePlan(ctx, *out, p, planned)...)
-				}
+				planned, diags := s.open().Plan(ctx, request)
 				if diags.HasErrors() || !planned.HasChanges() {
 					return diags
 				}
-				s.report(diags)
-				s.view().NextStep(*out, generated)
+				s.report(nil)
+				s.view().NextStep(request.Out, planned.Generated)
 				if *detailed {
 					s.exitCode = exitChanges
 				}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"slices"
@@ -10,8 +9,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/engine"
 	"loam/internal/engine/plan"
+	"loam/internal/host"
 	"loam/internal/host/textfile"
 )
 
@@ -23,14 +22,15 @@ type planning struct {
 }
 
 // runFlags declares the flags of each command that runs providers against the state.
-func (s *session) runFlags(flags *flag.FlagSet) {
-	s.variableFlags(flags)
-	s.inputFlag(flags)
-	s.warningsFlag(flags)
-	s.stateWriteFlags(flags)
-	flags.BoolVar(&s.timings, "timings", false, "Print where the time went: the phases, the slowest objects and the critical path.")
+func (o *options) runFlags(flags *flag.FlagSet) {
+	o.variableFlags(flags)
+	o.inputFlag(flags)
+	o.warningsFlag(flags)
+	o.stateWriteFlags(flags)
+	flags.BoolVar(&o.timings, "timings", false, "Print where the time went: the phases, the slowest objects and the critical path.")
 	flags.Func("parallelism", "Run at most `N` provider operations at once. The default is 10.", func(text string) (err error) {
-		if s.parallelism, err = strconv.Atoi(text); err != nil || s.parallelism < 1 {
+		o.Parallelism, err = strconv.Atoi(text)
+		if err != nil || o.Parallelism < 1 {
 			return errors.New("it must be a whole number of at least 1")
 		}
 		return nil
@@ -38,7 +38,7 @@ func (s *session) runFlags(flags *flag.FlagSet) {
 }
 
 // scopeFlags declares the flags that narrow a run.
-func (s *session) scopeFlags(flags *flag.FlagSet) *planning {
+func scopeFlags(s *session, flags *flag.FlagSet) *planning {
 	s.runFlags(flags)
 	s.streamFlag(flags)
 	p := &planning{refresh: true}
@@ -50,8 +50,8 @@ func (s *session) scopeFlags(flags *flag.FlagSet) *planning {
 }
 
 // planningFlags declares the flags that plan, apply and destroy share.
-func (s *session) planningFlags(flags *flag.FlagSet) *planning {
-	p := s.scopeFlags(flags)
+func planningFlags(s *session, flags *flag.FlagSet) *planning {
+	p := scopeFlags(s, flags)
 	flags.BoolVar(&p.destroy, "destroy", false, "Destroy every object.")
 	flags.BoolVar(&p.refreshOnly, "refresh-only", false, "Only bring the state up to date with the real objects.")
 	flags.BoolVar(&p.refresh, "refresh", true, "Do not read the real objects first. This is faster, and misses drift.")
@@ -64,11 +64,11 @@ func (s *session) planningFlags(flags *flag.FlagSet) *planning {
 }
 
 // options checks the flags against each other, and parses their addresses.
-func (p *planning) options() (plan.Options, diag.List) {
-	targets, diags := parseTargets("-target", p.targets, p.targetFiles)
-	excludes, more := parseTargets("-exclude", p.excludes, p.excludeFiles)
+func (p *planning) options(h host.Host) (plan.Options, diag.List) {
+	targets, diags := parseTargets(h, "-target", p.targets, p.targetFiles)
+	excludes, more := parseTargets(h, "-exclude", p.excludes, p.excludeFiles)
 	diags = append(diags, more...)
-	invoke, more := parseTargets("-invoke", p.invoke, nil)
+	invoke, more := parseTargets(h, "-invoke", p.invoke, nil)
 	diags = append(diags, more...)
 	options := plan.Options{Targets: targets, Excludes: excludes, Invoke: invoke}
 	for _, text := range p.replace {
@@ -91,31 +91,43 @@ func (p *planning) options() (plan.Options, diag.List) {
 	case p.minimalRefresh:
 		options.Refresh = plan.RefreshChanged
 	}
+	return options, append(diags, p.conflicts(options)...)
+}
+
+func (p *planning) conflicts(options plan.Options) (diags diag.List) {
+	targets, excludes, invoke := options.Targets, options.Excludes, options.Invoke
+	namesNoAction := func(t addr.Target) bool { return t.Resource.Mode != addr.Action }
 	for _, rule := range []struct {
 		broken bool
 		detail string
 	}{
 		{p.destroy && p.refreshOnly, "The -destroy and -refresh-only options are mutually-exclusive."},
-		{p.refreshOnly && options.Refresh != plan.RefreshAll, "With -refresh-only, every object must be read: leave out -refresh=false and -minimal-refresh."},
+		{
+			p.refreshOnly && options.Refresh != plan.RefreshAll,
+			"With -refresh-only, every object must be read: leave out -refresh=false and -minimal-refresh.",
+		},
 		{!p.refresh && p.minimalRefresh, "The -refresh=false and -minimal-refresh options are mutually-exclusive."},
 		{len(p.replace) > 0 && options.Mode != plan.Normal, "The -replace option cannot be used with -destroy, -refresh-only or -invoke."},
 		{len(targets) > 0 && len(excludes) > 0, "The -target and -exclude options are mutually-exclusive."},
 		{len(invoke) > 1, "Only one action can be invoked at a time."},
-		{len(invoke) > 0 && (p.destroy || len(targets)+len(excludes) > 0), "The -invoke option cannot be used with -destroy, -target or -exclude."},
-		{slices.ContainsFunc(invoke, func(t addr.Target) bool { return t.Resource.Mode != addr.Action }), "The -invoke option takes an action's address, such as action.aws_lambda_invoke.example."},
+		{
+			len(invoke) > 0 && (p.destroy || len(targets)+len(excludes) > 0),
+			"The -invoke option cannot be used with -destroy, -target or -exclude.",
+		},
+		{slices.ContainsFunc(invoke, namesNoAction), "The -invoke option takes an action's address, such as action.aws_lambda_invoke.example."},
 	} {
 		if rule.broken {
 			diags = append(diags, diag.Errorf("Incompatible plan options", "%s", rule.detail)...)
 		}
 	}
-	return options, diags
+	return diags
 }
 
 // parseTargets reads addresses, and files that hold one a line beside empty lines and # comments.
-func parseTargets(option string, texts, files []string) (targets []addr.Target, diags diag.List) {
+func parseTargets(h host.Host, option string, texts, files []string) (targets []addr.Target, diags diag.List) {
 	for _, path := range files {
-		content, err := textfile.Read(path)
-		diags = append(diags, diag.FromError("Failed to read the file of "+option+"-file", err)...)
+		content, err := textfile.Read(h.Path(path))
+		diags = append(diags, diag.FromError("Failed to read the file of "+option+"-file", h.AsGiven(path, err))...)
 		before := len(texts)
 		for line := range strings.Lines(string(content)) {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
@@ -123,7 +135,8 @@ func parseTargets(option string, texts, files []string) (targets []addr.Target, 
 			}
 		}
 		if err == nil && len(texts) == before && option == "-target" {
-			diags = append(diags, diag.Errorf("Empty target file", "%s names no address, so the run would not be narrowed at all. Add one, or leave out -target-file.", path)...)
+			diags = append(diags, diag.Errorf("Empty target file",
+				"%s names no address, so the run would not be narrowed at all. Add one, or leave out -target-file.", path)...)
 		}
 	}
 	for _, text := range texts {
@@ -134,38 +147,13 @@ func parseTargets(option string, texts, files []string) (targets []addr.Target, 
 	return targets, diags
 }
 
-// plan plans from the project's state, and shows the result. A plan that failed may be partial, or nil.
-func (s *session) plan(ctx context.Context, p *project, request engine.PlanRequest) (*plan.Plan, diag.List) {
-	planned, diags := p.engine.Plan(ctx, p.state, request)
-	if ctx.Err() != nil && !diags.HasErrors() {
-		return nil, append(diags, interrupted()...)
-	}
-	if planned == nil {
-		return nil, diags
-	}
-	schemas, more := p.engine.Schemas(context.WithoutCancel(ctx), planned.Previous, planned.Prior)
-	if more.HasErrors() {
-		return nil, diag.Tidy(append(diags, more...))
-	}
-	p.schemas = schemas
-	s.view().Plan(planned, schemas)
-	return planned, diags
-}
-
-// request opens the project that is to be planned, and gathers its inputs.
-func (s *session) request(ctx context.Context, flags *planning, use access) (*project, engine.PlanRequest, diag.List) {
-	options, diags := flags.options()
-	if diags.HasErrors() {
-		return nil, engine.PlanRequest{}, diags
-	}
-	if root, diags := s.files.Module(s.rootDir); options.Mode != plan.Destroy && len(root.Files) == 0 && !diags.HasErrors() {
-		return nil, engine.PlanRequest{}, diag.Errorf("No configuration files",
-			"This folder has no .tf or .tofu file, and a plan without a configuration would destroy everything. If that is what you want, use -destroy. Otherwise, go to the configuration's folder, or name it with -chdir.")
-	}
-	p, diags := s.openProject(ctx, use, fetchMissing)
-	if diags.HasErrors() {
-		return nil, engine.PlanRequest{}, diags
-	}
-	inputs, more := s.inputs(ctx, p.tree.Module)
-	return p, engine.PlanRequest{Options: options, Inputs: inputs}, append(diags, more...)
+// expectFlag declares -expect. An empty value, as from a shell variable that is not set, must not open the gate.
+func expectFlag(flags *flag.FlagSet, path *string, usage string) {
+	flags.Func("expect", usage, func(given string) error {
+		if given == "" || *path != "" && *path != given {
+			return errors.New("it needs the name of exactly one file")
+		}
+		*path = given
+		return nil
+	})
 }

@@ -8,28 +8,28 @@ import (
 
 	"golang.org/x/term"
 
-	"loam/internal/diag"
+	"loam/internal/project"
 	"loam/internal/view/style"
 )
 
 // canAsk reports whether questions are allowed.
 func (s *session) canAsk() bool { return s.input && !s.json }
 
-// ask shows the question and reads one line. A secret answer is not echoed.
-func (s *session) ask(ctx context.Context, question, description string, secret bool) (string, error) {
+// ask shows the question and reads one line.
+func (s *session) ask(ctx context.Context, question project.Question) (string, error) {
 	if !s.canAsk() {
 		return "", errors.New("input is switched off")
 	}
 	s.view().Flush()
-	s.printf("%s\n", s.paint(style.Bold, question))
-	if description != "" {
-		s.printf("  %s\n\n", strings.ReplaceAll(style.Escape(strings.TrimSpace(description)), "\n", "\n  "))
+	s.printf("%s\n", s.paint(style.Bold, question.Text))
+	if question.Detail != "" {
+		s.printf("  %s\n\n", strings.ReplaceAll(style.Escape(strings.TrimSpace(question.Detail)), "\n", "\n  "))
 	}
 	s.printf("  Enter a value: ")
 	defer s.printf("\n")
 
 	read := func() ([]byte, error) { return readLine(s.stdin) }
-	if fd := int(s.stdin.Fd()); secret && term.IsTerminal(fd) {
+	if fd := int(s.stdin.Fd()); question.Secret && term.IsTerminal(fd) {
 		if saved, err := term.GetState(fd); err == nil {
 			defer func() { _ = term.Restore(fd, saved) }() // an interrupt must not leave the echo off
 		}
@@ -62,20 +62,20 @@ func readLine(r io.Reader) ([]byte, error) {
 	}
 }
 
-// confirm asks for a "yes". The remedy says how to do without the question.
-func (s *session) confirm(ctx context.Context, question, description, remedy string) (bool, diag.List) {
-	answer, err := s.ask(ctx, "\n"+question, description+"\nOnly 'yes' will be accepted to approve.", false)
-	if err != nil {
-		return false, diag.Errorf("Approval needed", "Loam could not ask for approval (%s). %s", err, remedy)
+// approves asks for a "yes". Without one it says why not, or prints cancelled, and the command fails.
+func (s *session) approves(ctx context.Context, question project.Question, remedy, cancelled string) bool {
+	approved, diags := project.Confirm(ctx, console{s}, question, remedy)
+	if diags != nil {
+		s.report(diags)
+		s.exitCode = exitError
+	} else if !approved {
+		s.cancel(cancelled)
 	}
-	return strings.TrimSpace(answer) == "yes", nil
+	return approved
 }
 
-// cancelled ends a command that was not approved. It passes on confirm's error, or else prints the message.
-func (s *session) cancelled(message string, diags diag.List) diag.List {
-	if diags == nil {
-		s.view().Line(message)
-		s.exitCode = exitError
-	}
-	return diags
+// cancel ends a command that was not approved.
+func (s *session) cancel(message string) {
+	s.view().Line(message)
+	s.exitCode = exitError
 }

@@ -14,10 +14,10 @@ import (
 	"loam/internal/install"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
-	"loam/internal/install/modules"
 	"loam/internal/install/registry"
 	"loam/internal/install/versions"
 	"loam/internal/lang/config"
+	"loam/internal/project"
 )
 
 func providersCommand() command {
@@ -29,9 +29,9 @@ func providersCommand() command {
 			s.variableFlags(flags)
 			flags.String("test-directory", "", "")
 			return func(ctx context.Context, _ []string) diag.List {
-				_, diags := s.describeConfiguration(ctx)
+				described, diags := s.open().Describe(ctx)
 				if !diags.HasErrors() {
-					s.printf("\nProviders required by configuration:\n.\n%s\n", drawBranches(providerBranches(s.tree), ""))
+					s.printf("\nProviders required by configuration:\n.\n%s\n", drawBranches(providerBranches(described.Config), ""))
 				}
 				return diags
 			}
@@ -74,20 +74,16 @@ func providersLockCommand() command {
 				if err != nil {
 					return diag.FromError("Invalid installation method options", err)
 				}
-				in, needs, diags := s.needsFrom(ctx, from, testsFolder)
-				if diags.HasErrors() {
-					return diags
-				}
-				if needs, err = needs.Only(only); err != nil {
-					return append(diags, diag.FromError("Invalid provider argument", err)...)
-				}
-				outcome, more := in.Lock(ctx, needs, platforms())
-				if !more.HasErrors() && outcome == install.Untouched {
-					s.view().Line("\nSuccess! Loam has validated the lock file and found no need for changes.")
-				} else if !more.HasErrors() {
+				request := project.LockRequest{From: from, Only: only, Platforms: platforms(), TestsFolder: testsFolder}
+				outcome, diags := s.open().LockProviders(ctx, request)
+				switch {
+				case diags.HasErrors():
+				case outcome == install.Untouched:
+					s.view().Line("\nSuccess! The lock file already had these checksums.")
+				default:
 					s.view().Line("\nSuccess! Loam has updated the lock file. Review the changes in " + lockfile.Name + ", and commit them.")
 				}
-				return append(diags, more...)
+				return diags
 			}
 		},
 	}
@@ -117,28 +113,10 @@ func providersMirrorCommand() command {
 			platforms := platformFlag(flags)
 			s.variableFlags(flags)
 			return func(ctx context.Context, args []string) diag.List {
-				in, needs, diags := s.needsFrom(ctx, cliconfig.Method{Kind: cliconfig.Direct}, "tests")
-				if diags.HasErrors() {
-					return diags
-				}
-				if !*locked {
-					in.IgnoreLock()
-				}
-				return append(diags, in.Mirror(ctx, needs, args[0], platforms())...)
+				return s.open().MirrorProviders(ctx, args[0], platforms(), *locked)
 			}
 		},
 	}
-}
-
-// needsFrom returns the configuration's providers, and an installation that takes them from one source.
-func (s *session) needsFrom(ctx context.Context, from cliconfig.Method, testsFolder string) (*installation, install.Needs, diag.List) {
-	in, diags := openInstallation(s.host, s.rootDir, s.dataDir(), modules.Missing, s.view().Line)
-	if diags.HasErrors() {
-		return nil, nil, diags
-	}
-	in.UseOnly(from)
-	needs, _, more := s.loadEverything(ctx, in, in.treeOptions(ctx, s.treeOptions(ctx), nil), testsFolder)
-	return in, needs, append(diags, more...)
 }
 
 var platformSyntax = regexp.MustCompile(`^[a-z0-9]+_[a-z0-9]+$`)

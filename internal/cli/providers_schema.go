@@ -20,15 +20,17 @@ func providersSchemaCommand() command {
 				if !s.json {
 					return needsJSON()
 				}
-				current, diags := s.readState(ctx)
+				s.hideProgress = true
+				p := s.open()
+				current, diags := p.ReadState(ctx)
 				if diags.HasErrors() {
 					return diags
 				}
-				shown, diags := s.exhibitState(ctx, current)
+				shown, diags := p.ExhibitState(ctx, current)
 				if diags.HasErrors() {
 					return diags
 				}
-				return diag.FromError("Failed to write JSON", jsonview.Schemas(s.stdout, shown.schemas))
+				return diag.FromError("Failed to write JSON", jsonview.Schemas(s.stdout, shown.Schemas))
 			}
 		},
 	}

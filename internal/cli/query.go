@@ -19,28 +19,8 @@ func queryCommand() command {
 			s.streamFlag(flags)
 			generateTo := flags.String("generate-config-out", "", "Write an import block and a resource block for each result to the new `FILE`.")
 			return func(ctx context.Context, _ []string) diag.List {
-				if diags := refuseExisting(*generateTo); diags != nil {
-					return diags
-				}
-				s.files.Query = true
-				p, diags := s.openProject(ctx, toRead, fetchMissing)
-				if diags.HasErrors() {
-					return diags
-				}
-				inputs, more := s.inputs(ctx, p.tree.Module)
-				if diags = append(diags, more...); diags.HasErrors() {
-					return diags
-				}
-				result, more := p.engine.Query(ctx, p.state, inputs, *generateTo != "")
-				if diags = append(diags, more...); diags.HasErrors() {
-					return diags
-				}
-				var blocks []string
-				for _, found := range result.Changes.Found() {
-					blocks = append(blocks, found.GeneratedConfig, found.GeneratedImport)
-				}
-				_, more = writeGenerated(*generateTo, blocks)
-				return append(diags, more...)
+				s.WithQueries = true
+				return s.open().Query(ctx, *generateTo)
 			}
 		},
 	}

@@ -5,7 +5,6 @@ import (
 	"flag"
 
 	"loam/internal/diag"
-	"loam/internal/engine"
 )
 
 func refreshCommand() command {
@@ -15,27 +14,20 @@ func refreshCommand() command {
 		detail:  "It asks nothing. To see what would change first, use `loam apply -refresh-only`.",
 		example: "loam refresh -target=aws_instance.web",
 		setup: func(s *session, flags *flag.FlagSet) action {
-			a := &applying{planning: s.scopeFlags(flags)}
+			scope := scopeFlags(s, flags)
 			flags.BoolVar(&s.hideProgress, "concise", false, "Leave out the progress of each object.")
 			return func(ctx context.Context, _ []string) diag.List {
-				a.refreshOnly = true
-				p, request, diags := s.request(ctx, a.planning, toRefresh)
+				options, diags := scope.options(s.Host)
 				if diags.HasErrors() {
 					return diags
 				}
-				if len(p.state.Resources()) == 0 {
-					diags = append(diags, diag.Warnf("Empty or non-existent state", "The state tracks no objects, so there is nothing to refresh.")...)
-				}
-				planned, more := p.engine.Plan(ctx, p.state, request)
-				if diags = append(diags, more...); diags.HasErrors() {
+				s.hideProgress = s.hideProgress && !s.json
+				outcome, diags := s.open().Refresh(ctx, options)
+				if diags.HasErrors() {
 					return diags
 				}
-				diags = append(diags, s.apply(ctx, a, p, planned, request.Inputs, &engine.Rounds{})...)
-				if diags = append(diags, s.close()...); diags.HasErrors() {
-					return diags
-				}
-				s.report(diags)
-				s.view().Outputs(p.state.Outputs)
+				s.report(s.close())
+				s.view().Outputs(outcome.Outputs)
 				return nil
 			}
 		},

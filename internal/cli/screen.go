@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -26,24 +27,35 @@ func (s *session) viewOptions() view.Options {
 	options := view.Options{
 		Stdout: s.stdout, Stderr: s.stderr, Sources: s.sources, Mask: &s.mask,
 		Color: !s.noColor, JSON: s.json && s.streams,
-		Concise: s.concise, CompactWarnings: s.compactWarnings, EachWarning: !s.consolidateWarnings, InAutomation: inAutomation(),
+		Concise: s.concise, CompactWarnings: s.compactWarnings, EachWarning: !s.consolidateWarnings, InAutomation: s.inAutomation,
 	}
 	if s.document || s.json && !s.streams {
 		options.Stdout = s.stderr
 	}
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
-		logsHere := os.Getenv("TF_LOG_PATH") == "" && s.log.GetLevel() != hclog.Off
-		options.Width, options.Live = width, !s.noColor && !inAutomation() && !logsHere && os.Getenv("TERM") != "dumb"
+		logsHere := s.Host.Getenv("TF_LOG_PATH") == "" && s.log.GetLevel() != hclog.Off
+		options.Width, options.Live = width, !s.noColor && !s.inAutomation && !logsHere && s.Host.Getenv("TERM") != "dumb"
 	}
 	return options
 }
 
 func (s *session) sources() view.Sources {
-	return view.Sources{Files: s.files.Sources(), Config: s.tree, Helpers: s.helpers, Mask: &s.mask}
+	if s.project == nil {
+		return view.Sources{Files: s.quoted, Mask: &s.mask}
+	}
+	read := s.project.Sources()
+	return view.Sources{Files: read.Files, Config: read.Config, Helpers: read.Helpers, Mask: &s.mask}
 }
 
-// report shows diagnostics now. Those that a command returns are shown at its end.
+// report shows the project's warnings and these diagnostics now. Those that a command returns are shown at its end.
 func (s *session) report(diags diag.List) {
+	if s.project != nil {
+		diags = append(s.project.Warnings(), diags...)
+	}
+	s.show(diags)
+}
+
+func (s *session) show(diags diag.List) {
 	if s.hideDeprecations {
 		diags = slices.DeleteFunc(slices.Clone(diags), isDeprecation)
 	}
@@ -65,4 +77,11 @@ func (s *session) printf(format string, args ...any) { fmt.Fprintf(s.stdout, for
 
 func (s *session) paint(ink style.Ink, text string) string {
 	return style.Style{Color: !s.noColor}.Paint(ink, text)
+}
+
+// printJSON writes an indented document.
+func (s *session) printJSON(document any) diag.List {
+	encoder := json.NewEncoder(s.stdout)
+	encoder.SetIndent("", "  ")
+	return diag.FromError("Failed to write JSON", encoder.Encode(document))
 }

@@ -3,68 +3,68 @@ package cli
 import (
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/term"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/host"
-	"loam/internal/lang/config"
-	"loam/internal/state/encryption"
+	"loam/internal/project"
 	"loam/internal/view"
 )
 
-// session is one run of one command: its streams, the options that commands share, and what it has opened.
+// session is one run of one command: its streams, the options that commands share, and its project.
 type session struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 	log            hclog.Logger
+	mask           addr.Mask // the instance keys that are secrets, as far as they are known
 
-	host        host.Host
-	command     string // its name
-	originalDir string // the working folder before -chdir
-	exitCode    int    // used where the command returns no error
-
+	command  string // its name
+	exitCode int    // used where the command returns no error
 	options
 
-	files   *config.Loader   // every file that is read, so that diagnostics can quote it
-	disk    *config.Loader   // the same, unless files has become a saved plan's
-	tree    *config.Tree     // once it is loaded
-	helpers []*config.Tree   // the modules that tests run in its place
-	given   map[string]given // see givenValues
-	mask    addr.Mask        // the instance keys that are secrets, as far as they are known
-	shown   view.View        // see view
-
-	ciphers *encryption.Config // see encryption
+	project *project.Project   // see open
+	quoted  map[string][]byte  // what diagnostics quote where there is no project
+	shown   view.View          // see view
+	meters  []func() diag.List // what ends each measurement; see Events
 
 	mu      sync.Mutex
-	closers []func() diag.List
 	killers []func()
 }
 
-func newSession() *session {
-	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(), files: config.NewLoader(config.DiskFiles(host.Host{}))}
-	s.disk = s.files
-	s.originalDir, _ = os.Getwd() // without one, the first file that is read gives the better error
-	s.log = newLogger(s.stderr, &s.mask)
+func newSession(h host.Host) *session {
+	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(h), quoted: map[string][]byte{}}
+	s.log = newLogger(h, s.stderr, &s.mask)
 	return s
 }
 
-// onClose runs the function after the command, also after a panic. The last one added runs first.
-func (s *session) onClose(closer func() diag.List) { s.closers = append(s.closers, closer) }
+// open opens the project that the flags describe. A command calls it once.
+func (s *session) open() *project.Project {
+	options := s.Options
+	options.Console, options.Stdin, options.Interactive = console{s}, s.stdin, term.IsTerminal(int(s.stdin.Fd()))
+	options.Log, options.ProviderLog, options.Mask = s.log, providerLogger(s.Host, s.log), &s.mask
+	options.Unlocked = !s.lock
+	s.project = project.Open(options)
+	s.onKill(s.project.Kill)
+	return s.project
+}
 
+// close follows the command, also after a panic.
 func (s *session) close() (diags diag.List) {
-	closers := s.closers
-	s.closers = nil
-	for _, closer := range slices.Backward(closers) {
-		diags = append(diags, closer()...)
+	if s.project != nil {
+		diags = s.project.Close()
 	}
+	for _, end := range s.meters {
+		diags = append(diags, end()...)
+	}
+	s.meters = nil
 	return diags
 }
 
-// onKill runs the function, from another goroutine, just before a second interrupt ends the process.
+// onKill runs the function, from another goroutine, just before a second interrupt ends the process. The last one added runs first.
 func (s *session) onKill(killer func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

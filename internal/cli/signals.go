@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 )
 
@@ -25,7 +26,7 @@ func (s *session) watchSignals(parent context.Context) (context.Context, func())
 			"Interrupt again to exit at once.\n")
 		<-interrupts
 		s.mu.Lock()
-		for _, kill := range s.killers {
+		for _, kill := range slices.Backward(s.killers) {
 			kill()
 		}
 		fmt.Fprint(s.stderr, "\nTwo interrupts received: exiting at once. The next command names any operation that was left in doubt.\n")

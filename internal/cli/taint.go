@@ -6,6 +6,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/project"
 )
 
 func taintCommand() command {
@@ -15,7 +16,7 @@ func taintCommand() command {
 		summary: "Mark a resource instance for replacement",
 		detail:  "The next plan replaces it. `loam apply -replace=ADDRESS` does the same in one step, which can be reviewed.",
 		example: "loam taint 'aws_instance.web[0]'",
-		setup:   func(s *session, flags *flag.FlagSet) action { return s.setTaint(flags, true) },
+		setup:   func(s *session, flags *flag.FlagSet) action { return setTaint(s, flags, true) },
 	}
 }
 
@@ -25,11 +26,11 @@ func untaintCommand() command {
 		args:    "ADDRESS",
 		summary: "Take back the mark for replacement",
 		example: "loam untaint 'aws_instance.web[0]'",
-		setup:   func(s *session, flags *flag.FlagSet) action { return s.setTaint(flags, false) },
+		setup:   func(s *session, flags *flag.FlagSet) action { return setTaint(s, flags, false) },
 	}
 }
 
-func (s *session) setTaint(flags *flag.FlagSet, tainted bool) action {
+func setTaint(s *session, flags *flag.FlagSet, tainted bool) action {
 	s.variableFlags(flags)
 	s.stateWriteFlags(flags)
 	allowMissing := flags.Bool("allow-missing", false, "Succeed even if the state has no such instance.")
@@ -38,28 +39,14 @@ func (s *session) setTaint(flags *flag.FlagSet, tainted bool) action {
 		if err != nil {
 			return diag.FromError("Invalid address", err)
 		}
-		if at.Mode != addr.Managed {
-			return diag.Errorf("Invalid address", "Only a managed resource can be tainted, and %s is none.", at)
-		}
-		stored, diags := s.openState(ctx, toEdit)
-		if diags.HasErrors() {
-			return diags
-		}
-		current := stored.State()
-		found := current.Get(at.Current())
+		found, diags := s.open().Editor().Taint(ctx, project.Tainting{Instance: at, Tainted: tainted, AllowMissing: *allowMissing})
 		switch {
-		case found == nil && *allowMissing:
-			return diag.Warnf("No such resource instance", "Resource instance %s was not found, which -allow-missing allows.", at)
-		case found == nil:
-			return noSuchInstance(current, at.Target())
-		case !tainted && !found.Tainted:
-			return diag.Errorf("Resource instance is not tainted", "Resource instance %s is not tainted, so there is nothing to take back.", at)
+		case diags.HasErrors() || !found:
+		case tainted:
+			s.view().Line("Resource instance " + at.String() + " has been marked as tainted.")
+		default:
+			s.view().Line("Resource instance " + at.String() + " has been successfully untainted.")
 		}
-		object, message := *found, " has been successfully untainted."
-		if object.Tainted = tainted; tainted {
-			message = " has been marked as tainted."
-		}
-		current.Set(at.Current(), &object)
-		return append(diags, s.saveState(stored, current, "Resource instance "+at.String()+message)...)
+		return diags
 	}
 }

@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"flag"
-	"slices"
 
 	"loam/internal/diag"
-	"loam/internal/state"
 	"loam/internal/view"
 	"loam/internal/view/style"
 )
@@ -26,39 +24,33 @@ func validateCommand() command {
 			var testsFolder string
 			testDirectoryFlag(flags, &testsFolder)
 			return func(ctx context.Context, _ []string) diag.List {
-				s.files.Query, s.input = *query, false
-				p, diags := s.loadProject(ctx, state.New(), fetchNothing)
-				if !diags.HasErrors() {
-					p.engine.Events = nil
-					diags = diag.Tidy(slices.Concat(diags, checkBackendType(p.tree.Module), p.engine.Validate(ctx)))
-				}
+				s.WithQueries, s.input, s.hideProgress = *query, false, true
+				p := s.open()
+				diags := p.Validate(ctx)
 				if !*noTests {
-					diags = append(diags, s.checkTestFiles(testsFolder)...)
+					diags = append(diags, p.CheckTestFiles(testsFolder)...)
 				}
-				switch {
-				case s.json:
-					if diags.HasErrors() {
-						s.exitCode = exitError
-					}
-					return diag.FromError("Failed to write JSON", view.ValidationJSON(s.stdout, diags, s.sources()))
-				case diags.HasErrors():
-					return diags
-				case len(diags) > 0:
-					s.report(diags)
-					s.printf("%s The configuration is valid, but there were some validation warnings as shown above.\n\n", s.paint(style.BoldGreen, "Success!"))
-				default:
-					s.printf("%s The configuration is valid.\n\n", s.paint(style.BoldGreen, "Success!"))
-				}
-				return nil
+				return showValidation(s, diags)
 			}
 		},
 	}
 }
 
-func (s *session) checkTestFiles(folder string) (diags diag.List) {
-	for _, path := range testFiles(s.rootDir, folder) {
-		_, more := s.files.TestFile(path)
-		diags = append(diags, more...)
+func showValidation(s *session, diags diag.List) diag.List {
+	success := s.paint(style.BoldGreen, "Success!")
+	switch {
+	case s.json:
+		if diags.HasErrors() {
+			s.exitCode = exitError
+		}
+		return diag.FromError("Failed to write JSON", view.ValidationJSON(s.stdout, diags, s.sources()))
+	case diags.HasErrors():
+		return diags
+	case len(diags) > 0:
+		s.report(diags)
+		s.printf("%s The configuration is valid, apart from the warnings above.\n\n", success)
+	default:
+		s.printf("%s The configuration is valid.\n\n", success)
 	}
-	return diags
+	return nil
 }

@@ -2,15 +2,13 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"maps"
 	"runtime"
 	"slices"
 
 	"loam/internal/diag"
-	"loam/internal/host/textfile"
-	"loam/internal/install/lockfile"
+	"loam/internal/project"
 	"loam/internal/version"
 )
 
@@ -23,7 +21,7 @@ func versionCommand() command {
 			s.jsonFlag(flags)
 			return func(context.Context, []string) diag.List {
 				platform := runtime.GOOS + "_" + runtime.GOARCH
-				selections := lockedVersions()
+				selections := project.LockedVersions(s.Host)
 				if !s.json {
 					s.printf("Loam v%s\non %s\n", version.Loam, platform)
 					for _, provider := range slices.Sorted(maps.Keys(selections)) {
@@ -40,22 +38,4 @@ func versionCommand() command {
 			}
 		},
 	}
-}
-
-// lockedVersions leaves a lock file that cannot be read for other commands to report: tools ask for the version first.
-func lockedVersions() map[string]string {
-	text, _ := textfile.Read(lockfile.Name)
-	locked, _ := lockfile.Parse(lockfile.Name, text)
-	versions := map[string]string{}
-	for provider, entry := range locked {
-		versions[provider.String()] = entry.Version.String()
-	}
-	return versions
-}
-
-// printJSON writes an indented document.
-func (s *session) printJSON(document any) diag.List {
-	encoder := json.NewEncoder(s.stdout)
-	encoder.SetIndent("", "  ")
-	return diag.FromError("Failed to write JSON", encoder.Encode(document))
 }

@@ -1,4 +1,4 @@
-package cli
+package project
 
 import (
 	"errors"
@@ -7,18 +7,20 @@ import (
 	"strings"
 
 	"loam/internal/diag"
+	"loam/internal/host"
 )
 
 // refuseExisting checks -generate-config-out before any work is done.
-func refuseExisting(path string) diag.List {
-	if _, err := os.Lstat(path); path != "" && err == nil {
-		return diag.Errorf("Target generated file already exists", "Loam writes generated configuration only to a new file. Remove %s, or name another file.", path)
+func refuseExisting(h host.Host, path string) diag.List {
+	if _, err := os.Lstat(h.Path(path)); path != "" && err == nil {
+		return diag.Errorf("Target generated file already exists",
+			"Loam writes generated configuration only to a new file. Remove %s, or name another file.", path)
 	}
 	return nil
 }
 
 // writeGenerated writes the blocks that are not empty to a new file, and returns its path if there was any.
-func writeGenerated(path string, blocks []string) (string, diag.List) {
+func writeGenerated(h host.Host, path string, blocks []string) (string, diag.List) {
 	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
 	if path == "" || len(blocks) == 0 {
 		return "", nil
@@ -28,10 +30,10 @@ func writeGenerated(path string, blocks []string) (string, diag.List) {
 	for _, block := range blocks {
 		text.WriteString("\n" + strings.TrimSpace(block) + "\n")
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := os.OpenFile(h.Path(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err == nil {
 		_, err = file.WriteString(text.String())
 		err = errors.Join(err, file.Close())
 	}
-	return path, diag.FromError("Failed to write the generated configuration", err)
+	return path, diag.FromError("Failed to write the generated configuration", h.AsGiven(path, err))
 }

@@ -1,4 +1,4 @@
-package cli
+package project
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
-	"loam/internal/host"
 	"loam/internal/install"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/modules"
@@ -14,54 +13,46 @@ import (
 	"loam/internal/provider/plugin"
 )
 
-// installation joins a working folder's providers and modules to the loader and to the plugins.
+// installation joins a project's providers and modules to the loader and to the plugins.
 type installation struct {
 	*install.Project
 	modules *modules.Installer
 }
 
-// openInstallation reads the CLI configuration, the lock file and modules.json. Downloads are told to report.
-func openInstallation(h host.Host, rootDir, dataDir string, mode modules.Mode, report func(line string)) (*installation, diag.List) {
-	settings, diags := cliconfig.Load(h)
-	running := plugin.NewFactory(plugin.Options{Host: h})
-	if diags = append(diags, diag.FromError("Invalid TF_REATTACH_PROVIDERS", running.Err())...); diags.HasErrors() {
+// openInstallation reads the CLI configuration, the lock file and modules.json.
+func (p *Project) openInstallation(mode modules.Mode) (*installation, diag.List) {
+	settings, diags := cliconfig.Load(p.Host)
+	if p.fails(diags) {
 		return nil, diags
 	}
-	project, more := install.Open(install.Options{
-		Host: h, Dir: rootDir, DataDir: dataDir, Config: settings, Reattached: running.Reattached(), Report: report,
+	running := plugin.NewFactory(plugin.Options{Host: p.Host})
+	if err := running.Err(); err != nil {
+		return nil, diag.FromError("Invalid TF_REATTACH_PROVIDERS", err)
+	}
+	providers, diags := install.Open(install.Options{
+		Host: p.Host, Dir: p.ConfigDir, DataDir: p.dataDir, Config: settings, Reattached: running.Reattached(), Report: p.Console.Line,
 	})
-	if diags = append(diags, more...); diags.HasErrors() {
+	if p.fails(diags) {
 		return nil, diags
 	}
-	installer, more := modules.Open(modules.Options{
-		Host: h, Dir: filepath.Join(dataDir, "modules"), CacheDir: project.CacheDir, Registry: project.Registry, Mode: mode, Report: report,
+	installer, diags := modules.Open(modules.Options{
+		Host: p.Host, Dir: filepath.Join(p.dataDir, "modules"), CacheDir: providers.CacheDir, Registry: providers.Registry,
+		Mode: mode, Report: p.Console.Line,
 	})
-	return &installation{project, installer}, append(diags, more...)
+	return &installation{providers, installer}, p.errorsOf(diags)
 }
 
 // treeOptions adds Host and Locate. Stored lists the state's providers, where the state has been read.
 func (in *installation) treeOptions(ctx context.Context, options config.TreeOptions, stored []addr.Provider) config.TreeOptions {
 	options.Host = in.Hosts(ctx, stored)
-	options.Locate = func(r config.ModuleRequest) (string, diag.List) {
-		return in.modules.Locate(ctx, r.Path, r.Source, r.Version)
-	}
+	options.Locate = in.locateBelow(ctx, addr.Root)
 	return options
 }
 
-// loadCall loads a module that stands outside the configuration's tree, as that of a test's run block does.
-func (in *installation) loadCall(ctx context.Context, files *config.Loader, options config.TreeOptions, rootDir string, call config.ModuleRequest) (*config.Tree, diag.List) {
-	dir := filepath.Join(rootDir, call.Source)
-	if !config.IsLocalSource(call.Source) {
-		var diags diag.List
-		if dir, diags = in.modules.Locate(ctx, call.Path, call.Source, call.Version); diags.HasErrors() {
-			return nil, diag.At(call.Range, diags)
-		}
+func (in *installation) locateBelow(ctx context.Context, parent addr.Module) func(config.ModuleRequest) (string, diag.List) {
+	return func(r config.ModuleRequest) (string, diag.List) {
+		return in.modules.Locate(ctx, below(parent, r.Path), r.Source, r.Version)
 	}
-	options.Locate = func(r config.ModuleRequest) (string, diag.List) {
-		return in.modules.Locate(ctx, below(call.Path, r.Path), r.Source, r.Version)
-	}
-	tree, diags := files.Tree(dir, options)
-	return tree, diag.At(call.Range, diags)
 }
 
 func below(parent, path addr.Module) addr.Module {

@@ -1,4 +1,4 @@
-package cli
+package project
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"loam/internal/value"
 )
 
-// readRemoteState serves terraform_remote_state. It is called concurrently, so it keeps nothing in the session.
-func (s *session) readRemoteState(ctx context.Context, backendType string, given cty.Value, name string) (*state.State, error) {
+// readRemoteState serves terraform_remote_state. It is called concurrently, so it keeps nothing in the project.
+func (p *Project) readRemoteState(ctx context.Context, backendType string, given cty.Value, name string) (*state.State, error) {
 	kind, diags := backendKind(backendType)
 	if diags.HasErrors() {
 		return nil, diags
@@ -21,7 +21,7 @@ func (s *session) readRemoteState(ctx context.Context, backendType string, given
 	if err != nil {
 		return nil, fmt.Errorf("the config does not fit the %q backend: %s", backendType, value.ErrorText(err))
 	}
-	b, err := kind.New(ctx, s.host, settings)
+	b, err := kind.New(ctx, p.Host, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (s *session) readRemoteState(ctx context.Context, backendType string, given
 		return nil, err
 	}
 	defer workspace.Close()
-	stored, diags := store.Open(ctx, workspace, store.Options{ReadOnly: true, Host: s.host, Encryption: s.remoteCipher()})
+	stored, diags := store.Open(ctx, workspace, store.Options{ReadOnly: true, Host: p.Host, Encryption: p.remoteCipher()})
 	if diags.HasErrors() {
 		return nil, diags
 	}

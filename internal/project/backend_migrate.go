@@ -1,0 +1,124 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"loam/internal/diag"
+	"loam/internal/state"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/selection"
+)
+
+// migration copies states from one backend to another.
+type migration struct {
+	*Project
+	source, target backend.Backend
+	emptySource    bool // so that no later init copies the implied local state again
+}
+
+// migrate copies each workspace's state, after one question. Nil is the implied local backend.
+func (i initializer) migrate(ctx context.Context, from, to *selection.Selection) diag.List {
+	source, diags := i.connect(ctx, from, StateFiles{})
+	if i.fails(diags) {
+		return diags
+	}
+	target, diags := i.connect(ctx, to, StateFiles{})
+	if i.fails(diags) {
+		return diags
+	}
+	return migration{i.Project, source, target, from == nil}.run(ctx, i.request.Backend.ForceCopy)
+}
+
+func (m migration) run(ctx context.Context, unasked bool) diag.List {
+	names, err := m.source.Workspaces(ctx)
+	if err != nil {
+		return diag.FromError("Failed to list the previous backend's workspaces", err)
+	}
+	var pending, lines []string
+	for _, name := range names {
+		line, diags := m.describe(ctx, name)
+		if m.fails(diags) {
+			return diags
+		}
+		if line != "" {
+			pending, lines = append(pending, name), append(lines, line)
+		}
+	}
+	if len(pending) > 0 && !unasked {
+		question := Question{
+			Text:   "Do you want to copy existing state to the new backend?",
+			Detail: strings.Join(lines, "\n") + "\nWith another answer nothing is copied, and the new backend is used as it is.",
+		}
+		approved, diags := Confirm(ctx, m.Console, question, "There is a state to migrate: add -force-copy to copy it.")
+		if !approved {
+			return diags
+		}
+	}
+	for _, name := range pending {
+		if diags := m.copy(ctx, name); m.fails(diags) {
+			return append(diags, diag.Errorf("State migration failed",
+				"Workspace %q is whole in the previous backend. Correct the error, and run init again.", name)...)
+		}
+		m.Console.Line(fmt.Sprintf("- Copied the state of workspace %q", name))
+	}
+	return nil
+}
+
+// describe says what copying a workspace would do, or nothing where there is no need.
+func (m migration) describe(ctx context.Context, name string) (string, diag.List) {
+	if isVacant(ctx, m.source, name) {
+		return "", nil
+	}
+	old, diags := m.openWorkspace(ctx, m.source, name, toRead)
+	if m.fails(diags) || old.State().IsEmpty() && len(old.Doubts()) == 0 {
+		return "", diags
+	}
+	present, diags := m.openWorkspace(ctx, m.target, name, toRead)
+	switch {
+	case m.fails(diags):
+		return "", diags
+	case old.State().Lineage == present.State().Lineage && state.Equal(old.State(), present.State()):
+		return "", nil // also where both backends name one place
+	case len(old.Doubts()) > 0:
+		return "", diag.Errorf("Operations in doubt",
+			"Workspace %q has operations in doubt, whose record cannot be moved. Settle them with the previous backend first.", name)
+	}
+	line := fmt.Sprintf("Workspace %q has %d object(s).", name, len(old.State().All()))
+	if !present.State().IsEmpty() {
+		line += fmt.Sprintf(" The new backend's state, with %d object(s), will be OVERWRITTEN.", len(present.State().All()))
+	}
+	return line, nil
+}
+
+// isVacant reports whether a workspace holds not a byte. Terraform leaves a local state so once it has moved it.
+func isVacant(ctx context.Context, b backend.Backend, name string) bool {
+	workspace, err := b.Open(ctx, name)
+	if err != nil {
+		return false
+	}
+	defer workspace.Close()
+	data, err := workspace.Read(ctx)
+	segments, _ := workspace.Segments(ctx) // not every backend has a journal
+	return err == nil && len(data)+len(segments) == 0
+}
+
+// copy holds both locks.
+func (m migration) copy(ctx context.Context, name string) diag.List {
+	old, diags := m.openWorkspace(ctx, m.source, name, toEdit)
+	if m.fails(diags) {
+		return diags
+	}
+	next, diags := m.openWorkspace(ctx, m.target, name, toEdit)
+	if m.fails(diags) {
+		return diags
+	}
+	if diags := replaceState(next, old.State()); m.fails(diags) {
+		return diags
+	}
+	if m.emptySource {
+		return saveState(old, state.New())
+	}
+	return old.Close()
+}

@@ -1,0 +1,136 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+	"loam/internal/state/encryption"
+)
+
+// savePlan writes the plan with all that it was made from.
+func (r *run) savePlan(ctx context.Context, path string, planned *plan.Plan) diag.List {
+	ciphers, diags := r.ciphers(ctx)
+	if r.fails(diags) {
+		return diags
+	}
+	file := &plan.File{
+		Plan: planned, Sources: r.files.Snapshot(), ModuleDirs: map[addr.Module]string{},
+		Workspace: r.workspace.name, Place: r.store.Place(), Providers: r.installed.Versions(),
+	}
+	required, stored := r.tree.Requirements(), planned.Previous.Providers()
+	maps.DeleteFunc(file.Providers, func(locked addr.Provider, _ string) bool {
+		_, used := required[locked]
+		return !used && !slices.Contains(stored, locked)
+	})
+	for _, t := range r.tree.All() {
+		file.ModuleDirs[t.Path] = t.Dir
+	}
+	var err error
+	file.Backend, err = json.Marshal(r.backend.selected)
+	if err == nil {
+		err = writeSealed(r.Host.Path(path), ciphers.Plan, func(out io.Writer) error { return plan.Write(out, file) })
+	}
+	return diag.FromError("Failed to write plan file", r.Host.AsGiven(path, err))
+}
+
+// ReadPlan reads a saved plan, which needs no provider.
+func (p *Project) ReadPlan(ctx context.Context, path string) (*plan.File, diag.List) {
+	if info, err := os.Stat(p.Host.Path(path)); err == nil && info.IsDir() {
+		return nil, diag.Errorf("Failed to load the plan file", "%s is a folder. To work in it, put -chdir=%[1]s before the command.", path)
+	}
+	data, err := p.readFile(path)
+	if err != nil {
+		return nil, diag.FromError("Failed to load the plan file", err)
+	}
+	return p.decodePlan(ctx, path, data)
+}
+
+func isSavedPlan(data []byte) bool { return plan.IsFile(data) || encryption.IsPlan(data) }
+
+func (p *Project) decodePlan(ctx context.Context, path string, data []byte) (*plan.File, diag.List) {
+	ciphers, diags := p.ciphers(ctx)
+	if plan.IsFile(data) { // not encrypted: the files on disk may be broken, and the plan's own copy says how the state is
+		p.keys = nil
+	} else if p.fails(diags) {
+		return nil, diags
+	}
+	file, err := p.unsealPlan(ciphers, data)
+	if err != nil {
+		return nil, diag.Errorf("Failed to load the plan file", "%s: %s.", path, err)
+	}
+	return file, nil
+}
+
+func (p *Project) unsealPlan(ciphers encryption.Config, data []byte) (*plan.File, error) {
+	plain, _, err := ciphers.Plan.Decrypt(data)
+	if err != nil {
+		return nil, err
+	}
+	file, err := plan.Decode(plain)
+	if err == nil {
+		p.Mask.Hide(file.Prior.HiddenKeys...)
+	}
+	return file, err
+}
+
+// loadSaved loads the configuration that a plan carries, with the providers that it was made with.
+// From here on the project reads that configuration, not the disk's.
+func (p *Project) loadSaved(ctx context.Context, file *plan.File, fetch fetching) (*run, diag.List) {
+	installed, diags := p.installation(fetch)
+	if p.fails(diags) {
+		return nil, diags
+	}
+	p.files = config.NewLoader(config.SnapshotFiles(file.Sources))
+	p.tree, diags = p.files.Tree(".", p.savedTreeOptions(ctx, file, installed))
+	if diags.HasErrors() { // its warnings were shown with the plan
+		return nil, diags
+	}
+	if diags := checkVersions(file.Providers, installed.Versions()); p.fails(diags) {
+		return nil, diags
+	}
+	if fetch == fetchMissing {
+		diags = installed.installMissing(ctx, p.tree, file.Previous.Providers())
+		if p.fails(diags) {
+			return nil, diags
+		}
+	}
+	return p.newRun(installed, file.Prior), nil
+}
+
+func checkVersions(planned, locked map[addr.Provider]string) diag.List {
+	for _, provider := range slices.SortedFunc(maps.Keys(planned), addr.Provider.Compare) {
+		if locked[provider] != planned[provider] {
+			return diag.Errorf("Inconsistent dependency lock file",
+				"The plan was made with %s %s, but the lock file selects %s. Restore the lock file, or plan again.",
+				provider, planned[provider], cmp.Or(locked[provider], "no version"))
+		}
+	}
+	return nil
+}
+
+// savedTreeOptions loads a plan's configuration with the workspace, the variables and the modules that it was made with.
+func (p *Project) savedTreeOptions(ctx context.Context, file *plan.File, installed *installation) config.TreeOptions {
+	planned := slices.SortedFunc(maps.Keys(file.Providers), addr.Provider.Compare)
+	options := installed.treeOptions(ctx, p.treeOptions(ctx), slices.Concat(file.Previous.Providers(), planned))
+	givenNow := options.Inputs
+	options.Workspace = file.Workspace
+	options.Inputs = func(v *config.Variable) (cty.Value, diag.List) {
+		if v.Ephemeral {
+			return givenNow(v)
+		}
+		return file.Variables[v.Name], nil
+	}
+	options.Locate = func(r config.ModuleRequest) (string, diag.List) { return file.ModuleDirs[r.Path], nil }
+	return options
+}

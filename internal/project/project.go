@@ -1,0 +1,149 @@
+// Package project is one root module with its state: it initialises, plans, applies in rounds, and edits the state.
+//
+// Open fixes the folder, the environment, the workspace and the variables, and the backend is chosen once.
+// Nothing here reads the process's folder or environment, so projects can run side by side.
+//
+// A method returns only what stopped it. Warnings are kept until something is about to be asked or applied, and
+// Warnings returns the rest. A Project serves one command on one goroutine, apart from Kill and Sources.
+package project
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/host"
+	"loam/internal/lang/config"
+	"loam/internal/provider/plugin"
+	"loam/internal/state/encryption"
+)
+
+// Options say where a project is, and how its commands run.
+type Options struct {
+	Host        host.Host
+	StartDir    string // path.cwd, where that is not the host's folder
+	ConfigDir   string // the root module, where that is not the host's folder
+	WithQueries bool   // load .tfquery.hcl files too
+
+	Assignments []Assignment
+	Parallelism int
+	Unlocked    bool // -lock=false
+	LockTimeout time.Duration
+	StateFiles  StateFiles
+
+	Console          Console
+	Stdin            io.Reader // what the file name "-" reads
+	Interactive      bool      // providers may use the terminal
+	Log, ProviderLog hclog.Logger
+	Mask             *addr.Mask // learns the instance keys that are secrets
+}
+
+// Project is an open root.
+type Project struct {
+	Options
+	dataDir   string // where init keeps what it installs and learns
+	workspace selectedWorkspace
+	variables *variables
+
+	files   *config.Loader // of the disk, or of a saved plan once that is loaded
+	tree    *config.Tree   // once it is loaded
+	helpers []*config.Tree // the modules that tests run in its place
+
+	backend *backendChoice     // once it is chosen
+	keys    *encryption.Config // once they are derived
+
+	warnings diag.List
+	closers  []func() diag.List
+
+	mu      sync.Mutex
+	plugins []*plugin.Factory
+}
+
+// Open reads the selected workspace and the variables' values. Whichever command needs them reports what is wrong with them.
+func Open(options Options) *Project {
+	h := options.Host
+	options.StartDir, options.ConfigDir = cmp.Or(options.StartDir, h.Dir()), cmp.Or(options.ConfigDir, ".")
+	options.Mask = cmp.Or(options.Mask, &addr.Mask{})
+	options.Log = cmp.Or(options.Log, hclog.NewNullLogger())
+	options.ProviderLog = cmp.Or(options.ProviderLog, options.Log)
+
+	p := &Project{Options: options, dataDir: cmp.Or(h.Getenv("TF_DATA_DIR"), ".terraform")}
+	p.workspace = readWorkspace(h, p.dataDir)
+	p.readFolder()
+	return p
+}
+
+func (p *Project) readFolder() {
+	p.files = config.NewLoader(config.DiskFiles(p.Host))
+	p.files.Query = p.WithQueries
+	p.variables = readVariables(p.Host, p.files, p.Assignments, p.Console)
+}
+
+// Close stores and unlocks what is open, and ends the providers. A second call does nothing.
+func (p *Project) Close() (diags diag.List) {
+	closers := p.closers
+	p.closers = nil
+	for _, closer := range slices.Backward(closers) {
+		diags = append(diags, closer()...)
+	}
+	return p.errorsOf(diags)
+}
+
+// Kill ends the providers at once, for a process that is about to exit.
+func (p *Project) Kill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, factory := range p.plugins {
+		factory.Kill()
+	}
+}
+
+// Warnings returns those that have not been shown, and forgets them.
+func (p *Project) Warnings() diag.List {
+	warnings := p.warnings
+	p.warnings = nil
+	return warnings
+}
+
+// Sources is what diagnostics can quote.
+type Sources struct {
+	Files   map[string][]byte
+	Config  *config.Tree // nil until it is loaded
+	Helpers []*config.Tree
+}
+
+// Sources returns what has been read so far.
+func (p *Project) Sources() Sources { return Sources{p.files.Sources(), p.tree, p.helpers} }
+
+// onClose adds work for Close, where the last runs first.
+func (p *Project) onClose(closer func() diag.List) { p.closers = append(p.closers, closer) }
+
+// fails reports whether there is an error, in which case the caller returns the list. Otherwise it keeps the warnings.
+func (p *Project) fails(diags diag.List) bool {
+	if diags.HasErrors() {
+		return true
+	}
+	p.warnings = append(p.warnings, diags...)
+	return false
+}
+
+// errorsOf is fails for a last step.
+func (p *Project) errorsOf(diags diag.List) diag.List {
+	if p.fails(diags) {
+		return diags
+	}
+	return nil
+}
+
+// showWarnings shows those that are kept.
+func (p *Project) showWarnings() { p.Console.Diagnostics(p.Warnings()) }
+
+func (p *Project) warn(summary, detail string, args ...any) {
+	p.warnings = append(p.warnings, diag.Warnf(summary, detail, args...)...)
+}

@@ -1,0 +1,81 @@
+package project
+
+import (
+	"context"
+
+	"loam/internal/diag"
+	"loam/internal/state"
+	"loam/internal/state/backend"
+	"loam/internal/state/store"
+)
+
+// access is why a command opens a state. Its text goes into the lock, for whoever finds that held.
+type access string
+
+const (
+	toRead    access = "" // takes no lock, and writes nothing
+	toPlan    access = "OperationTypePlan"
+	toApply   access = "OperationTypeApply"
+	toRefresh access = "OperationTypeRefresh"
+	toEdit    access = "state-edit"
+)
+
+// openState opens the selected workspace of the selected backend.
+func (p *Project) openState(ctx context.Context, use access, files StateFiles) (*store.Store, diag.List) {
+	if p.workspace.problem != nil {
+		return nil, p.workspace.problem
+	}
+	b, diags := p.currentBackend(ctx, files)
+	if p.fails(diags) {
+		return nil, diags
+	}
+	return p.openWorkspace(ctx, b, p.workspace.name, use)
+}
+
+// existingState is openState for a command that makes no sense without one.
+func (p *Project) existingState(ctx context.Context, use access, files StateFiles) (*store.Store, diag.List) {
+	stored, diags := p.openState(ctx, use, files)
+	if diags == nil && !stored.Exists() {
+		return nil, diag.Errorf("No state file was found!",
+			"This command needs a state. Run it in a folder that has been applied, or name a file with -state.")
+	}
+	return stored, diags
+}
+
+// openWorkspace opens a state until the project is closed. What was recovered, or is in doubt, is shown at once.
+func (p *Project) openWorkspace(ctx context.Context, b backend.Backend, name string, use access) (*store.Store, diag.List) {
+	ciphers, diags := p.ciphers(ctx)
+	if p.fails(diags) {
+		return nil, diags
+	}
+	workspace, err := b.Open(ctx, name)
+	if err != nil {
+		return nil, diag.FromError("Failed to open the state", err)
+	}
+	p.onClose(func() diag.List {
+		return diag.AsWarnings(diag.FromError("Failed to close the state", workspace.Close()))
+	})
+	stored, diags := store.Open(ctx, workspace, store.Options{
+		Lock: !p.Unlocked && use != toRead, LockTimeout: p.LockTimeout, Operation: string(use),
+		Waiting:  func() { p.Console.Line("Acquiring state lock. This may take a few moments...") },
+		ReadOnly: use == toRead || use == toPlan && p.Unlocked,
+		Host:     p.Host, DataDir: p.dataDir, Encryption: ciphers.State,
+	})
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	p.onClose(stored.Close)
+	p.Mask.Hide(stored.State().HiddenKeys...)
+	p.Console.Diagnostics(diags)
+	return stored, nil
+}
+
+// saveState stores the state, and unlocks it.
+func saveState(stored *store.Store, next *state.State) diag.List {
+	return append(diag.FromError("Failed to save the state", stored.Save(next)), stored.Close()...)
+}
+
+// replaceState stores the state under its own lineage, and unlocks it.
+func replaceState(stored *store.Store, next *state.State) diag.List {
+	return append(diag.FromError("Failed to save the state", stored.Replace(next)), stored.Close()...)
+}
