@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-getter"
-
 	"loam/internal/addr"
+	"loam/internal/install/archive"
 	"loam/internal/install/atomicfs"
 	"loam/internal/install/checksum"
 	"loam/internal/install/lockfile"
@@ -98,9 +97,8 @@ func (c cache) scratch(r registry.Release) (string, error) {
 // unpack extracts an archive into a scratch folder.
 func (c cache) unpack(zip, scratch string, provider addr.Provider) (unpacked, error) {
 	dir := filepath.Join(scratch, "package")
-	unzip := getter.ZipDecompressor{FilesLimit: maxPackageFiles, FileSizeLimit: maxPackageBytes}
-	if err := unzip.Decompress(dir, zip, true, 0o022); err != nil {
-		return unpacked{}, fmt.Errorf("its archive was refused: %w", err)
+	if err := archive.Zip.Unpack(zip, dir, archive.Limits{Files: maxPackageFiles, Bytes: maxPackageBytes}); err != nil {
+		return unpacked{}, err
 	}
 	if _, err := executable(dir, provider); err != nil {
 		return unpacked{}, err

@@ -81,7 +81,7 @@ func TestPluginDirsAreTheOnlySourceUntilReset(t *testing.T) {
 func TestBadArchiveInAMirrorIsRefused(t *testing.T) {
 	u := newUser(t)
 	for want, archive := range map[string][]byte{
-		"contains '..'":   registrytest.Zip(t, map[string]string{"terraform-provider-a": "a", "../../outside": "x"}),
+		"lead out":   registrytest.Zip(t, map[string]string{"terraform-provider-a": "a", "../../outside": "x"}),
 		"no program":      registrytest.Zip(t, map[string]string{"README": "x"}),
 		"not a valid zip": []byte("text"),
 	} {

@@ -49,12 +49,10 @@ func (i *Installer) download(ctx context.Context, sourceText, dir string) (strin
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if s, _, err = i.resolve(ctx, s, wanted{}); err != nil {
+	address, _, err := i.resolve(ctx, s, wanted{})
+	if err != nil {
 		return "", err
 	}
-	if err := i.fetch(ctx, s.remote, dir); err != nil {
-		return "", err
-	}
-	subdir, err := findSubdir(dir, s.subdir)
+	subdir, err := i.fetch(ctx, address, dir)
 	return filepath.Join(dir, subdir), err
 }

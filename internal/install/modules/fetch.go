@@ -1,71 +1,82 @@
 package modules
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
-	"github.com/hashicorp/go-getter"
+	"loam/internal/addr"
+	"loam/internal/install/registry"
+	"loam/internal/install/remote"
+	"loam/internal/install/versions"
 )
 
-// The limits of a module's archive.
-const (
-	maxArchiveBytes  = 512 << 20
-	maxUnpackedBytes = 1 << 30
-	maxFiles         = 100_000
-	maxDuration      = 30 * time.Minute
-)
-
-// fetch puts a package at dir, which does not exist. A package fetched earlier in this run is copied,
-// not linked, because modules write into their own folders.
-func (i *Installer) fetch(ctx context.Context, remote, dir string) error {
-	if earlier, ok := i.fetched[remote]; ok && !strings.HasPrefix(remote, "file://") { // a folder on this machine is linked each time
-		return os.CopyFS(dir, os.DirFS(earlier))
+// fetch puts a package at dir, which does not exist, and returns the module's folder in it. A package fetched
+// earlier in this run is copied, not linked, because modules write into their own folders.
+func (i *Installer) fetch(ctx context.Context, address remote.Address, dir string) (subdir string, err error) {
+	earlier, ok := i.fetched[address.Package]
+	if ok && !strings.HasPrefix(address.Package, "file://") { // a folder on this machine is linked each time
+		err = os.CopyFS(dir, os.DirFS(earlier))
+	} else {
+		err = remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP()}.Fetch(ctx, address.Package, dir)
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxDuration)
-	defer cancel()
-	web := &getter.HttpGetter{Client: i.Registry.HTTP(), Netrc: true, DoNotCheckHeadFirst: true, XTerraformGetLimit: 10, MaxBytes: maxArchiveBytes}
-	// Nested downloads, which a server asks for with X-Terraform-Get, inherit only options.
-	options := []getter.ClientOption{
-		getter.WithContext(ctx),
-		getter.WithUmask(0o022),
-		getter.WithDetectors([]getter.Detector{new(getter.GitHubDetector), new(getter.GitDetector), bitbucket{}}),
-		getter.WithDecompressors(getter.LimitedDecompressors(maxFiles, maxUnpackedBytes)),
-		getter.WithGetters(map[string]getter.Getter{
-			"http": web, "https": web, "git": new(getter.GitGetter), "hg": new(getter.HgGetter),
-			"s3": new(getter.S3Getter), "gcs": new(getter.GCSGetter), "file": new(getter.FileGetter),
-		}),
-	}
-	client := getter.Client{Src: remote, Dst: dir, Mode: getter.ClientModeDir, Options: options}
-	if err := client.Get(); err != nil {
-		return errors.New(strings.TrimSpace(scrub(err.Error(), remote)))
-	}
-	return nil
-}
-
-// findSubdir resolves a folder of a package, which may hold a "*", to a path relative to the package.
-func findSubdir(pkg, subdir string) (string, error) {
-	if subdir == "" {
-		return "", nil
-	}
-	root, err := os.OpenRoot(pkg) // which follows no link out of the package
 	if err != nil {
 		return "", err
 	}
-	defer root.Close()
-	matches, _ := fs.Glob(root.FS(), subdir) // a bad pattern matches nothing
-	matches = slices.DeleteFunc(matches, func(match string) bool {
-		info, err := root.Stat(match)
-		return err != nil || !info.IsDir()
-	})
-	if len(matches) != 1 {
-		return "", fmt.Errorf("%q must name one folder in the package, but it names %d", subdir, len(matches))
+	return remote.FindSubdir(dir, address.Subdir)
+}
+
+// resolve returns where a source is fetched from. For a registry's module, that is its newest allowed version.
+func (i *Installer) resolve(ctx context.Context, s source, w wanted) (remote.Address, versions.Version, error) {
+	if !s.inRegistry() {
+		return s.address, nil, nil
 	}
-	return filepath.FromSlash(matches[0]), nil
+	all, err := i.versionsOf(ctx, s.registry)
+	if err != nil {
+		return remote.Address{}, nil, err
+	}
+	selected := versions.Newest(all, w.allow)
+	if selected == nil {
+		return remote.Address{}, nil, fmt.Errorf("no version matches %q. Available: %s", w.String(), versions.Summary(all))
+	}
+	address, err := i.locationOf(ctx, s.registry, selected)
+	if err == nil {
+		address, err = address.Within(s.address.Subdir)
+	}
+	return address, selected, err
+}
+
+func (i *Installer) versionsOf(ctx context.Context, module registry.Module) ([]versions.Version, error) {
+	if all, ok := i.listings[module]; ok {
+		return all, nil
+	}
+	all, err := i.Registry.ModuleVersions(ctx, module)
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, fmt.Errorf(`%s has no such module; check the spelling, and start a local folder with "./"`,
+			i.Registry.Origin(cmp.Or(module.Host, addr.OpenTofuHost)))
+	} else if err != nil {
+		return nil, err
+	}
+	i.listings[module] = all
+	return all, nil
+}
+
+func (i *Installer) locationOf(ctx context.Context, module registry.Module, v versions.Version) (remote.Address, error) {
+	name := module.String() + " " + v.String()
+	if address, ok := i.locations[name]; ok {
+		return address, nil
+	}
+	location, err := i.Registry.ModuleLocation(ctx, module, v)
+	if err != nil {
+		return remote.Address{}, err
+	}
+	address, err := remote.Parse(location)
+	if err != nil {
+		return address, fmt.Errorf("the registry gave the location %q: %w", Redact(location), err)
+	}
+	i.locations[name] = address
+	return address, nil
 }

@@ -5,7 +5,6 @@ package modules
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"loam/internal/host"
 	"loam/internal/install/atomicfs"
 	"loam/internal/install/registry"
+	"loam/internal/install/remote"
 	"loam/internal/install/versions"
 	"loam/internal/install/workdir"
 )
@@ -54,7 +54,7 @@ type Installer struct {
 	hostless  map[string]source                      // those of them whose registry source gave no host
 	fetched   map[string]string                      // folders, by package URL
 	listings  map[registry.Module][]versions.Version // asked once
-	locations map[string]source                      // by module and version, asked once
+	locations map[string]remote.Address              // by module and version, asked once
 }
 
 // Open reads modules.json.
@@ -62,7 +62,7 @@ func Open(options Options) (*Installer, diag.List) {
 	options.Host = workdir.Physical(options.Host)
 	i := &Installer{
 		Options: options, records: map[string]Record{}, fresh: map[string]bool{}, hostless: map[string]source{},
-		fetched: map[string]string{}, listings: map[registry.Module][]versions.Version{}, locations: map[string]source{},
+		fetched: map[string]string{}, listings: map[registry.Module][]versions.Version{}, locations: map[string]remote.Address{},
 	}
 	return i, diag.FromError("Failed to read the list of installed modules", i.relative(i.readManifest()))
 }
@@ -120,7 +120,8 @@ func parseCall(sourceText, constraint string) (source, wanted, diag.List) {
 		return s, wanted{}, nil
 	}
 	if !s.inRegistry() {
-		return s, wanted{}, diag.Errorf("Invalid version constraint", `Only a module from a registry has a version. For a repository, put "?ref=" and a tag after the source.`)
+		return s, wanted{}, diag.Errorf("Invalid version constraint",
+			`Only a module from a registry has a version. For a repository, put "?ref=" and a tag after the source.`)
 	}
 	constraints, err := version.NewConstraint(constraint)
 	if err != nil {
@@ -145,11 +146,11 @@ func (r Record) outdated(h host.Host, s source, w wanted) (string, bool) {
 
 func (i *Installer) install(ctx context.Context, key string, s source, w wanted) error {
 	record := Record{Key: key, Source: s.String()}
-	remote, selected, err := i.resolve(ctx, s, w)
+	address, selected, err := i.resolve(ctx, s, w)
 	if err != nil {
 		return err
 	}
-	what := source{remote: s.remote}.String()
+	what := s.address.Package
 	if s.inRegistry() {
 		record.Version = selected.String()
 		what = s.registry.String() + " " + record.Version
@@ -157,10 +158,7 @@ func (i *Installer) install(ctx context.Context, key string, s source, w wanted)
 	i.Report(fmt.Sprintf("Downloading %s for %s...", Redact(what), key))
 	dir := filepath.Join(i.Dir, key)
 	err = atomicfs.Build(i.Host.Path(dir), func(draft string) error {
-		if err := i.fetch(ctx, remote.remote, draft); err != nil {
-			return err
-		}
-		subdir, err := findSubdir(draft, remote.subdir)
+		subdir, err := i.fetch(ctx, address, draft)
 		record.Dir = filepath.ToSlash(filepath.Join(dir, subdir))
 		if _, listed := i.records[key]; err != nil || !listed {
 			return err
@@ -173,46 +171,10 @@ func (i *Installer) install(ctx context.Context, key string, s source, w wanted)
 		return err
 	}
 	i.records[key], i.fresh[key] = record, true
-	i.fetched[remote.remote] = cmp.Or(i.fetched[remote.remote], i.Host.Path(dir))
+	i.fetched[address.Package] = cmp.Or(i.fetched[address.Package], i.Host.Path(dir))
 	if s.inRegistry() && s.registry.Host == "" {
 		i.hostless[key] = s
 	}
 	i.Report(fmt.Sprintf("- %s in %s", key, filepath.FromSlash(record.Dir)))
 	return i.writeManifest()
-}
-
-// resolve turns a registry source into the remote source of its newest allowed version.
-func (i *Installer) resolve(ctx context.Context, s source, w wanted) (source, versions.Version, error) {
-	if !s.inRegistry() {
-		return s, nil, nil
-	}
-	all, ok := i.listings[s.registry]
-	if !ok {
-		var err error
-		if all, err = i.Registry.ModuleVersions(ctx, s.registry); errors.Is(err, registry.ErrNotFound) {
-			return s, nil, fmt.Errorf(`%s has no such module; check the spelling, and start a local folder with "./"`,
-				i.Registry.Origin(cmp.Or(s.registry.Host, addr.OpenTofuHost)))
-		} else if err != nil {
-			return s, nil, err
-		}
-		i.listings[s.registry] = all
-	}
-	selected := versions.Newest(all, w.allow)
-	if selected == nil {
-		return s, nil, fmt.Errorf("no version matches %q. Available: %s", w.String(), versions.Summary(all))
-	}
-	name := s.registry.String() + " " + selected.String()
-	if _, ok := i.locations[name]; !ok {
-		location, err := i.Registry.ModuleLocation(ctx, s.registry, selected)
-		if err != nil {
-			return s, nil, err
-		}
-		remote, err := parseRemote(location)
-		if err != nil {
-			return s, nil, fmt.Errorf("the registry gave the location %q: %w", Redact(location), err)
-		}
-		i.locations[name] = remote
-	}
-	remote, err := i.locations[name].within(s.subdir)
-	return remote, selected, err
 }

@@ -1,14 +1,7 @@
 package modules
 
 import (
-	"archive/zip"
-	"bytes"
-	"io"
-	"net/http"
-	"net/http/cgi"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,27 +12,30 @@ import (
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/registry"
 	"loam/internal/test/registrytest"
-	"loam/internal/test/testenv"
 )
 
 type fixture struct {
 	*registrytest.Server
 	t       *testing.T
-	dir     string
+	host    host.Host
 	client  *registry.Client
 	reports []string
 }
 
 func newFixture(t *testing.T) *fixture {
-	f := &fixture{Server: registrytest.Start(t), t: t, dir: filepath.Join(t.TempDir(), "my módules")}
-	config, _ := cliconfig.Load(host.New(f.dir, []string{"TF_REGISTRY_DISCOVERY_RETRY=0"}))
+	f := &fixture{Server: registrytest.Start(t), t: t}
+	f.host = host.New(t.TempDir(), []string{"HOME=" + t.TempDir(), "TF_REGISTRY_DISCOVERY_RETRY=0"})
+	config, _ := cliconfig.Load(f.host)
 	config.Services[addr.OpenTofuHost] = map[string]string{"modules.v1": f.URL + "/v1/modules/"}
 	f.client = registry.NewClient(config, f.Transport())
 	return f
 }
 
 func (f *fixture) open(mode Mode) *Installer {
-	i, diags := Open(Options{Dir: f.dir, CacheDir: f.t.TempDir(), Registry: f.client, Mode: mode, Report: func(line string) { f.reports = append(f.reports, line) }})
+	i, diags := Open(Options{
+		Host: f.host, Dir: "my módules", CacheDir: f.t.TempDir(), Registry: f.client, Mode: mode,
+		Report: func(line string) { f.reports = append(f.reports, line) },
+	})
 	if diags != nil {
 		f.t.Fatal(diags)
 	}
@@ -50,7 +46,7 @@ func (f *fixture) open(mode Mode) *Installer {
 func (f *fixture) gives(i *Installer, name, source, constraint, want string) diag.List {
 	f.t.Helper()
 	dir, diags := i.Locate(f.t.Context(), addr.Root.Child(name), source, constraint)
-	text, _ := os.ReadFile(filepath.Join(dir, "main.tf"))
+	text, _ := os.ReadFile(filepath.Join(f.host.Dir(), dir, "main.tf"))
 	if string(text) != want && (diags == nil || !strings.Contains(diags.Error(), want)) {
 		f.t.Errorf("%s %s: got %q, %v, want %q", source, constraint, text, diags, want)
 	}
@@ -71,7 +67,8 @@ func TestRegistryModules(t *testing.T) {
 	if f.Hits(archive) != 1 {
 		t.Errorf("fetched %d times", f.Hits(archive))
 	}
-	if err := i.Finish(t.Context(), nil, addr.TerraformHost); err != nil || i.Installed("module.b").Source != "registry.terraform.io/acme/vpc/aws//sub" {
+	err := i.Finish(t.Context(), nil, addr.TerraformHost)
+	if err != nil || i.Installed("module.b").Source != "registry.terraform.io/acme/vpc/aws//sub" {
 		t.Errorf("got %v, %v", i.Installed("module.b"), err)
 	}
 
@@ -95,66 +92,37 @@ func TestLocationInTheBodyWithAWildcardFolder(t *testing.T) {
 	f.gives(f.open(Offline), "a", "acme/vpc/aws//sub", "", "inner")
 }
 
-func TestGitModules(t *testing.T) {
-	f, repository, git := newFixture(t), t.TempDir(), testenv.Need(t, "git")
-	script := exec.Command(testenv.Need(t, "sh"), "-ec", `git init -q -b main m.git; cd m.git; mkdir sub
-		for v in v1 v2; do printf $v >sub/main.tf; git add .; git -c user.name=t -c user.email=t@example.com commit -qm $v; git tag $v; done`)
-	script.Dir = repository
-	if output, err := script.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	remote := httptest.NewServer(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Stderr: io.Discard, Env: []string{"GIT_PROJECT_ROOT=" + repository, "GIT_HTTP_EXPORT_ALL=1"}})
-	defer remote.Close()
-	base := "git::http://user:CANARY@" + remote.Listener.Addr().String()
-	f.gives(f.open(Missing), "a", base+"/m.git//sub", "", "v2")
-	f.gives(f.open(Missing), "a", base+"/m.git//sub?ref=v1&depth=1", "", "v1")
-	f.gives(f.open(Missing), "a", base+"/m.git//sub?ref=v3", "", "Failed to download")
-	f.gives(f.open(Missing), "a", base+"/absent.git", "", "Failed to download")
-	f.gives(f.open(Missing), "a", base+"/m.git//absent", "", "must name one folder")
-	f.gives(f.open(Missing), "a", base+"/m.git", "1.0.0", "?ref=")
-	f.gives(f.open(Offline), "a", base+"/m.git//sub?ref=v1&depth=1", "", "v1")
-}
-
-func TestArchivesOverHTTPAndS3(t *testing.T) {
+func TestAFailedDownloadLeavesWhatWasThere(t *testing.T) {
 	f := newFixture(t)
-	archive := registrytest.Zip(t, map[string]string{"main.tf": "zipped"})
-	location := f.Put("/files/m", archive) + "?archive=zip"
-	f.Handle("/vanity", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Terraform-Get", location) })
-	f.gives(f.open(Missing), "a", location, "", "zipped")
-	f.gives(f.open(Missing), "b", f.URL+"/vanity", "", "zipped")
-
-	bucket := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/bucket/m.zip" && strings.Contains(r.Header.Get("Authorization"), "Credential=id/") {
-			_, _ = w.Write(archive)
-		} else {
-			w.WriteHeader(http.StatusForbidden)
-		}
-	}))
-	defer bucket.Close()
-	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	t.Setenv("AWS_ENDPOINT_URL", bucket.URL)
-	const keys = "?aws_access_key_id=id&aws_access_key_secret=CANARY"
-	f.gives(f.open(Missing), "c", "s3::"+bucket.URL+"/bucket/m.zip"+keys, "", "zipped")
-	f.gives(f.open(Missing), "d", "s3::"+bucket.URL+"/bucket/other.zip"+keys, "", "403")
-}
-
-func TestBadArchivesLeaveNothing(t *testing.T) {
-	f := newFixture(t)
-	var huge bytes.Buffer
-	w := zip.NewWriter(&huge)
-	if _, err := w.CreateRaw(&zip.FileHeader{Name: "main.tf", Method: zip.Deflate, UncompressedSize64: maxUnpackedBytes + 1}); err != nil || w.Close() != nil {
-		t.Fatal(err)
-	}
+	good := f.Put("/files/good.zip", registrytest.Zip(t, map[string]string{"sub/main.tf": "good"}))
 	escaping := f.Put("/files/escaping.zip", registrytest.Zip(t, map[string]string{"a.tf": "", "z/../../../outside": ""}))
-	hugeURL := f.Put("/files/huge.zip", huge.Bytes())
-	f.Handle("/vanity", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Terraform-Get", hugeURL) })
-	for source, want := range map[string]string{
-		escaping: "contains '..'", hugeURL: "larger than limit", f.URL + "/vanity": "larger than limit",
-		f.URL + "/files/absent.zip?token=CANARY": "404", escaping + "?checksum=md5:" + strings.Repeat("0", 32): "did not match",
-	} {
+	failures := map[string]string{escaping: "lead out", f.URL + "/files/absent.zip?token=CANARY": "404", good + "//absent": "one folder"}
+	for source, want := range failures {
 		f.gives(f.open(Missing), "a", source, "", want)
-		if left, _ := os.ReadDir(filepath.Dir(f.dir)); len(left) > 0 {
+		if left, _ := os.ReadDir(f.host.Dir()); len(left) > 0 {
 			t.Errorf("%s left %v", source, left)
 		}
+	}
+	f.gives(f.open(Missing), "a", good, "1.0.0", "?ref=")
+	f.gives(f.open(Missing), "a", good+"//sub", "", "good")
+	for source, want := range failures {
+		f.gives(f.open(Missing), "a", source, "", want)
+	}
+	f.gives(f.open(Offline), "a", good+"//sub", "", "good")
+	if got := f.open(Offline).Installed("module.a").Dir; got != "my módules/a/sub" {
+		t.Errorf("modules.json has the folder %q", got)
+	}
+}
+
+func TestCopyIntoStartsFromTheHostsFolder(t *testing.T) {
+	f := newFixture(t)
+	f.AddModule("acme/vpc/aws", "1.0.0", map[string]string{"main.tf": "one"})
+	diags := f.open(Missing).CopyInto(t.Context(), "acme/vpc/aws", "first")
+	diags = append(diags, f.open(Missing).CopyInto(t.Context(), "./first", "second")...)
+	if text, _ := os.ReadFile(f.host.Path("second/main.tf")); string(text) != "one" {
+		t.Errorf("got %q, %v", text, diags)
+	}
+	if said := f.open(Missing).CopyInto(t.Context(), "./first", "second").Error(); !strings.Contains(said, " second") {
+		t.Errorf("got %q, want an error with a relative path", said)
 	}
 }

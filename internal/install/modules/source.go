@@ -1,25 +1,18 @@
 package modules
 
 import (
-	"errors"
-	"fmt"
-	"path"
-	"path/filepath"
 	"regexp"
-	"strings"
-
-	"github.com/hashicorp/go-getter"
 
 	"loam/internal/addr"
 	"loam/internal/install/cliconfig"
 	"loam/internal/install/registry"
+	"loam/internal/install/remote"
 )
 
 // source is a module's address outside the configuration: a package, and a folder in it.
 type source struct {
 	registry registry.Module // zero unless the package is in a registry
-	remote   string          // else its go-getter URL
-	subdir   string          // clean, and never above the package; may be empty
+	address  remote.Address  // without a package if it is
 }
 
 var registryAddress = regexp.MustCompile(`^(?:([^/@]+\.[^/@]+)/)?` + registryName + `/` + registryName + `/([0-9a-z]{1,64})$`)
@@ -27,65 +20,28 @@ var registryAddress = regexp.MustCompile(`^(?:([^/@]+\.[^/@]+)/)?` + registryNam
 const registryName = `([0-9A-Za-z](?:[0-9A-Za-z_-]{0,62}[0-9A-Za-z])?)`
 
 func parseSource(text string) (source, error) {
-	pkg, subdir := getter.SourceDirSubdir(text)
+	pkg, subdir := remote.SplitSubdir(text)
 	if match := registryAddress.FindStringSubmatch(pkg); match != nil && match[1] != "github.com" && match[1] != "bitbucket.org" {
 		if host, err := cliconfig.ParseHost(match[1]); err == nil || match[1] == "" {
-			return source{registry: registry.Module{Host: host, Namespace: match[2], Name: match[3], System: match[4]}}.within(subdir)
+			address, err := remote.Address{}.Within(subdir)
+			return source{registry.Module{Host: host, Namespace: match[2], Name: match[3], System: match[4]}, address}, err
 		}
 	}
-	return parseRemote(text)
+	address, err := remote.Parse(text)
+	return source{address: address}, err
 }
 
-// parseRemote expands shorthands such as github.com/org/repo. It touches no network.
-func parseRemote(text string) (source, error) {
-	detectors := []getter.Detector{new(getter.GitHubDetector), new(getter.GitDetector), bitbucket{}, new(getter.GCSDetector), new(getter.S3Detector)}
-	if filepath.IsAbs(strings.TrimPrefix(text, "git::")) {
-		detectors = append(detectors, new(getter.FileDetector))
-	}
-	expanded, err := getter.Detect(text, "", detectors)
-	if err != nil {
-		return source{}, errors.New(`it is neither a registry address (namespace/name/system) nor a URL; a local folder starts with "./" or "../"`)
-	}
-	pkg, subdir := getter.SourceDirSubdir(expanded)
-	return source{remote: pkg}.within(subdir)
-}
+// Redact hides the credentials in a source.
+func Redact(source string) string { return remote.Redact(source) }
 
-// bitbucket stands in for go-getter's detector, which asks Bitbucket's API what is always so by now.
-type bitbucket struct{}
-
-func (bitbucket) Detect(text, _ string) (string, bool, error) {
-	if !strings.HasPrefix(text, "bitbucket.org/") {
-		return "", false, nil
-	}
-	repository, query, _ := strings.Cut(text, "?")
-	return strings.TrimSuffix("git::https://"+strings.TrimSuffix(repository, ".git")+".git?"+query, "?"), true, nil
-}
-
-func (s source) within(subdir string) (source, error) {
-	if s.subdir = path.Join(s.subdir, strings.TrimLeft(subdir, "/")); s.subdir == "." {
-		s.subdir = ""
-	}
-	if s.subdir != "" && !filepath.IsLocal(s.subdir) {
-		return source{}, fmt.Errorf("the folder %q leads outside of the module's package", subdir)
-	}
-	return s, nil
-}
-
-func (s source) inRegistry() bool { return s.remote == "" }
+func (s source) inRegistry() bool { return s.address.Package == "" }
 
 // String returns the normal form, which modules.json holds.
 func (s source) String() string {
-	pkg, query, hasQuery := strings.Cut(s.remote, "?")
 	if s.inRegistry() {
-		pkg = s.registry.String()
+		return s.registry.String() + s.address.String()
 	}
-	if s.subdir != "" {
-		pkg += "//" + s.subdir
-	}
-	if hasQuery {
-		pkg += "?" + query
-	}
-	return pkg
+	return s.address.String()
 }
 
 // same reports whether both name one module. The public registry's names all stand for each other.

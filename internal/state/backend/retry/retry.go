@@ -83,7 +83,8 @@ func Transport(err error) error {
 	return IfNetwork(failure.Err)
 }
 
-func (p Policy) do(ctx context.Context, call func(context.Context) error) error {
+// Do repeats a call while it fails for a passing reason. Each attempt has a context of its own, which ends with it.
+func (p Policy) Do(ctx context.Context, call func(context.Context) error) error {
 	for left, pause := p.Retries, p.First; ; left, pause = left-1, min(2*pause, p.Longest) {
 		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
 		err := call(attempt)
@@ -101,7 +102,7 @@ func (p Policy) do(ctx context.Context, call func(context.Context) error) error 
 }
 
 func fetch[T any](ctx context.Context, p Policy, call func(context.Context) (T, error)) (result T, err error) {
-	err = p.do(ctx, func(ctx context.Context) error {
+	err = p.Do(ctx, func(ctx context.Context) error {
 		result, err = call(ctx)
 		return err
 	})
@@ -138,19 +139,19 @@ func (w workspace) Read(ctx context.Context) ([]byte, error) {
 }
 
 func (w workspace) Write(ctx context.Context, data []byte) error {
-	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.Write(ctx, data) })
+	return w.Do(ctx, func(ctx context.Context) error { return w.Workspace.Write(ctx, data) })
 }
 
-func (w workspace) Delete(ctx context.Context) error { return w.do(ctx, w.Workspace.Delete) }
+func (w workspace) Delete(ctx context.Context) error { return w.Do(ctx, w.Workspace.Delete) }
 
 func (w workspace) Lock(ctx context.Context, info backend.LockInfo) error {
-	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.Lock(ctx, info) })
+	return w.Do(ctx, func(ctx context.Context) error { return w.Workspace.Lock(ctx, info) })
 }
 
-func (w workspace) Unlock(ctx context.Context) error { return w.do(ctx, w.Workspace.Unlock) }
+func (w workspace) Unlock(ctx context.Context) error { return w.Do(ctx, w.Workspace.Unlock) }
 
 func (w workspace) ForceUnlock(ctx context.Context, id string) error {
-	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.ForceUnlock(ctx, id) })
+	return w.Do(ctx, func(ctx context.Context) error { return w.Workspace.ForceUnlock(ctx, id) })
 }
 
 func (w workspace) Segments(ctx context.Context) ([]backend.Segment, error) {
@@ -158,9 +159,9 @@ func (w workspace) Segments(ctx context.Context) ([]backend.Segment, error) {
 }
 
 func (w workspace) Append(ctx context.Context, segment string, offset int64, data []byte) error {
-	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.Append(ctx, segment, offset, data) })
+	return w.Do(ctx, func(ctx context.Context) error { return w.Workspace.Append(ctx, segment, offset, data) })
 }
 
 func (w workspace) Remove(ctx context.Context, segment string) error {
-	return w.do(ctx, func(ctx context.Context) error { return w.Workspace.Remove(ctx, segment) })
+	return w.Do(ctx, func(ctx context.Context) error { return w.Workspace.Remove(ctx, segment) })
 }

@@ -17,7 +17,7 @@ func TestThePauseThatAServerAsksFor(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			_ = Policy{Retries: 1}.do(t.Context(), func(context.Context) error {
+			_ = Policy{Retries: 1}.Do(t.Context(), func(context.Context) error {
 				return IfStatus(http.StatusServiceUnavailable, http.Header{"Retry-After": {text}}, errors.New("busy"))
 			})
 			if got := time.Since(start); got != want {

@@ -1,4 +1,4 @@
-package modules
+package remote
 
 import (
 	"net/url"
