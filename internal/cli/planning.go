@@ -82,7 +82,9 @@ func (p *planning) options(h host.Host) (plan.Options, diag.List) {
 	switch {
 	case p.destroy:
 		options.Mode = plan.Destroy
-	case p.refreshOnly || len(invoke) > 0:
+	case len(invoke) > 0:
+		options.Mode = plan.Invoke
+	case p.refreshOnly:
 		options.Mode = plan.RefreshOnly
 	}
 	switch {

@@ -31,7 +31,7 @@ type books struct {
 	lost             []string      // what cannot be counted: blocks that were not evaluated, objects that a move dropped
 
 	postings []posting
-	// covered tells whether something without a posting shares the fate of a block or module around it.
+	// covered tells whether something without a posting shares the fate of a module around it.
 	covered func(addr.Object) bool
 	// failed tells that an error was reported. It is then the fate of all that has no other.
 	failed bool

@@ -15,9 +15,15 @@ import (
 	"loam/internal/value"
 )
 
-// planTriggers plans the actions that the changes of a resource fire.
-func (p *planner) planTriggers(b *eval.Block) eval.Status {
-	for _, change := range p.plan.Changes.OfResource(b.Addr()) {
+// actionPlanner plans invocations.
+type actionPlanner struct {
+	*run
+	changes *plan.Changes
+}
+
+// planTriggered plans the actions that the changes of a resource fire.
+func (p actionPlanner) planTriggered(b *eval.Block) eval.Status {
+	for _, change := range p.changes.OfResource(b.Addr()) {
 		events := []plan.TriggerEvent{plan.BeforeUpdate, plan.AfterUpdate}
 		if change.Action.Creates() {
 			events = []plan.TriggerEvent{plan.BeforeCreate, plan.AfterCreate}
@@ -30,7 +36,8 @@ func (p *planner) planTriggers(b *eval.Block) eval.Status {
 		}
 		for index, trigger := range b.Node.Resource.ActionTriggers {
 			for _, moment := range events {
-				if slices.Contains(trigger.Events, string(moment)) && !p.fire(b, trigger, plan.Invocation{Event: moment, Trigger: change.Addr.Instance, Block: index}) {
+				invocation := plan.Invocation{Event: moment, Trigger: change.Addr.Instance, Block: index}
+				if slices.Contains(trigger.Events, string(moment)) && !p.fire(b, trigger, invocation) {
 					return failure
 				}
 			}
@@ -39,7 +46,7 @@ func (p *planner) planTriggers(b *eval.Block) eval.Status {
 	return eval.Status{}
 }
 
-func (p *planner) fire(b *eval.Block, trigger *config.ActionTrigger, invocation plan.Invocation) bool {
+func (p actionPlanner) fire(b *eval.Block, trigger *config.ActionTrigger, invocation plan.Invocation) bool {
 	key := invocation.Trigger.Key
 	if trigger.Condition != nil {
 		v, diags := b.Evaluate(&trigger.Condition, key)
@@ -47,7 +54,8 @@ func (p *planner) fire(b *eval.Block, trigger *config.ActionTrigger, invocation 
 			return false
 		}
 		v, _ = v.UnmarkDeep()
-		switch v, err := convert.Convert(v, cty.Bool); {
+		v, err := convert.Convert(v, cty.Bool)
+		switch {
 		case err != nil || v.IsNull():
 			return p.report(diag.ErrorAt(trigger.Condition.Range(), "Invalid condition", "A condition must be either true or false."))
 		case !v.IsKnown():
@@ -58,15 +66,16 @@ func (p *planner) fire(b *eval.Block, trigger *config.ActionTrigger, invocation 
 		}
 	}
 	for position, e := range trigger.Actions {
-		var ok bool
-		if invocation.Addr, _, ok = p.named(e, b.Context(key, cty.NilVal), b.Module); !ok {
+		at, _, diags := named(e, b, key)
+		if !p.report(diags) {
 			return false
 		}
+		invocation.Addr, invocation.Position = at, position
 		action := p.evaluator.Block(p.graph.Resource(invocation.Addr.Config()), b.Module)
 		if action != nil && !action.Has(invocation.Addr.Key) {
 			return p.report(diag.ErrorAt(e.Range(), "Reference to non-existent action instance", "The configuration has no %s. Correct the key.", invocation.Addr))
 		}
-		if invocation.Position = position; action == nil || !p.planInvocation(action, invocation) {
+		if action == nil || !p.planInvocation(action, invocation) {
 			return false
 		}
 	}
@@ -74,23 +83,31 @@ func (p *planner) fire(b *eval.Block, trigger *config.ActionTrigger, invocation 
 }
 
 // planInvoked plans the actions that -invoke names.
-func (p *planner) planInvoked() {
-	for _, target := range p.Invoke {
-		found := false
-		if node := p.graph.Resource(target.Instance().Config()); node != nil && node.Is(addr.Action) {
-			if b := p.evaluator.Block(node, target.Module); b != nil && b.Known() {
-				for _, key := range b.Keys {
-					if at := b.Addr().At(key); target.Contains(at) {
-						found = true
-						p.planInvocation(b, plan.Invocation{Addr: at})
-					}
-				}
-			}
-		}
-		if !found && !p.failed() {
-			p.report(diag.Errorf("Invalid action target", "The configuration has no action %s. Give -invoke an address such as action.TYPE.NAME.", target))
+func (p actionPlanner) planInvoked(targets []addr.Target) {
+	for _, target := range targets {
+		if !p.planMatches(target) && !p.failed() {
+			p.report(diag.Errorf("Invalid action target",
+				"The configuration has no action %s. Give -invoke an address such as action.TYPE.NAME.", target))
 		}
 	}
+}
+
+func (p actionPlanner) planMatches(target addr.Target) (found bool) {
+	node := p.graph.Resource(target.Instance().Config())
+	if node == nil || !node.Is(addr.Action) {
+		return false
+	}
+	b := p.evaluator.Block(node, target.Module)
+	if b == nil || !b.Known() {
+		return false
+	}
+	for _, key := range b.Keys {
+		if at := b.Addr().At(key); target.Contains(at) {
+			found = true
+			p.planInvocation(b, plan.Invocation{Addr: at})
+		}
+	}
+	return found
 }
 
 // action binds one instance of an action block, and evaluates its configuration.
@@ -106,7 +123,7 @@ func (r *run) action(b *eval.Block, key addr.Key) (*instance, cty.Value) {
 	return nil, cty.NilVal
 }
 
-func (p *planner) planInvocation(b *eval.Block, invocation plan.Invocation) bool {
+func (p actionPlanner) planInvocation(b *eval.Block, invocation plan.Invocation) bool {
 	i, settings := p.action(b, invocation.Addr.Key)
 	if i == nil {
 		return false
@@ -122,7 +139,7 @@ func (p *planner) planInvocation(b *eval.Block, invocation plan.Invocation) bool
 		}
 		return v, nil
 	})
-	p.plan.Changes.AddInvocation(&invocation)
+	p.changes.AddInvocation(&invocation)
 	return true
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"maps"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -29,6 +28,7 @@ type Applied struct {
 	// These are for Rounds.
 	begun, succeeded bool
 	owed             []addr.Instance
+	drawn            plan.Drawn
 }
 
 // applier carries out a plan. As a source of values it reads the state that it is changing:
@@ -62,14 +62,15 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	}
 
 	working := p.Prior.Clone()
-	source := &reader{run: r, state: working, opens: true, deferred: map[addr.ConfigResource]bool{}, selected: selected}
+	source := &reader{run: r, state: working, opens: true, waiting: waitingIn(p), selected: selected}
 	a := &applier{reader: source, plan: p, recorder: recorder}
-	for _, deferred := range p.Changes.Deferred() {
-		a.deferred[deferred.Addr.Config()] = true
-	}
 	options := eval.Options{Source: a.reader, Inputs: inputs, Unknowns: eval.Assume, Applying: true, Watch: r.holdToReadings(p.Readings)}
 	if p.Mode == plan.Destroy {
 		options.Source, options.Conditions = &reader{run: r, state: p.Prior, opens: true}, eval.Overlook
+	}
+	drawing := newDrawing(p.Drawn)
+	if len(p.Drawn)+len(p.Changes.Deferred()) > 0 {
+		options.Revise = drawing.keep
 	}
 	r.evaluate(options)
 	a.settleOutputs()
@@ -84,7 +85,10 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	working.HiddenKeys = r.hiddenKeysOf(working)
 	r.report(saveFailed(recorder.Save(working)))
 	diags = r.end()
-	return Applied{State: working, Totals: a.totals(schedule, results), begun: true, succeeded: !diags.HasErrors()}, diags
+	return Applied{
+		State: working, Totals: a.totals(schedule, results),
+		begun: true, succeeded: !diags.HasErrors(), owed: a.owedReplacements(), drawn: drawing.all,
+	}, diags
 }
 
 func saveFailed(err error) diag.List { return diag.FromError("Failed to save the state", err) }
@@ -183,7 +187,7 @@ func (a *applier) settleOutputs() {
 	for _, output := range a.plan.Changes.Outputs() {
 		if output.Action == plan.Delete {
 			delete(a.state.Outputs, output.Name)
-		} else if a.plan.Mode == plan.RefreshOnly && !output.After.IsWhollyKnown() { // it reads objects that are gone
+		} else if a.plan.Mode.OnlyReads() && !output.After.IsWhollyKnown() { // it reads objects that are gone
 			setOutput(a.state, output.Name, state.Output{Value: cty.UnknownAsNull(output.After), Sensitive: output.Sensitive, Hidden: output.Hidden})
 		}
 	}
@@ -192,10 +196,14 @@ func (a *applier) settleOutputs() {
 // settle makes the last edits of an apply that succeeded.
 func (a *applier) settle(selected selection) {
 	if a.plan.Mode == plan.Destroy {
-		dropData(a.state, selected.doomed(a.plan.Prior))
+		for _, entry := range selected.doomed(a.plan.Prior) {
+			if entry.Addr.Mode == addr.Data {
+				a.state.Set(entry.Addr, nil)
+			}
+		}
 		a.state.Checks = nil
 	}
-	if selected.isPartial() && len(a.plan.Invoke) == 0 {
+	if selected.isPartial() && a.plan.Mode != plan.Invoke {
 		a.report(diag.Warnf("Applied changes may be incomplete",
 			"The plan covered only part of the configuration, so changes may be pending and outputs out of date. To see them, run:\n  loam plan"))
 	}
@@ -223,37 +231,4 @@ func (a *applier) totals(schedule *order.Schedule, results []result) plan.Totals
 		}
 	}
 	return totals
-}
-
-// warnOfLostWork names the actions and triggered replacements that a failure left undone, since no later plan will.
-func (a *applier) warnOfLostWork(schedule *order.Schedule, results []result) {
-	touched := func(at addr.Instance) bool { return a.get(at.Current()) != a.plan.Prior.Get(at.Current()) }
-	var invokes, replaces []string
-	for index, op := range schedule.Ops {
-		switch {
-		case results[index] == opDone:
-		case op.Kind == order.Invoke:
-			command := "loam apply -invoke='" + op.Invocation.Addr.String() + "'"
-			if op.Invocation.Event != "" && !touched(op.Invocation.Trigger) {
-				command += "  # or apply again: " + op.Invocation.Trigger.String() + " has not changed yet"
-			}
-			invokes = append(invokes, command)
-		case op.Kind == order.Make && op.Change.Reason == plan.ReplaceByTriggers && !touched(op.Change.Addr.Instance):
-			lost := true
-			for _, cause := range op.Change.Causes {
-				lost = lost && (cause.Kind != plan.CauseTrigger || touched(cause.Source))
-			}
-			if lost {
-				replaces = append(replaces, "-replace='"+op.Change.Addr.String()+"'")
-			}
-		}
-	}
-	if len(invokes) > 0 {
-		a.report(diag.Errorf("Actions failed or were not reached",
-			"Once its resource has changed, no later plan runs an action again. To run these by hand:\n  %s", strings.Join(invokes, "\n  ")))
-	}
-	if len(replaces) > 0 {
-		a.report(diag.Warnf("Triggered replacements were not made",
-			"Their triggers have changed already, so no later plan will see them fire. To make up for that, run:\n  loam apply %s", strings.Join(replaces, " ")))
-	}
 }

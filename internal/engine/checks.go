@@ -103,11 +103,11 @@ func (l *checkLog) results(g *config.Graph, earlier []state.Check) []state.Check
 	return checks
 }
 
-// passChecksIn deals with a module that has no instances.
-func (p *planner) passChecksIn(module *config.Namespace) {
+// passAll deals with a module that has no instances.
+func (l *checkLog) passAll(module *config.Namespace, selected config.NodeSet) {
 	for _, node := range module.Nodes {
-		if p.selection.nodes.Has(node) {
-			p.checks.expanded(node)
+		if selected.Has(node) {
+			l.expanded(node)
 		}
 	}
 }

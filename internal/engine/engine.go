@@ -44,11 +44,16 @@ type Engine struct {
 
 	// NoShortcuts does without what is only there for speed: values shared between instances, and early refreshes.
 	NoShortcuts bool
-	// RefuseDeferral makes an unknown count or for_each an error, as it is in the reference tools.
+	// RefuseDeferral makes an unknown count or for_each an error, and lets no provider defer, as in the reference tools.
 	RefuseDeferral bool
-	// Testing lifts prevent_destroy from destroy plans, lets a Scope read what has failed its conditions,
-	// and allows ephemeral root outputs. They are in the resulting state, so its outputs must not be stored.
-	Testing bool
+	// DestroyProtected lets a destroy plan disregard prevent_destroy.
+	DestroyProtected bool
+	// EphemeralOutputs allows ephemeral root outputs. They are in the resulting state, so its outputs must not be stored.
+	EphemeralOutputs bool
+	// ScopeAsDeclared gives a Scope the instances that the configuration declares, and not those that the state has.
+	ScopeAsDeclared bool
+	// ScopeUnchecked lets a Scope read what has failed its conditions.
+	ScopeUnchecked bool
 
 	linked     sync.Once
 	graph      *config.Graph

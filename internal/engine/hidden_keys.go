@@ -7,6 +7,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/engine/plan"
+	"loam/internal/graph"
 	"loam/internal/lang/config"
 	"loam/internal/state"
 )
@@ -14,18 +15,25 @@ import (
 // The keys of a for_each over a copy of a secret are secrets. The run's mask learns them as they are
 // evaluated, and the state remembers them for the objects that outlive their block or the secret.
 
-// hideStoredKeys hides the keys that a block's objects have already. A state from another tool does not list them.
-func (p *planner) hideStoredKeys(node *config.Node) {
-	p.hiding.Get(node, func() bool {
-		for _, entry := range p.entries {
+// keyHider hides the keys that a block's objects have already. A state from another tool does not list them.
+type keyHider struct {
+	graph   *config.Graph
+	mask    *addr.Mask
+	entries []state.Entry
+	done    graph.Memo[*config.Node, bool]
+}
+
+func (h *keyHider) hide(node *config.Node) {
+	h.done.Get(node, func() bool {
+		for _, entry := range h.entries {
 			key := addr.Key{}
 			if at := entry.Addr; node.Kind == config.CallNode && node.Child.Path.Contains(at.Module.Static()) {
 				key = at.Module.Ancestor(node.Child.Depth).Call().Key
-			} else if node.Kind == config.ResourceNode && p.graph.Resource(at.Config()) == node {
+			} else if node.Kind == config.ResourceNode && h.graph.Resource(at.Config()) == node {
 				key = at.Key
 			}
 			if key.Kind == addr.KeyString {
-				p.mask.Hide(key.Name)
+				h.mask.Hide(key.Name)
 			}
 		}
 		return true

@@ -87,9 +87,13 @@ func (i *instance) report(diags diag.List) bool {
 	return i.run.report(diag.About(i.Addr.String(), diags))
 }
 
+func (i *instance) checkPreconditions() bool {
+	return i.block.Check(i.Addr.Key, i.node.Resource.Preconditions, cty.NilVal)
+}
+
 // config checks the instance's preconditions and evaluates its body.
 func (i *instance) config() (cty.Value, bool) {
-	if !i.block.Check(i.Addr.Key, i.node.Resource.Preconditions, cty.NilVal) {
+	if !i.checkPreconditions() {
 		return cty.NilVal, false
 	}
 	v, diags := i.run.decode(&i.node.Resource.Body, i.Schema.Block, i.block.Context(i.Addr.Key, cty.NilVal))

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -28,164 +27,159 @@ type PlanRequest struct {
 	Inputs Inputs
 	// GenerateConfig lets an import block name a resource that has no block yet.
 	GenerateConfig bool
-	// Unreviewed says that the plan is applied at once, so no one needs telling of checks that wait for the apply.
+	// Unreviewed says that no person reads the plan, so no one needs telling of checks that wait for the apply.
 	Unreviewed bool
 	// Earlier is the record of the rounds before this one. It may be nil.
 	Earlier *Rounds
 }
 
-// planner is the source of values while planning.
-type planner struct {
-	*run
-	PlanRequest
-	plan      *plan.Plan
-	selection selection
-	moved     *moves.Result
-	stored    map[addr.Object]*stored // every object after moves; the map is read-only
-	entries   []state.Entry           // the same, sorted
-	early     map[*config.Node]*config.Node
-	pinned    map[*config.Node]addr.Instance
-
-	mu       sync.Mutex // guards plan.Prior, plan.Drift and postings
-	postings []posting
-
-	imports  graph.Memo[*config.Node, map[addr.Instance]*plan.Importing]
-	hiding   graph.Memo[*config.Node, bool]
-	blockers graph.Memo[*config.Node, []config.Blocker]
-	pending  graph.Memo[pendingKey, *addr.Instance]
-	fired    graph.Memo[addr.AbsResource, *plan.Change]
-
-	neededToDestroy func() config.NodeSet
-}
-
 // Plan validates the configuration and plans it. Beside errors the plan is nil or partial.
 func (e *Engine) Plan(ctx context.Context, previous *state.State, request PlanRequest) (*plan.Plan, diag.List) {
 	if len(request.Invoke) > 0 {
-		request.Mode = plan.RefreshOnly
+		request.Mode = plan.Invoke
 	}
-	return e.planWith(ctx, previous, request, (*planner).walk)
-}
-
-func (e *Engine) planWith(ctx context.Context, previous *state.State, request PlanRequest, work func(*planner)) (*plan.Plan, diag.List) {
 	now := request.Earlier.timestamp()
 	r, diags := e.begin(ctx, funcs.Env{Planning: true, PlanTime: now}, previous)
 	if r == nil {
 		return nil, diags
 	}
-	p := &planner{run: r, PlanRequest: request}
-	p.neededToDestroy = sync.OnceValue(p.findNeededToDestroy)
-	p.moved, diags = moves.Apply(r.graph, previous)
+	r.mayDefer = !e.RefuseDeferral
+	moved, diags := moves.Apply(r.graph, previous)
 	if !r.report(diags) {
 		return nil, r.end()
 	}
-	p.selection = selectNodes(r.graph, request.Options, p.moved.State)
-	p.prestart()
+	d := &draft{run: r, selection: selectNodes(r.graph, request.Options, moved.State), earlier: request.Earlier}
+	d.prestart()
 	if !r.validate(request.GenerateConfig) {
 		return nil, r.end()
 	}
 
 	done := r.phase(event.Plan, 0)
-	p.plan = &plan.Plan{Options: request.Options, Timestamp: now, Previous: previous, Prior: p.moved.State.Clone(), Changes: &plan.Changes{}}
-	p.recordInputs()
-	p.indexStored()
-	options := eval.Options{Source: p, KeysHidden: p.hideStoredKeys, Watch: r.watchPlan, Inputs: request.Inputs}
-	if request.Mode != plan.Normal {
-		options.Unknowns, options.Conditions = eval.Assume, eval.Warn
-	} else if e.RefuseDeferral {
-		options.Unknowns = eval.Refuse
+	d.plan = &plan.Plan{Options: request.Options, Timestamp: now, Previous: previous, Prior: moved.State.Clone(), Changes: &plan.Changes{}}
+	d.recordInputs(request.Inputs)
+	p := newPlanner(d, moved, request.GenerateConfig)
+	p.startEvaluator(request.Inputs)
+	if request.Mode == plan.Query {
+		p.query()
+	} else {
+		p.walk(request.Unreviewed)
 	}
-	r.evaluate(options)
-	p.plan.WorkingDir = r.evaluator.WorkingDir
-	work(p)
 	p.finish()
 	done()
 	diags = r.end()
-	p.plan.Errored = diags.HasErrors()
-	return p.plan, diags
+	d.plan.Errored = diags.HasErrors()
+	return d.plan, diags
 }
 
-// prestart starts a process for each provider configuration in use, side by side.
-func (p *planner) prestart() {
-	used, counts := map[addr.ProviderConfig]bool{}, map[addr.Provider]int{}
-	for _, node := range p.graph.Nodes {
-		if at := node.Binding.Config; node.Kind == config.ResourceNode && p.selection.nodes.Has(node) && !used[at] {
-			used[at] = true
-			counts[at.Provider]++
-			p.processes.prestart(at.Provider, counts[at.Provider])
-		}
+// planner is the source of values while planning. It hands each block to the part whose job it is.
+type planner struct {
+	*draft
+	stored *inventory
+	fates  *fates
+
+	managed  *managedPlanner
+	data     *dataPlanner
+	imports  *importer
+	removals *removalPlanner
+	deferrer *deferrer
+	observer *observer
+	lister   *lister
+	actions  actionPlanner
+}
+
+func newPlanner(d *draft, moved *moves.Result, generateConfig bool) *planner {
+	stored, fates := newInventory(d, moved), &fates{mode: d.plan.Mode}
+	first, triggers := findCreateFirst(d, stored), &triggers{draft: d, stored: stored}
+	deferrer := &deferrer{draft: d, stored: stored, fates: fates, triggers: triggers, first: first}
+	observer := &observer{draft: d, stored: stored, fates: fates, first: first}
+	imports := &importer{draft: d, stored: stored, deferrer: deferrer, generates: generateConfig}
+	return &planner{
+		draft: d, stored: stored, fates: fates, imports: imports, deferrer: deferrer, observer: observer,
+		managed: &managedPlanner{
+			draft: d, stored: stored, imports: imports, triggers: triggers, first: first, deferrer: deferrer, observer: observer,
+		},
+		data:     newDataPlanner(d, stored, fates, deferrer),
+		removals: &removalPlanner{draft: d, stored: stored, fates: fates, first: first, deferrer: deferrer},
+		lister:   &lister{run: d.run, changes: d.plan.Changes, state: moved.State, generates: generateConfig},
+		actions:  actionPlanner{run: d.run, changes: d.plan.Changes},
 	}
 }
 
-func (p *planner) recordInputs() {
-	p.plan.Variables = map[string]cty.Value{}
-	for name, variable := range p.Config.Variables {
-		switch input, isSet := p.Inputs[name]; {
-		case isSet && variable.Ephemeral && !input.Value.IsNull():
-			p.plan.EphemeralVariables = append(p.plan.EphemeralVariables, name)
-		case isSet && !variable.Ephemeral:
-			p.plan.Variables[name] = input.Value
-		}
+func (p *planner) startEvaluator(inputs Inputs) {
+	hider := &keyHider{graph: p.graph, mask: p.mask, entries: p.stored.entries}
+	options := eval.Options{Source: p, KeysHidden: hider.hide, Watch: p.watchPlan, Inputs: inputs}
+	if p.plan.Mode != plan.Normal {
+		options.Unknowns, options.Conditions = eval.Assume, eval.Warn
+	} else if p.RefuseDeferral {
+		options.Unknowns = eval.Refuse
 	}
-	slices.Sort(p.plan.EphemeralVariables)
+	if p.earlier.hasBegun() {
+		p.plan.Drawn = p.earlier.drawn
+		options.Revise = newDrawing(p.plan.Drawn).recall
+	}
+	p.evaluate(options)
+	p.plan.WorkingDir = p.evaluator.WorkingDir
 }
 
-func (p *planner) walk() {
-	p.early, p.pinned = p.spreadCreateBeforeDestroy(), p.pinnedByLeftovers()
+func (p *planner) walk(unreviewed bool) {
 	var refreshing graph.Group
-	p.refreshAhead(&refreshing)
+	p.stored.refreshAhead(&refreshing)
 	p.evaluator.Walk(p.selection.nodes)
 	refreshing.Wait()
 	if p.evaluator.Stopped() {
 		return
 	}
-	p.report(p.moved.Check(declarations{p}))
-	p.checkMovesAreSelected()
-	p.planOutputs()
-	switch p.Mode {
+	p.checkMoves(p.stored.moved)
+	p.planOutputs(p.stored.moved.State.Outputs)
+	switch p.plan.Mode {
 	case plan.Normal:
-		p.planUnclaimedImports()
-		p.planOrphans()
+		p.imports.planUnclaimed()
+		p.removals.planOrphans()
 	case plan.RefreshOnly:
-		p.planOrphans()
-		p.planInvoked()
+		p.removals.planOrphans()
+	case plan.Invoke:
+		p.removals.planOrphans()
+		p.actions.planInvoked(p.plan.Invoke)
 	case plan.Destroy:
-		p.planDestroy()
+		p.removals.planDestroy()
 	}
-	p.account()
-	if !p.Unreviewed && !p.Testing {
+	p.audit().account()
+	if !unreviewed {
 		p.report(p.checks.pending)
 	}
-	if p.selection.isPartial() && len(p.Invoke) == 0 {
+	if p.selection.isPartial() && p.plan.Mode != plan.Invoke {
 		p.report(diag.Warnf("Resource targeting is in effect",
-			"This plan covers only part of the configuration, so other changes may be pending. Plan without -target and -exclude to see them."))
+			"This plan covers only part of the configuration, so other changes may be pending. "+
+				"Plan without -target and -exclude to see them."))
 	}
 }
 
-func (p *planner) finish() {
-	for _, node := range p.graph.Nodes {
-		if node.Kind == config.CallNode && p.selection.nodes.Has(node) && !p.evaluator.Stopped() {
-			instances := p.evaluator.Instances(node.Child)
-			p.plan.Modules = append(p.plan.Modules, instances...)
-			if len(instances) == 0 && !p.failed() {
-				p.passChecksIn(node.Child)
-			}
-		}
+func (p *planner) query() {
+	p.evaluator.Walk(p.selection.nodes)
+	if !p.failed() {
+		p.report(unaccounted("query", p.audit().takeCensus().lost))
 	}
-	slices.SortFunc(p.plan.Modules, addr.ModuleInstance.Compare)
-	slices.SortFunc(p.plan.Drift, func(a, b *plan.Change) int { return a.Addr.Compare(b.Addr) })
+}
+
+func (p *planner) audit() audit { return audit{p.draft, p.stored, p.imports, p.fates} }
+
+func (p *planner) finish() {
+	p.recordModules()
 	p.plan.Checks = p.checks.results(p.graph, nil)
 	p.plan.Changes.Close()
+	p.stored.close()
 	p.plan.Prior.HiddenKeys = p.hiddenKeysOfPlan(p.plan)
 	if p.failed() {
 		return
 	}
 	p.plan.Readings = p.finishReadings()
-	causes.Fill(p.graph, p.plan)
+	causes.Fill(p.graph, p.plan, p.earlier.changeOf)
 	p.plan.Relevant = causes.Relevant(p.graph, p.plan)
-	p.report(traps.Find(p.graph, p.plan))
+	p.report(traps.Find(p.graph, p.plan, p.earlier.instances()...))
 	p.report(forgetWarning(p.plan.Changes))
 	// Only destroys and actions can close a cycle that the static graph does not have.
-	if totals := p.plan.Changes.Totals(); totals.Destroy+totals.Invoke > 0 {
+	totals := p.plan.Changes.Totals()
+	if totals.Destroy+totals.Invoke > 0 {
 		_, diags := order.Build(p.graph, p.plan, p.selection.nodes)
 		p.report(diags)
 	}
@@ -197,92 +191,66 @@ func (p *planner) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 	mode := b.Node.Resource.Addr.Mode
 	switch {
 	case b.Node.Kind == config.TriggerNode:
-		return nil, p.planTriggers(b)
+		return nil, p.actions.planTriggered(b)
 	case mode == addr.Action:
 		return nil, eval.Status{}
 	case b.Status.WaitsOn != "":
-		return nil, p.deferBlock(b)
-	case mode == addr.List:
-		return p.list(b)
-	case !b.Module.IsKnown(), p.Mode == plan.Destroy && p.plan.Previous.IsEmpty():
+		p.deferrer.block(b)
 		return nil, eval.Status{}
-	case mode == addr.Managed && p.Mode == plan.RefreshOnly && !b.Known():
-		return nil, p.showObjects(b)
+	case mode == addr.List:
+		return p.lister.list(b)
+	case !b.Module.IsKnown(), p.plan.Mode == plan.Destroy && p.plan.Previous.IsEmpty():
+		return nil, eval.Status{}
+	case mode == addr.Managed && p.plan.Mode.OnlyReads() && !b.Known():
+		return nil, p.observer.showObjects(b)
 	case !b.Known():
 		return nil, eval.Status{}
 	case mode == addr.Ephemeral:
 		return p.each(b, p.open)
 	case mode == addr.Data && p.destroysAsStored():
-		if values, ok := p.storedData(b); ok {
+		values, ok := p.data.asStored(b)
+		if ok {
 			return values, eval.Status{}
 		}
 	}
 	values, status := p.planInstances(b)
 	if !status.Failed && p.selection.isPartial() {
-		declared := p.schemas.Resource(b.Node.Binding.Config.Provider, b.Node.Resource.Addr)
-		p.selection.showLeftOut(b, values, declared, p.moved.State.Of(b.Addr()))
+		p.selection.showLeftOut(b, values, p.schemaOf(b.Node), p.stored.of(b.Addr()))
 	}
 	switch {
 	case status.Failed || mode != addr.Managed:
-	case p.Mode == plan.RefreshOnly:
-		status = p.showObjects(b)
-	case p.Mode == plan.Normal:
-		status.Failed = !p.checkSiblingReads(b)
+	case p.plan.Mode.OnlyReads():
+		status = p.observer.showObjects(b)
+	case p.plan.Mode == plan.Normal:
+		status.Failed = !p.managed.checkSiblingReads(b)
 	}
 	return values, status
 }
 
 func (p *planner) planInstances(b *eval.Block) ([]cty.Value, eval.Status) {
-	compute := p.planManaged
+	compute := p.managed.planInstance
 	if b.Node.Is(addr.Data) {
-		compute = p.dataPlanner(b)
-	} else if !p.loadImports(b.Node) {
+		compute = p.data.plannerOf(b)
+	} else if !p.imports.load(b.Node) {
 		return nil, failure
 	}
 	return p.each(b, func(i *instance) (cty.Value, eval.Status) {
 		if !p.selection.has(i.Addr) {
-			return p.passOver(i), eval.Status{}
+			return p.stored.passOver(i), eval.Status{}
 		}
 		return compute(i)
 	})
 }
 
-func (p *planner) setPrior(at addr.Object, object *state.Object) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.plan.Prior.Set(at, object)
-}
-
-// checkMovesAreSelected refuses a partial plan that leaves out a moved object, unless it only depends on an excluded one.
-func (p *planner) checkMovesAreSelected() {
-	var remedy, list string
-	for _, at := range p.moved.Arrivals() {
-		switch {
-		case contains(p.Excludes, at):
-			remedy, list = "Do not exclude:", list+"\n  "+at.String()
-		case len(p.Targets) > 0 && !p.selection.has(at) && len(p.Invoke) == 0:
-			remedy, list = "Plan without targeting, or add:", list+"\n  -target='"+at.String()+"'"
+func (p *planner) recordModules() {
+	for _, node := range p.graph.Nodes {
+		if node.Kind == config.CallNode && p.selection.nodes.Has(node) && !p.evaluator.Stopped() {
+			instances := p.evaluator.Instances(node.Child)
+			p.plan.Modules = append(p.plan.Modules, instances...)
+			if len(instances) == 0 && !p.failed() {
+				p.checks.passAll(node.Child, p.selection.nodes)
+			}
 		}
 	}
-	if list != "" {
-		p.report(diag.Errorf("Moved resource instances excluded by targeting",
-			"These instances have new addresses, and a plan must cover every move. %s%s", remedy, list))
-	}
+	slices.SortFunc(p.plan.Modules, addr.ModuleInstance.Compare)
 }
-
-// declarations answers for the part of the configuration that is planned.
-type declarations struct{ *planner }
-
-func (d declarations) Instances(in *config.Namespace) []addr.ModuleInstance {
-	if in.CallNode != nil && !d.selection.nodes.Has(in.CallNode) {
-		return nil
-	}
-	return d.evaluator.Instances(in)
-}
-
-func (d declarations) HasModule(at addr.ModuleInstance) bool {
-	call := d.graph.Namespace(at.Static()).CallNode
-	return call == nil || d.selection.nodes.Has(call) && d.evaluator.Declares(at) == eval.Present
-}
-
-func (d declarations) HasInstance(at addr.Instance) bool { return d.declares(at) == eval.Present }

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"loam/internal/addr"
 	"loam/internal/engine/eval"
@@ -10,24 +11,37 @@ import (
 	"loam/internal/lang/config"
 )
 
-// post notes a fate that the change set does not show: a read, a refresh, an object that is gone.
-func (p *planner) post(at addr.Object, f fate) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.postings = append(p.postings, posting{at, f})
+// fates gathers those that the change set does not show: a read, a refresh, an object that is gone.
+type fates struct {
+	mode     plan.Mode
+	mu       sync.Mutex
+	postings []posting
+}
+
+func (f *fates) post(at addr.Object, to fate) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.postings = append(f.postings, posting{at, to})
 }
 
 // postRefreshed is post for the walk of the configuration. In a destroy that only gives values, and decides no fate.
-func (p *planner) postRefreshed(at addr.Object, f fate) {
-	if p.Mode != plan.Destroy {
-		p.post(at, f)
+func (f *fates) postRefreshed(at addr.Object, to fate) {
+	if f.mode != plan.Destroy {
+		f.post(at, to)
 	}
 }
 
-// account holds the finished plan against the configuration and the previous state.
-func (p *planner) account() {
+// audit holds a finished plan against the configuration and the previous state.
+type audit struct {
+	*draft
+	stored  *inventory
+	imports *importer
+	fates   *fates
+}
+
+func (p audit) account() {
 	c := p.takeCensus()
-	b := books{declared: c.instances, lost: c.lost, postings: p.postings, failed: p.failed()}
+	b := books{declared: c.instances, lost: c.lost, postings: p.fates.postings, failed: p.failed()}
 	p.countStored(&b)
 	for _, change := range p.plan.Changes.All() {
 		if change.Action == plan.NoOp {
@@ -37,25 +51,20 @@ func (p *planner) account() {
 		}
 	}
 	for _, d := range p.plan.Changes.Deferred() {
-		if d.Action != plan.Delete { // those are posted, since the plan does not tell which object of the instance is meant
-			b.postings = append(b.postings, posting{d.Addr.Current(), postponed})
-		}
+		b.postings = append(b.postings, posting{d.Object(), postponed})
 	}
 	if p.selection.isPartial() {
 		b.postings = append(b.postings, p.untargeted(b)...)
 	}
-	open := openDeferrals(p.plan.Changes)
-	b.covered = func(at addr.Object) bool {
-		return c.isStoodIn(at.Module) || at.Deposed == "" && open[at.Config()] && c.isUnknown(at.AbsResource)
-	}
+	b.covered = func(at addr.Object) bool { return c.isStoodIn(at.Module) }
 	p.report(unaccounted("plan", b.discrepancies()))
 }
 
 // countStored follows each object of the previous state to its address after moves.
-func (p *planner) countStored(b *books) {
+func (p audit) countStored(b *books) {
 	arrivals := map[addr.Instance]addr.Instance{}
-	for _, at := range p.moved.Arrivals() {
-		arrivals[p.moved.Origin(at)] = at
+	for _, at := range p.stored.moved.Arrivals() {
+		arrivals[p.stored.moved.Origin(at)] = at
 	}
 	previous := p.plan.Previous.All()
 	b.stored = make([]addr.Object, len(previous))
@@ -64,7 +73,7 @@ func (p *planner) countStored(b *books) {
 		if to, moved := arrivals[at.Instance]; moved {
 			at.Instance = to
 		}
-		if s := p.stored[at]; s == nil || s.previous != entry.Addr.Instance {
+		if s := p.stored.get(at); s == nil || s.previous != entry.Addr.Instance {
 			b.lost = append(b.lost, entry.Addr.String()+" was lost in a move")
 		}
 		b.stored[index] = at
@@ -72,11 +81,11 @@ func (p *planner) countStored(b *books) {
 }
 
 // untargeted posts what -target, -exclude or -invoke leaves out.
-func (p *planner) untargeted(b books) []posting {
+func (p audit) untargeted(b books) []posting {
 	inside := func(at addr.Object) bool { return p.selection.has(at.Instance) }
-	if p.Mode == plan.Destroy {
+	if p.plan.Mode == plan.Destroy {
 		doomed := map[addr.Object]bool{}
-		for _, entry := range p.selection.doomed(p.moved.State) {
+		for _, entry := range p.selection.doomed(p.stored.moved.State) {
 			doomed[entry.Addr] = true
 		}
 		inside = func(at addr.Object) bool { return doomed[at] }
@@ -94,31 +103,15 @@ func (p *planner) untargeted(b books) []posting {
 // isExact reports whether an address names one instance, and does not stand for unknown ones.
 func isExact(at addr.Instance) bool { return at.Module.IsKnown() && at.Key.Kind != addr.KeyUnknown }
 
-// openDeferrals returns the resources that the plan defers with unknown keys.
-func openDeferrals(changes *plan.Changes) map[addr.ConfigResource]bool {
-	open := map[addr.ConfigResource]bool{}
-	for _, d := range changes.Deferred() {
-		if !isExact(d.Addr) {
-			open[d.Addr.Config()] = true
-		}
-	}
-	return open
-}
-
 // census is what the selected part of the configuration declares.
 type census struct {
 	instances []addr.Object
 	lost      []string
-
-	unknownBlocks  map[addr.AbsResource]bool
-	unknownModules map[addr.ModuleInstance]bool // each with an unknown last key
-	stoodIn        map[addr.ModuleInstance]bool
+	stoodIn   map[addr.ModuleInstance]bool
 }
 
-func (p *planner) takeCensus() census {
-	c := census{
-		unknownBlocks: map[addr.AbsResource]bool{}, unknownModules: map[addr.ModuleInstance]bool{}, stoodIn: map[addr.ModuleInstance]bool{},
-	}
+func (p audit) takeCensus() census {
+	c := census{stoodIn: map[addr.ModuleInstance]bool{}}
 	for d := range p.evaluator.Census(p.selection.nodes) {
 		switch {
 		case d.Progress == eval.StoodIn:
@@ -128,16 +121,14 @@ func (p *planner) takeCensus() census {
 		}
 		switch {
 		case d.Expansion == nil:
-		case d.Node.Kind == config.CallNode && !d.Expansion.Known():
-			c.unknownModules[d.Module.Child(d.Node.Child.Call.Name, addr.UnknownKey())] = true
-		case d.Node.Kind == config.ImportNode && p.Mode == plan.Normal && !p.failed():
-			for at := range p.importsOf(d.Node) {
-				if p.declares(at) == eval.Absent { // its block is to be generated
+		case d.Node.Kind == config.ImportNode && p.plan.Mode == plan.Normal && !p.failed():
+			for at := range p.imports.targetsOf(d.Node) {
+				if p.imports.isUnclaimed(at) { // its block is to be generated
 					c.instances = append(c.instances, at.Current())
 				}
 			}
 		case d.Node.Is(addr.Managed) || d.Node.Is(addr.Data):
-			c.addBlock(d, p.Mode)
+			c.addBlock(d, p.plan.Mode)
 		}
 	}
 	return c
@@ -146,11 +137,8 @@ func (p *planner) takeCensus() census {
 // addBlock counts a block's instances. A destroy owes nothing to one that has no object, nor a refresh to an unknown one.
 func (c *census) addBlock(d eval.Declaration, mode plan.Mode) {
 	block := d.Node.Resource.Addr.In(d.Module)
-	if !d.Expansion.Known() {
-		c.unknownBlocks[block] = true
-	}
 	for _, key := range d.Expansion.Keys {
-		if at := block.At(key); mode == plan.Normal || mode == plan.RefreshOnly && isExact(at) {
+		if at := block.At(key); mode == plan.Normal || mode.OnlyReads() && isExact(at) {
 			c.instances = append(c.instances, at.Current())
 		}
 	}
@@ -158,14 +146,4 @@ func (c *census) addBlock(d eval.Declaration, mode plan.Mode) {
 
 func (c *census) isStoodIn(module addr.ModuleInstance) bool {
 	return !module.IsRoot() && (c.stoodIn[module] || c.isStoodIn(module.Parent()))
-}
-
-// isUnknown reports whether the keys of a block, or of a module around it, are not known.
-func (c *census) isUnknown(block addr.AbsResource) bool {
-	for m := block.Module; !m.IsRoot(); m = m.Parent() {
-		if c.unknownModules[m.Parent().Child(m.Call().Name, addr.UnknownKey())] {
-			return true
-		}
-	}
-	return c.unknownBlocks[block]
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -11,16 +12,38 @@ import (
 	"loam/internal/engine/event"
 	"loam/internal/engine/lifecycle"
 	"loam/internal/engine/plan"
+	"loam/internal/graph"
 	"loam/internal/lang/config"
 	"loam/internal/provider"
 )
 
-// dataPlanner returns the function that reads an instance of a data block, or plans its read.
-func (p *planner) dataPlanner(b *eval.Block) func(*instance) (cty.Value, eval.Status) {
+// dataPlanner reads data sources, or plans their reads.
+type dataPlanner struct {
+	*draft
+	stored   *inventory
+	fates    *fates
+	deferrer *deferrer
+
+	blockers        graph.Memo[*config.Node, []config.Blocker]
+	pending         graph.Memo[pendingKey, *addr.Instance]
+	neededToDestroy func() config.NodeSet
+}
+
+func newDataPlanner(d *draft, stored *inventory, fates *fates, deferrer *deferrer) *dataPlanner {
+	needed := sync.OnceValue(func() config.NodeSet { return neededToDestroy(d.graph) })
+	return &dataPlanner{draft: d, stored: stored, fates: fates, deferrer: deferrer, neededToDestroy: needed}
+}
+
+// plannerOf returns the function that deals with an instance of the block.
+func (p *dataPlanner) plannerOf(b *eval.Block) func(*instance) (cty.Value, eval.Status) {
 	blocker := p.blockerOf(b)
 	return func(i *instance) (cty.Value, eval.Status) {
-		if s := p.stored[i.Addr.Current()]; s != nil {
+		s := p.stored.get(i.Addr.Current())
+		if s != nil {
 			s.claimed = true
+		}
+		if s != nil && p.earlier.hasBegun() && b.Node.Resource.Check == nil { // a check looks at the world after every round
+			return p.carryOver(i, s)
 		}
 		settings, ok := i.config()
 		if !ok {
@@ -40,32 +63,44 @@ func (p *planner) dataPlanner(b *eval.Block) func(*instance) (cty.Value, eval.St
 		if !i.report(i.Validate(p.calls, settings)) {
 			return cty.NilVal, failure
 		}
-		p.setPrior(read.Addr, nil)
-		if read.After = i.PlanRead(settings); p.Mode == plan.Normal {
+		p.stored.setPrior(read.Addr, nil)
+		read.After = i.PlanRead(settings)
+		if p.plan.Mode == plan.Normal {
 			p.plan.Changes.Add(read)
 		} else {
-			p.postRefreshed(read.Addr, unchanged)
+			p.fates.postRefreshed(read.Addr, unchanged)
 		}
 		return i.conclude(read.After)
 	}
 }
 
-func (p *planner) readNow(i *instance, settings cty.Value, again *plan.Change) (cty.Value, eval.Status) {
+// carryOver gives what an earlier round read. The state has nothing older, since deferring a read drops its stored value.
+func (p *dataPlanner) carryOver(i *instance, s *stored) (cty.Value, eval.Status) {
+	p.stored.load(i, s)
+	if s.failed || !i.checkPreconditions() {
+		return cty.NilVal, failure
+	}
+	p.fates.post(s.Addr, unchanged)
+	return i.conclude(s.object.Value)
+}
+
+func (p *dataPlanner) readNow(i *instance, settings cty.Value, again *plan.Change) (cty.Value, eval.Status) {
 	object, deferred, ok := p.read(i, settings)
 	if !ok {
 		return cty.NilVal, failure
 	} else if deferred != provider.NotDeferred {
-		return p.deferInstance(i, again.Addr, plan.Read, deferred)
+		return p.deferrer.instance(i, deferred)
 	}
-	p.setPrior(again.Addr, i.Store(object))
-	if again.After = object.Value; !object.Exists() {
+	p.stored.setPrior(again.Addr, i.Store(object))
+	again.After = object.Value
+	if !object.Exists() {
 		again.After = i.PlanRead(settings)
 	}
-	if i.node.Resource.Check != nil && p.Mode == plan.Normal {
+	if i.node.Resource.Check != nil && p.plan.Mode == plan.Normal {
 		again.Reason = plan.ReadNestedInCheck
 		p.plan.Changes.Add(again)
 	} else {
-		p.postRefreshed(again.Addr, unchanged)
+		p.fates.postRefreshed(again.Addr, unchanged)
 	}
 	return i.conclude(again.After)
 }
@@ -99,8 +134,8 @@ type pendingKey struct {
 
 // blockerOf returns the pending change that postpones a data block's reads, or nil.
 // Changes in other instances of the block's own module do not count.
-func (p *planner) blockerOf(b *eval.Block) *plan.Cause {
-	if p.Mode != plan.Normal || len(b.Keys) == 0 {
+func (p *dataPlanner) blockerOf(b *eval.Block) *plan.Cause {
+	if p.plan.Mode != plan.Normal || len(b.Keys) == 0 {
 		return nil
 	}
 	for _, blocker := range p.blockers.Get(b.Node, b.Node.Blockers) {
@@ -108,7 +143,8 @@ func (p *planner) blockerOf(b *eval.Block) *plan.Cause {
 		if blocker.Resource.In == b.Node.In {
 			key.module, key.everywhere = b.Module, false
 		}
-		if source := p.pending.Get(key, func() *addr.Instance { return p.pendingChange(key) }); source != nil {
+		source := p.pending.Get(key, func() *addr.Instance { return p.pendingChange(key) })
+		if source != nil {
 			cause := &plan.Cause{Kind: plan.CauseUnknown, Source: *source, Place: blocker.Via.Range}
 			if blocker.Explicit {
 				cause.Kind = plan.CauseDependsOn
@@ -120,10 +156,10 @@ func (p *planner) blockerOf(b *eval.Block) *plan.Cause {
 }
 
 // pendingChange returns the first instance of a resource that will change, counting those to be destroyed.
-func (p *planner) pendingChange(key pendingKey) *addr.Instance {
+func (p *dataPlanner) pendingChange(key pendingKey) *addr.Instance {
 	modules, leftovers := []addr.ModuleInstance{key.module}, []addr.AbsResource{key.node.Resource.Addr.In(key.module)}
 	if key.everywhere {
-		modules, leftovers = p.evaluator.Instances(key.node.In), p.moved.ResourcesOf(key.node.Addr())
+		modules, leftovers = p.evaluator.Instances(key.node.In), p.stored.moved.ResourcesOf(key.node.Addr())
 	}
 	var first *addr.Instance
 	for _, module := range modules {
@@ -135,11 +171,37 @@ func (p *planner) pendingChange(key pendingKey) *addr.Instance {
 		}
 	}
 	for _, resource := range leftovers {
-		for _, entry := range p.moved.State.Of(resource) {
-			if first == nil && p.selection.has(entry.Addr.Instance) && (entry.Addr.Deposed != "" || p.declares(entry.Addr.Instance) == eval.Absent) {
-				first = &entry.Addr.Instance
+		for _, entry := range p.stored.moved.State.Of(resource) {
+			at := entry.Addr.Instance
+			if first == nil && p.selection.has(at) && (entry.Addr.Deposed != "" || p.declares(at) == eval.Absent) {
+				first = &at
 			}
 		}
 	}
 	return first
+}
+
+// asStored gives a block's stored values to a destroy that reads nothing first.
+// It reports false where one is missing that a provider or a prevent_destroy needs.
+func (p *dataPlanner) asStored(b *eval.Block) ([]cty.Value, bool) {
+	values := make([]cty.Value, len(b.Keys))
+	for index, key := range b.Keys {
+		values[index] = valueOf(p.stored.moved.State.Get(b.Addr().At(key).Current()), p.schemaOf(b.Node))
+		if !values[index].IsKnown() && p.neededToDestroy().Has(b.Node) {
+			return nil, false
+		}
+	}
+	return values, true
+}
+
+// neededToDestroy returns the nodes whose values can decide how, or whether, an object is destroyed.
+func neededToDestroy(g *config.Graph) config.NodeSet {
+	var seeds []*config.Node
+	for _, node := range g.Nodes {
+		isGuarded := node.Is(addr.Managed) && node.Resource.PreventDestroy != nil && len(node.Resource.PreventDestroy.Variables()) > 0
+		if node.Kind == config.ProviderNode || isGuarded || node.Is(addr.Managed) && node.Binding.Key != nil {
+			seeds = append(seeds, node)
+		}
+	}
+	return g.Upstream(seeds...)
 }

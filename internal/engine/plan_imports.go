@@ -13,6 +13,7 @@ import (
 	"loam/internal/engine/genconfig"
 	"loam/internal/engine/lifecycle"
 	"loam/internal/engine/plan"
+	"loam/internal/graph"
 	"loam/internal/lang/config"
 	"loam/internal/lang/expr"
 	"loam/internal/provider"
@@ -20,9 +21,18 @@ import (
 	"loam/internal/value"
 )
 
-// importsOf evaluates an import block. It returns nil where that fails.
-func (p *planner) importsOf(node *config.Node) map[addr.Instance]*plan.Importing {
-	return p.imports.Get(node, func() map[addr.Instance]*plan.Importing {
+// importer evaluates import blocks, and generates configuration for the targets that have none.
+type importer struct {
+	*draft
+	stored    *inventory
+	deferrer  *deferrer
+	generates bool
+	targets   graph.Memo[*config.Node, map[addr.Instance]*plan.Importing]
+}
+
+// targetsOf evaluates an import block. It returns nil where that fails.
+func (p *importer) targetsOf(node *config.Node) map[addr.Instance]*plan.Importing {
+	return p.targets.Get(node, func() map[addr.Instance]*plan.Importing {
 		targets := map[addr.Instance]*plan.Importing{}
 		for _, module := range p.evaluator.Instances(node.In) {
 			b := p.evaluator.Block(node, module)
@@ -106,23 +116,23 @@ func importSource(b *eval.Block, key addr.Key, validating bool) (*plan.Importing
 	return &plan.Importing{ID: id.AsString()}, nil
 }
 
-// loadImports evaluates a resource's import blocks, which a worker could not wait for.
-func (p *planner) loadImports(resource *config.Node) bool {
+// load evaluates a resource's import blocks, which a worker could not wait for.
+func (p *importer) load(resource *config.Node) bool {
 	for _, node := range resource.Imports {
-		if p.Mode == plan.Normal && p.importsOf(node) == nil {
+		if p.plan.Mode == plan.Normal && p.targetsOf(node) == nil {
 			return false
 		}
 	}
 	return true
 }
 
-func (p *planner) importOf(resource *config.Node, at addr.Instance) *plan.Importing {
-	if p.Mode != plan.Normal {
+func (p *importer) find(resource *config.Node, at addr.Instance) *plan.Importing {
+	if p.plan.Mode != plan.Normal {
 		return nil
 	}
 	var found *plan.Importing
 	for _, node := range resource.Imports {
-		if importing := p.importsOf(node)[at]; importing != nil && found != nil {
+		if importing := p.targetsOf(node)[at]; importing != nil && found != nil {
 			p.report(duplicateImport(node, at))
 		} else if importing != nil {
 			found = importing
@@ -152,39 +162,56 @@ func (r *run) importObject(i *instance, s *stored, importing *plan.Importing) {
 	}
 }
 
-// planUnclaimedImports generates configuration for the imports that have none, or refuses them.
-func (p *planner) planUnclaimedImports() {
+// planUnclaimed generates configuration for the imports that have none, or refuses them.
+func (p *importer) planUnclaimed() {
 	var jobs []func()
 	claimed := map[addr.Instance]bool{}
 	for _, node := range p.graph.Nodes {
 		if node.Kind != config.ImportNode || !p.selection.nodes.Has(node) {
 			continue
 		}
-		for at, importing := range p.importsOf(node) {
-			if !p.selection.has(at) || p.declares(at) != eval.Absent {
+		for at, importing := range p.targetsOf(node) {
+			if !p.selection.has(at) || !p.isUnclaimed(at) {
 				continue
 			}
-			hasBlock := p.graph.Resource(at.Config()) != nil
-			if hasBlock && p.stored[at.Current()] != nil { // imported long ago, and now its key is dropped
-				continue
-			}
-			generable := !hasBlock && at.Module.IsRoot() && at.Key.IsNone()
-			if !generable || !p.GenerateConfig {
-				remedy := "Declare it, or correct the address."
-				if generable {
-					remedy = "Declare it, or have Loam write the block with: loam plan -generate-config-out=generated.tf"
-				}
-				p.report(diag.ErrorAt(node.Import.To.Range(), "Configuration for import target does not exist", "The configuration has no %s. %s", at, remedy))
-			} else if claimed[at] {
+			generable := p.graph.Resource(at.Config()) == nil && at.Module.IsRoot() && at.Key.IsNone()
+			switch {
+			case !generable || !p.generates:
+				p.report(undeclaredImport(node, at, generable))
+			case claimed[at]:
 				p.report(duplicateImport(node, at))
-			} else if via := p.connect(node.Binding.Config); via != nil && p.stored[at.Current()] == nil {
-				if i := p.bind(at, via, nil); i != nil {
+			default:
+				i := p.bindUndeclared(node, at)
+				if i != nil {
 					claimed[at], jobs = true, append(jobs, func() { p.generate(i, node.Import.Provider, importing) })
 				}
 			}
 		}
 	}
 	p.workers.Each(len(jobs), func(index int) { jobs[index]() })
+}
+
+// isUnclaimed reports whether an import's target is not declared, unless it was imported long ago and now its key is dropped.
+func (p *importer) isUnclaimed(at addr.Instance) bool {
+	return p.declares(at) == eval.Absent && (p.graph.Resource(at.Config()) == nil || !p.stored.wasStored(at.Current()))
+}
+
+// bindUndeclared returns nil where the state has the object already, or once a failure is reported.
+func (p *importer) bindUndeclared(node *config.Node, at addr.Instance) *instance {
+	via := p.connect(node.Binding.Config)
+	if via == nil || p.stored.get(at.Current()) != nil {
+		return nil
+	}
+	return p.bind(at, via, nil)
+}
+
+func undeclaredImport(node *config.Node, at addr.Instance, generable bool) diag.List {
+	remedy := "Declare it, or correct the address."
+	if generable {
+		remedy = "Declare it, or have Loam write the block with: loam plan -generate-config-out=generated.tf"
+	}
+	return diag.ErrorAt(node.Import.To.Range(), "Configuration for import target does not exist",
+		"The configuration has no %s. %s", at, remedy)
 }
 
 // providerArgument returns a reference as generated configuration spells it, or "" where the type implies it.
@@ -195,12 +222,13 @@ func providerArgument(ref config.ProviderRef, typeName string) string {
 	return strings.TrimSuffix(ref.Name+"."+ref.Alias, ".")
 }
 
-func (p *planner) generate(i *instance, via config.ProviderRef, importing *plan.Importing) {
+func (p *importer) generate(i *instance, via config.ProviderRef, importing *plan.Importing) {
 	s := &stored{Entry: state.Entry{Addr: i.Addr.Current(), Object: &state.Object{}}}
-	if p.importObject(i, s, importing); s.failed {
+	p.importObject(i, s, importing)
+	if s.failed {
 		return
 	} else if s.deferred != provider.NotDeferred {
-		p.deferInstance(i, s.Addr, plan.Update, s.deferred)
+		p.deferrer.instance(i, s.deferred)
 		return
 	}
 	text, settings, diags := genconfig.Resource(p.calls, i.Resource, providerArgument(via, i.Addr.Type), s.object.Value)
@@ -208,11 +236,12 @@ func (p *planner) generate(i *instance, via config.ProviderRef, importing *plan.
 	change := &plan.Change{Addr: s.Addr, Previous: i.Addr, Provider: i.Provider, Before: s.object.Value, After: s.object.Value}
 	if !diags.HasErrors() {
 		// Even a block that does not plan is worth writing out, for a person to correct.
-		if planned, _, diags := i.Plan(p.calls, lifecycle.Request{Prior: s.object, Config: settings}); i.report(diags) && planned != nil {
+		planned, _, diags := i.Plan(p.calls, lifecycle.Request{Prior: s.object, Config: settings})
+		if i.report(diags) && planned != nil {
 			change = planned
 		}
 	}
 	change.Importing, change.GeneratedConfig = importing, text
-	p.keep(i, s, nil)
+	p.stored.keep(i, s, nil)
 	p.plan.Changes.Add(change)
 }

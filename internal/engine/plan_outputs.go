@@ -14,8 +14,8 @@ import (
 	"loam/internal/value"
 )
 
-func (p *planner) planOutputs() {
-	stored, null := p.moved.State.Outputs, cty.NullVal(cty.DynamicPseudoType)
+func (p *draft) planOutputs(stored map[string]state.Output) {
+	null := cty.NullVal(cty.DynamicPseudoType)
 	asConfigured := sync.OnceValue(p.previewEvaluator)
 	for _, node := range p.graph.Root.Nodes {
 		if node.Kind != config.OutputNode || !p.selection.nodes.Has(node) || p.destroysAsStored() {
@@ -25,7 +25,7 @@ func (p *planner) planOutputs() {
 		if status.Failed {
 			continue
 		}
-		if p.Mode == plan.Destroy && !v.IsWhollyKnown() {
+		if p.plan.Mode == plan.Destroy && !v.IsWhollyKnown() {
 			v, _ = asConfigured().Value(node, addr.ModuleInstance{})
 		}
 		name, after := node.Output.Name, outputOf(node.Output, v)
@@ -36,7 +36,7 @@ func (p *planner) planOutputs() {
 		if after.Value.IsWhollyKnown() {
 			setOutput(p.plan.Prior, name, after)
 		}
-		if p.Mode != plan.Destroy {
+		if p.plan.Mode != plan.Destroy {
 			p.plan.Changes.AddOutput(outputChange(name, before, after))
 		}
 	}
@@ -44,14 +44,16 @@ func (p *planner) planOutputs() {
 		return
 	}
 	for name, before := range p.plan.Prior.Outputs {
-		if p.Mode == plan.Destroy || p.Config.Outputs[name] == nil {
-			p.plan.Changes.AddOutput(&plan.OutputChange{Name: name, Action: plan.Delete, Before: before.Value, After: null, WasSensitive: before.Sensitive, Hidden: before.Hidden})
+		if p.plan.Mode == plan.Destroy || p.Config.Outputs[name] == nil {
+			p.plan.Changes.AddOutput(&plan.OutputChange{
+				Name: name, Action: plan.Delete, Before: before.Value, After: null, WasSensitive: before.Sensitive, Hidden: before.Hidden,
+			})
 		}
 	}
 }
 
 // previewer reads the prior state, and takes the configuration's word for objects that are missing from it.
-type previewer struct{ *planner }
+type previewer struct{ *draft }
 
 func (p previewer) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 	values, status := (&reader{run: p.run, state: p.plan.Prior}).Resource(b)
@@ -67,7 +69,7 @@ func (p previewer) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 
 // previewEvaluator gives the outputs that a destroy shows as deleted, which the references take from a normal plan.
 // Nothing else may see its values, since they describe objects that do not exist. So it reports nothing.
-func (p *planner) previewEvaluator() *eval.Evaluator {
+func (p *draft) previewEvaluator() *eval.Evaluator {
 	options := p.evaluator.Options
 	options.Source, options.Conditions = previewer{p}, eval.Skip
 	options.Report = func(diags diag.List) bool { return !diags.HasErrors() }
@@ -97,7 +99,8 @@ func outputOf(declared *config.Output, v cty.Value) state.Output {
 
 // setOutput stores a root output. A null one is not stored.
 func setOutput(s *state.State, name string, output state.Output) {
-	if s.Outputs[name] = output; output.Value.IsNull() {
+	s.Outputs[name] = output
+	if output.Value.IsNull() {
 		delete(s.Outputs, name)
 	}
 }

@@ -14,7 +14,7 @@ type unmade addr.Key
 
 // checkSiblingReads refuses a provisioner that reads another instance of its own resource, which may not exist when it runs.
 // The schedule waits only for a sibling that is named by a literal key, and cannot where two wait for each other.
-func (p *planner) checkSiblingReads(b *eval.Block) bool {
+func (p *managedPlanner) checkSiblingReads(b *eval.Block) bool {
 	named := map[addr.Key]bool{}
 	for _, link := range b.Node.Links {
 		if link.Target == b.Node {
@@ -24,13 +24,13 @@ func (p *planner) checkSiblingReads(b *eval.Block) bool {
 	if len(named) == 0 || len(b.Keys) < 2 {
 		return true
 	}
-	unknown := cty.UnknownVal(p.schemas.Resource(b.Node.Binding.Config.Provider, b.Node.Resource.Addr).Block.Type())
+	unknown := cty.UnknownVal(p.schemaOf(b.Node).Block.Type())
 	isCreated := func(key addr.Key) bool {
 		change := p.plan.Changes.Of(b.Addr().At(key).Current())
 		return change != nil && change.Action.Creates()
 	}
 	scopeOf := b.ProvisionerContexts(func(key addr.Key) cty.Value {
-		if isCreated(key) || p.stored[b.Addr().At(key).Current()] == nil {
+		if isCreated(key) || p.stored.get(b.Addr().At(key).Current()) == nil {
 			return unknown.Mark(unmade(key))
 		}
 		return unknown

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"sync"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -35,11 +37,44 @@ func (r *run) connect(at addr.ProviderConfig) *connection {
 		}
 		client, err := r.processes.take(at.Provider)
 		if !r.report(diag.FromError("Cannot start the provider "+at.Provider.Short(), err)) ||
-			!r.report(place(client.ValidateConfig(r.calls, settings))) || !r.report(place(client.Configure(r.calls, settings))) {
+			!r.report(place(client.ValidateConfig(r.calls, settings))) {
 			return nil
 		}
-		return &connection{addr: at, client: client, unknown: !settings.IsWhollyKnown()}
+		via := &connection{addr: at, client: client, unknown: !settings.IsWhollyKnown()}
+		diags := client.Configure(r.calls, settings)
+		if r.mayDefer {
+			via.client, diags = r.allowDeferral(via, settings, diags)
+		}
+		if !r.report(place(diags)) {
+			return nil
+		}
+		return via
 	})
+}
+
+// allowDeferral returns the client that plans for a connection, given what came of configuring it.
+func (r *run) allowDeferral(via *connection, settings cty.Value, configured diag.List) (provider.Client, diag.List) {
+	deferring := via.client.Deferring
+	if via.unknown { // a provider decides once, when it is configured, whether to wait for its settings
+		deferring = sync.OnceValue(func() provider.Client { return r.startDeferring(via.addr.Provider, settings) })
+	}
+	if configured.HasErrors() && via.unknown && deferring() != nil {
+		return deferring(), nil
+	}
+	return patient{Client: via.client, interrupt: r.ctx, deferring: deferring, unknown: via.unknown}, configured
+}
+
+// startDeferring configures one more process, with leave to defer. It returns nil where that fails.
+func (r *run) startDeferring(source addr.Provider, settings cty.Value) provider.Client {
+	client, err := r.processes.take(source)
+	if err != nil {
+		return nil
+	}
+	client = client.Deferring()
+	if client.Configure(r.calls, settings).HasErrors() {
+		return nil
+	}
+	return client
 }
 
 // providerSettings evaluates a provider's block. It also returns the function that places diagnostics in it.

@@ -25,24 +25,20 @@ const defaultListLimit = 100
 
 // Query runs the list blocks. It evaluates only what they depend on, and only refreshes managed resources.
 func (e *Engine) Query(ctx context.Context, previous *state.State, inputs Inputs, generateConfig bool) (*plan.Plan, diag.List) {
-	request := PlanRequest{Options: plan.Options{Mode: plan.RefreshOnly}, Inputs: inputs, GenerateConfig: generateConfig}
-	return e.planWith(ctx, previous, request, func(p *planner) {
-		var lists []*config.Node
-		for _, node := range p.graph.Nodes {
-			if node.Is(addr.List) {
-				lists = append(lists, node)
-			}
-		}
-		p.selection.nodes = p.graph.Upstream(lists...)
-		if p.evaluator.Walk(p.selection.nodes); !p.failed() {
-			p.report(unaccounted("query", p.takeCensus().lost))
-		}
-	})
+	return e.Plan(ctx, previous, PlanRequest{Options: plan.Options{Mode: plan.Query}, Inputs: inputs, GenerateConfig: generateConfig})
 }
 
-func (p *planner) list(b *eval.Block) ([]cty.Value, eval.Status) {
+// lister runs list blocks.
+type lister struct {
+	*run
+	changes   *plan.Changes
+	state     *state.State
+	generates bool
+}
+
+func (p *lister) list(b *eval.Block) ([]cty.Value, eval.Status) {
 	if !b.Known() {
-		p.report(diag.ErrorAt(b.Node.Range, "Invalid "+string(b.Repeat)+" argument", "The value is not known. %s", p.applyFirst(b.Node, p.moved.State)))
+		p.report(diag.ErrorAt(b.Node.Range, "Invalid "+string(b.Repeat)+" argument", "The value is not known. %s", p.applyFirst(b.Node, p.state)))
 		return nil, failure
 	}
 	for _, key := range b.Keys {
@@ -50,7 +46,7 @@ func (p *planner) list(b *eval.Block) ([]cty.Value, eval.Status) {
 		if !ok {
 			return nil, failure
 		}
-		if settings, _, ok := p.providerSettings(at); !ok || !settings.IsWhollyKnown() && !p.report(p.unknownProvider(at, p.moved.State)) {
+		if settings, _, ok := p.providerSettings(at); !ok || !settings.IsWhollyKnown() && !p.report(p.unknownProvider(at, p.state)) {
 			return nil, failure
 		}
 	}
@@ -81,7 +77,7 @@ func (r *run) applyFirst(node *config.Node, s *state.State) string {
 }
 
 // listArgument evaluates include_resource or limit.
-func (p *planner) listArgument(i *instance, source *hcl.Expression, name string, fallback cty.Value) (cty.Value, bool) {
+func (p *lister) listArgument(i *instance, source *hcl.Expression, name string, fallback cty.Value) (cty.Value, bool) {
 	if *source == nil {
 		return fallback, true
 	}
@@ -98,18 +94,18 @@ func (p *planner) listArgument(i *instance, source *hcl.Expression, name string,
 	return v, true
 }
 
-func (p *planner) listInstance(i *instance) (cty.Value, eval.Status) {
+func (p *lister) listInstance(i *instance) (cty.Value, eval.Status) {
 	settings, ok := i.config()
 	include, includeOK := p.listArgument(i, &i.node.Resource.IncludeResource, "include_resource", cty.False)
 	limit, limitOK := p.listArgument(i, &i.node.Resource.Limit, "limit", cty.NumberIntVal(defaultListLimit))
 	if !ok || !includeOK || !limitOK {
 		return cty.NilVal, failure
 	}
-	request := provider.ListRequest{Type: i.Addr.Type, IncludeResource: include.True() || p.GenerateConfig}
+	request := provider.ListRequest{Type: i.Addr.Type, IncludeResource: include.True() || p.generates}
 	request.Limit, _ = limit.AsBigFloat().Int64()
 	request.Config, _ = value.Unmark(settings)
 	if !request.Config.IsWhollyKnown() {
-		i.report(diag.Errorf("List configuration is not known", "%s", p.applyFirst(i.node, p.moved.State)))
+		i.report(diag.Errorf("List configuration is not known", "%s", p.applyFirst(i.node, p.state)))
 		return cty.NilVal, failure
 	}
 	if !i.report(i.Client.Validate(p.calls, provider.ValidateRequest{Mode: addr.List, Type: request.Type, Config: request.Config, IncludeResource: include, Limit: limit})) {
@@ -132,7 +128,7 @@ func (p *planner) listInstance(i *instance) (cty.Value, eval.Status) {
 }
 
 // recordFound reports one result, and returns it as expressions see it.
-func (p *planner) recordFound(list *instance, found provider.Found, position int, included bool) cty.Value {
+func (p *lister) recordFound(list *instance, found provider.Found, position int, included bool) cty.Value {
 	name := list.Addr.Name + "_"
 	if !list.Addr.Key.IsNone() {
 		name += strconv.Itoa(list.block.Index(list.Addr.Key)) + "_"
@@ -148,7 +144,7 @@ func (p *planner) recordFound(list *instance, found provider.Found, position int
 		if included {
 			result.Value, attributes["state"] = marked, marked
 		}
-		if p.GenerateConfig {
+		if p.generates {
 			via := providerArgument(list.node.Resource.Provider, list.Addr.Type)
 			var diags diag.List
 			result.GeneratedConfig, _, diags = genconfig.Resource(p.calls, managed, via, marked)
@@ -156,7 +152,7 @@ func (p *planner) recordFound(list *instance, found provider.Found, position int
 			list.report(diag.AsWarnings(diags))
 		}
 	}
-	p.plan.Changes.AddFound(result)
+	p.changes.AddFound(result)
 	p.emit(event.Found{Found: result})
 	return cty.ObjectVal(attributes)
 }

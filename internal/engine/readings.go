@@ -188,7 +188,7 @@ func (r *run) noting(at addr.Instance, in *config.Namespace, provisioners []*con
 }
 
 // noteProvisioners evaluates the provisioners that the changes will run, for the files that they name.
-func (p *planner) noteProvisioners() {
+func (p *draft) noteProvisioners() {
 	note := func(at addr.Instance, in *config.Namespace, provisioners []*config.Provisioner, scope func() *hcl.EvalContext) {
 		if len(config.CodeOf(provisioners).Calls(funcs.ReadsOutside)) > 0 {
 			noting := p.noting(at, in, provisioners, scope())
@@ -214,7 +214,7 @@ func (p *planner) noteProvisioners() {
 }
 
 // finishReadings returns the plan's readings, sorted.
-func (p *planner) finishReadings() []plan.Reading {
+func (p *draft) finishReadings() []plan.Reading {
 	p.noteProvisioners()
 	p.readNoted()
 	known := knownOutputs(p.plan)

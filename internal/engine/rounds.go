@@ -28,6 +28,7 @@ type Rounds struct {
 
 	changes map[addr.Object]*plan.Change // no-ops too
 	gone    map[addr.Object]bool         // stored at the start, but a refresh found nothing
+	drawn   plan.Drawn
 
 	waiting []*plan.Deferred // after the last round
 	owed    []addr.Instance  // those of them that must be replaced, though a plan of another run would not know
@@ -68,7 +69,8 @@ func (r *Rounds) Check(p *plan.Plan) diag.List {
 
 // Add records a round.
 func (r *Rounds) Add(p *plan.Plan, applied Applied) {
-	if r.failed = !applied.succeeded; !applied.begun {
+	r.failed = !applied.succeeded
+	if !applied.begun {
 		return
 	}
 	if r.count == 0 {
@@ -76,7 +78,7 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
-	r.waiting, r.owed = p.Changes.Deferred(), applied.owed
+	r.waiting, r.owed, r.drawn = p.Changes.Deferred(), applied.owed, applied.drawn
 	if len(r.waiting) == 0 {
 		return // no round follows
 	}
@@ -114,6 +116,22 @@ func (r *Rounds) changeOf(at addr.Object) *plan.Change {
 	return r.changes[at]
 }
 
+// instances lists what earlier rounds dealt with.
+func (r *Rounds) instances() []addr.Instance {
+	if r == nil {
+		return nil
+	}
+	var all []addr.Instance
+	for at := range r.changes {
+		all = append(all, at.Instance)
+	}
+	for at := range r.gone {
+		all = append(all, at.Instance)
+	}
+	slices.SortFunc(all, addr.Instance.Compare)
+	return all
+}
+
 // hasBegun reports whether a round has been applied.
 func (r *Rounds) hasBegun() bool { return r != nil && r.count > 0 }
 
@@ -139,7 +157,7 @@ func (r *Rounds) timestamp() time.Time {
 func listDeferred(all []*plan.Deferred) string {
 	var text strings.Builder
 	for _, d := range all {
-		fmt.Fprintf(&text, "  - %s, for %s\n", d.Addr, d.WaitsOn)
+		fmt.Fprintf(&text, "  - %s, for %s\n", d.Object(), d.WaitsOn)
 	}
 	return text.String()
 }
@@ -149,5 +167,5 @@ func replaceFlags(instances []addr.Instance) string {
 	for _, at := range instances {
 		flags = append(flags, "-replace='"+at.String()+"'")
 	}
-	return strings.Join(slices.Compact(flags), " ")
+	return strings.Join(flags, " ")
 }

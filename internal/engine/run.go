@@ -34,6 +34,7 @@ type run struct {
 	workers   *graph.Pool
 	processes processes
 	readings  readingLog
+	mayDefer  bool // a provider may, where it fails otherwise
 
 	// These belong to the present phase.
 	evaluator *eval.Evaluator
@@ -124,6 +125,11 @@ func (r *run) functionsOf(module *config.Module) map[string]function.Function {
 		module = nil // all such modules share one table
 	}
 	return r.functions.Get(module, func() map[string]function.Function { return funcs.Table(env) })
+}
+
+// schemaOf returns the schema of a resource's block, or nil.
+func (r *run) schemaOf(node *config.Node) *schema.Resource {
+	return r.schemas.Resource(node.Binding.Config.Provider, node.Resource.Addr)
 }
 
 // decode evaluates a body, given by its place in the configuration.

@@ -29,14 +29,17 @@ type reader struct {
 	// asStored says that the state need not match the configuration, and decides which instances there are.
 	asStored bool
 
-	deferred map[addr.ConfigResource]bool
+	waiting  waiting
 	selected selection // of the plan that is applied, if any
 }
 
 func (r *reader) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
-	declared := r.schemas.Resource(b.Node.Binding.Config.Provider, b.Node.Resource.Addr)
+	declared := r.schemaOf(b.Node)
 	if b.Node.Kind != config.ResourceNode || declared == nil {
 		return nil, eval.Status{}
+	}
+	if r.waiting.has(b.Addr()) {
+		return nil, eval.Status{WaitsOn: b.Node.String()}
 	}
 	if r.asStored && r.showObjects(b, declared) || !b.Known() {
 		return nil, eval.Status{}
@@ -52,9 +55,6 @@ func (r *reader) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 	}
 	if r.selected.isPartial() && !b.Node.Is(addr.Ephemeral) {
 		r.selected.showLeftOut(b, values, declared, r.objectsOf(b.Addr()))
-	}
-	if r.deferred[b.Node.Addr()] {
-		return values, eval.Status{WaitsOn: b.Node.String()}
 	}
 	return values, eval.Status{}
 }
@@ -125,7 +125,7 @@ type Scope struct{ run *run }
 
 // Scope returns a scope that sees the state or, where p is not nil, the values that p plans. The caller closes it.
 func (e *Engine) Scope(ctx context.Context, s *state.State, p *plan.Plan, inputs Inputs) (*Scope, diag.List) {
-	env, source := funcs.Env{Console: true}, &reader{state: s, asStored: p == nil && !e.Testing}
+	env, source := funcs.Env{Console: true}, &reader{state: s, asStored: p == nil && !e.ScopeAsDeclared}
 	if p != nil {
 		env.PlanTime, source.state, source.planned = p.Timestamp, p.Prior, p.Changes
 	}
@@ -135,7 +135,7 @@ func (e *Engine) Scope(ctx context.Context, s *state.State, p *plan.Plan, inputs
 	}
 	source.run = r
 	options := eval.Options{Source: source, Inputs: inputs, UnsetUnknown: true, Unknowns: eval.Assume, Conditions: eval.Overlook}
-	if e.Testing {
+	if e.ScopeUnchecked {
 		options.Conditions = eval.Skip
 	}
 	r.evaluate(options)

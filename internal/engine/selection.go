@@ -24,9 +24,12 @@ type selection struct {
 func selectNodes(g *config.Graph, options plan.Options, prior *state.State) selection {
 	s := selection{graph: g, targets: slices.Concat(options.Targets, options.Invoke), excludes: options.Excludes}
 	s.refreshes = options.Refresh != plan.RefreshNone
-	if len(s.targets) == 0 {
+	switch {
+	case options.Mode == plan.Query:
+		s.nodes = g.Upstream(slices.DeleteFunc(slices.Clone(g.Nodes), func(node *config.Node) bool { return !node.Is(addr.List) })...)
+	case len(s.targets) == 0:
 		s.nodes = g.Upstream(g.Nodes...)
-	} else {
+	default:
 		s.nodes = s.targeted(prior)
 	}
 	if len(s.excludes) > 0 {

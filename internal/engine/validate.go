@@ -30,7 +30,7 @@ func (e *Engine) Validate(ctx context.Context) diag.List {
 func (r *run) validate(generating bool) bool {
 	defer r.phase(event.Validate, 0)()
 	for _, output := range r.Config.Outputs {
-		if output.Ephemeral && !r.Testing {
+		if output.Ephemeral && !r.EphemeralOutputs {
 			r.report(diag.ErrorAt(output.Range, "Ephemeral output not allowed", "A root module's outputs are stored in the state, so none can be ephemeral. Remove the output."))
 		}
 	}

@@ -40,7 +40,8 @@ func (t *trial) ok(diags diag.List) bool {
 func (t *trial) start(ctx context.Context) diag.List {
 	t.standIns = newStandIns(t)
 	t.engine = &engine.Engine{
-		Config: t.Config, Providers: t.standIns, Overrides: t.standIns, RefuseDeferral: true, Testing: true,
+		Config: t.Config, Providers: t.standIns, Overrides: t.standIns,
+		RefuseDeferral: true, DestroyProtected: true, EphemeralOutputs: true, ScopeAsDeclared: true, ScopeUnchecked: true,
 		Parallelism: t.Parallelism, Workspace: t.Workspace, OriginalDir: t.OriginalDir, Host: t.Host, Log: t.Log, Mask: t.Mask,
 	}
 	var diags diag.List
@@ -64,7 +65,7 @@ func (t *trial) execute(ctx context.Context) Status {
 		}
 		return Error
 	}
-	p, diags := t.engine.Plan(ctx, t.ledger.State(), engine.PlanRequest{Options: options, Inputs: t.inputs})
+	p, diags := t.engine.Plan(ctx, t.ledger.State(), engine.PlanRequest{Options: options, Inputs: t.inputs, Unreviewed: true})
 	if t.PlanOnly {
 		return t.judgePlan(ctx, p, diags, expected)
 	}

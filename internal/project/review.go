@@ -50,7 +50,7 @@ func (p Prompt) Review(ctx context.Context, proposal Proposal) (Verdict, diag.Li
 		question = Question{
 			Text: "Do you really want to destroy all resources", Detail: "Loam will destroy all that is shown above. There is no undo.",
 		}
-	case proposal.Mode == plan.RefreshOnly && len(proposal.Invoke) == 0:
+	case proposal.Mode == plan.RefreshOnly:
 		question = Question{Text: "Record these changes in the state", Detail: "Loam will change no real object."}
 	}
 	if proposal.Workspace != backend.DefaultWorkspace {

@@ -55,6 +55,9 @@ type Client interface {
 	Invoke(ctx context.Context, typeName string, config cty.Value, progress func(message string)) diag.List
 	Call(ctx context.Context, function string, args []cty.Value) (cty.Value, error)
 
+	// Deferring returns a client of the same instance whose calls tell the provider that it may defer.
+	Deferring() Client
+
 	// Stop asks the calls in flight to end soon. They still return their results.
 	Stop(ctx context.Context) error
 	Close()

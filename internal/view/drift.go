@@ -44,7 +44,7 @@ func (p *planPrinter) relevantDrift() []drifted {
 	}
 	var all []drifted
 	for _, c := range p.plan.Drift {
-		if p.plan.Mode == plan.RefreshOnly {
+		if p.plan.Mode.OnlyReads() {
 			all = append(all, drifted{c, p.difference(c)})
 			continue
 		}
@@ -82,7 +82,7 @@ func (p *planPrinter) drift() bool {
 		p.resource(d.Action, d.Addr.Resource, d.body, false)
 	}
 	p.write("\n")
-	if p.plan.Mode == plan.RefreshOnly {
+	if p.plan.Mode.OnlyReads() {
 		p.paragraph("This is a refresh-only plan, so Loam will not take any actions to undo these. If you were expecting these changes " +
 			"then you can apply this plan to record the updated values in the state without changing any remote objects.")
 	} else {

@@ -71,7 +71,13 @@ func (p *planPrinter) entries() []entry {
 		})
 	}
 	for _, d := range p.plan.Changes.Deferred() {
-		e := entry{category: "Deferred", address: d.Addr.String(), predicate: "is deferred", module: d.Addr.Module, gist: []string{deferralText(d)}}
+		e := entry{
+			category: "Deferred", address: d.Object().String(), predicate: deferralPredicate(d, style.Style{}),
+			module: d.Addr.Module, gist: deferralNotes(d),
+		}
+		if d.Action.Destroys() { // some views show the gist alone
+			e.gist = append([]string{"may be destroyed"}, e.gist...)
+		}
 		if d.Preview != cty.NilVal {
 			e.body = p.captured(func(p *planPrinter) { p.preview(d) })
 		}

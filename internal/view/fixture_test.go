@@ -79,7 +79,10 @@ func samplePlan() *plan.Plan {
 	changes.Add(change(instance("module.dns.aws_record.old"), plan.Delete))
 	changes.Add(change(instance("aws_bucket.logs").At(addr.StringKey(hostileKey)), plan.Create))
 	changes.Add(change(instance("aws_bucket.same"), plan.NoOp))
-	changes.Defer(&plan.Deferred{Addr: instance("aws_eip.n").At(addr.UnknownKey()), Reason: provider.InstanceCountUnknown, WaitsOn: "aws_instance.web.id", Action: plan.Create})
+	unknown := instance("aws_eip.n").At(addr.UnknownKey())
+	changes.Defer(&plan.Deferred{
+		Addr: unknown, Previous: unknown, Reason: provider.InstanceCountUnknown, WaitsOn: "aws_instance.web.id", Action: plan.Create,
+	})
 	changes.AddOutput(&plan.OutputChange{Name: "copy", Action: plan.Create, After: cty.StringVal("CANARY"), Hidden: true})
 	changes.Close()
 	return &plan.Plan{Changes: changes}

@@ -6,7 +6,6 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/engine/plan"
-	"loam/internal/provider"
 	"loam/internal/view/style"
 )
 
@@ -121,19 +120,4 @@ func reason(c *plan.Change) string {
 	default:
 		return ""
 	}
-}
-
-// deferralText says why a resource is left to a later round.
-func deferralText(d *plan.Deferred) string {
-	why := map[provider.Deferral]string{
-		provider.InstanceCountUnknown:  "its instances are not known yet",
-		provider.ResourceConfigUnknown: "its configuration is not known yet",
-		provider.ProviderConfigUnknown: "its provider's configuration is not known yet",
-		provider.AbsentPrerequisite:    "something that it needs does not exist yet",
-		provider.DeferredPrerequisite:  "something that it depends on is deferred",
-	}[d.Reason]
-	if d.WaitsOn == "" {
-		return "because " + why
-	}
-	return "because " + why + ": it waits on " + style.Line(d.WaitsOn)
 }

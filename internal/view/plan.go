@@ -80,7 +80,7 @@ func (p *planPrinter) print(concise bool) {
 		p.write("\n", p.style.Paint(style.Bold, "Plan:"), " ", planSummary(p.plan.Changes.Totals()), "\n")
 	}
 	if len(deferred) > 0 {
-		p.write(p.style.Paint(style.Bold, "Deferred:"), " ", strconv.Itoa(len(deferred)), " to plan in a later round, once this one is applied.\n")
+		p.write(p.style.Paint(style.Bold, "Deferred:"), " ", deferralSummary(deferred), "\n")
 	}
 	if !concise {
 		p.invoked()
@@ -95,7 +95,7 @@ func (p *planPrinter) noChanges(drifted bool) {
 	headline := func(ink style.Ink, first, rest string) {
 		p.write("\n", p.style.Paint(ink, first), p.style.Paint(style.Bold, " "+rest), "\n")
 	}
-	if drifted && p.plan.Mode == plan.RefreshOnly {
+	if drifted && p.plan.Mode.OnlyReads() {
 		return
 	}
 	if drifted {
@@ -105,7 +105,7 @@ func (p *planPrinter) noChanges(drifted bool) {
 	case p.plan.Errored:
 		headline(style.BoldRed, "Planning failed.", "Loam encountered an error while generating this plan.")
 		p.write("\n")
-	case p.plan.Mode == plan.RefreshOnly:
+	case p.plan.Mode.OnlyReads():
 		headline(style.BoldGreen, "No changes.", "Your infrastructure still matches the configuration.")
 		p.paragraph("Loam has checked that the real remote objects still match the result of your most recent changes, and found no differences.")
 	case p.plan.Mode == plan.Destroy:
@@ -219,24 +219,6 @@ func (p *planPrinter) invoked() {
 		}
 		p.write(p.style.Paint(style.Bold, "  # "+i.Addr.String()), " will be invoked\n")
 		p.action(i)
-	}
-}
-
-func (p *planPrinter) deferred(all []*plan.Deferred) {
-	if len(all) > 0 {
-		p.write("\nLoam cannot plan the following until more is known:\n")
-	}
-	for _, d := range all {
-		p.write("\n", p.style.Paint(style.Bold, "  # "+d.Addr.String()), " is deferred\n  # (", deferralText(d), ")\n")
-		p.preview(d)
-	}
-}
-
-// preview prints what is known of a deferred object, without symbols, since nothing is done to it yet.
-func (p *planPrinter) preview(d *plan.Deferred) {
-	if d.Preview != cty.NilVal {
-		p.write("    ", blockHeader(d.Addr.Resource))
-		p.arguments(p.block(d.Provider, d.Addr), d.Preview, 1)
 	}
 }
 

@@ -82,7 +82,7 @@ func (s *Stream) Plan(p *plan.Plan, _ schema.Set) {
 	p = p.Masked(s.options.mask())
 	s.pacer.now(func() {
 		for _, c := range p.Drift {
-			if c.Action != plan.NoOp || p.Mode == plan.RefreshOnly {
+			if c.Action != plan.NoOp || p.Mode.OnlyReads() {
 				change := streamChangeOf(c)
 				s.emit("resource_drift", fmt.Sprintf("%s: Drift detected (%s)", c.Addr.Instance, change.Action), Fields{"change": change})
 			}
@@ -122,7 +122,8 @@ func (s *Stream) plannedChanges(p *plan.Plan) {
 		s.emit("planned_action_invocation", "planned action invocation: "+i.Addr.String(), Fields{"invocation": invocation})
 	}
 	for _, d := range p.Changes.Deferred() {
-		s.emit("log", d.Addr.String()+": Deferred, "+deferralText(d), Fields{"loam_deferred": resourceAddrOf(d.Addr)})
+		fields := Fields{"loam_deferred": resourceAddrOf(d.Addr), "loam_likely_action": streamAction(d.Action)}
+		s.emit("log", d.Addr.String()+": Deferred, "+deferralText(d), fields)
 	}
 }
 

@@ -32,8 +32,8 @@ func Why(out io.Writer, p *plan.Plan, target addr.Target, options Options) diag.
 	}
 	for _, d := range p.Changes.Deferred() {
 		if target.Contains(d.Addr) || d.Addr.Key.Kind == addr.KeyUnknown && target.Touches(d.Addr.Config()) {
-			w.title(d.Addr.String(), "is deferred")
-			w.write("  ", deferralText(d), "\n")
+			w.title(d.Object().String(), deferralPredicate(d, w.style))
+			w.write("  ", strings.Join(deferralNotes(d), "\n  "), "\n")
 		}
 	}
 	if w.told == 0 {

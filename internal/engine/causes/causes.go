@@ -31,8 +31,10 @@ type finder struct {
 }
 
 // Fill adds the direct causes to the changes of a plan that its maker still owns.
-func Fill(g *config.Graph, p *plan.Plan) {
-	f := &finder{graph: g, plan: p, drift: map[addr.Object]*plan.Change{}, arguments: map[*config.Node]map[string]argument{}, tracer: newTracer(p)}
+// Earlier returns what an earlier round of the same apply did to an object, or nil.
+func Fill(g *config.Graph, p *plan.Plan, earlier func(addr.Object) *plan.Change) {
+	f := &finder{graph: g, plan: p, drift: map[addr.Object]*plan.Change{}, arguments: map[*config.Node]map[string]argument{}}
+	f.tracer = newTracer(p, earlier)
 	for _, drift := range p.Drift {
 		f.drift[drift.Addr] = drift
 	}
@@ -150,7 +152,8 @@ func affects(c *plan.Change, name string, onlyUnknown bool) bool {
 	case c.Action == plan.NoOp || c.After.IsNull():
 		return false
 	case name == "":
-		return !onlyUnknown || slices.ContainsFunc(slices.Collect(maps.Keys(c.After.Type().AttributeTypes())), func(name string) bool { return affects(c, name, true) })
+		names := slices.Collect(maps.Keys(c.After.Type().AttributeTypes()))
+		return !onlyUnknown || slices.ContainsFunc(names, func(name string) bool { return affects(c, name, true) })
 	}
 	before, after := attribute(c.Before, name), attribute(c.After, name)
 	return !after.IsWhollyKnown() || !onlyUnknown && !before.RawEquals(after) && (!before.IsNull() || !after.IsNull())

@@ -52,7 +52,7 @@ func TestFill(t *testing.T) {
 			p.Changes.Add(&plan.Change{Addr: configtest.Instance(t, "x.a").Current(), Action: plan.Update, Before: old, After: test.a})
 			p.Changes.Add(b)
 			p.Changes.Close()
-			causes.Fill(g, p)
+			causes.Fill(g, p, func(addr.Object) *plan.Change { return nil })
 			var found []string
 			for _, cause := range b.Causes {
 				if found = append(found, fmt.Sprint(cause.Kind, " ", cause.Attribute)); cause.Source != (addr.Instance{}) {

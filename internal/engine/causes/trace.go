@@ -28,13 +28,16 @@ type step struct {
 // tracer follows references through variables, locals and outputs to the resources behind them.
 type tracer struct {
 	changes   *plan.Changes
+	earlier   func(addr.Object) *plan.Change
 	instances map[addr.ModuleInstance][]addr.ModuleInstance // by parent
 	exists    map[addr.ModuleInstance]bool
 	traced    map[step]*plan.Change
 }
 
-func newTracer(p *plan.Plan) tracer {
-	t := tracer{p.Changes, map[addr.ModuleInstance][]addr.ModuleInstance{}, map[addr.ModuleInstance]bool{}, map[step]*plan.Change{}}
+func newTracer(p *plan.Plan, earlier func(addr.Object) *plan.Change) tracer {
+	t := tracer{
+		p.Changes, earlier, map[addr.ModuleInstance][]addr.ModuleInstance{}, map[addr.ModuleInstance]bool{}, map[step]*plan.Change{},
+	}
 	for _, module := range p.Modules {
 		t.instances[module.Parent()], t.exists[module] = append(t.instances[module.Parent()], module), true
 	}
@@ -108,7 +111,8 @@ func attributeOf(link config.Link) string {
 
 func (t *tracer) resource(link config.Link, q query) *plan.Change {
 	resource, name := link.Resource.In(q.module), attributeOf(link)
-	if c := t.changes.Of(resource.At(cmp.Or(link.Key, q.key)).Current()); c != nil && affects(c, name, q.unknown) {
+	c := t.changes.Of(resource.At(cmp.Or(link.Key, q.key)).Current())
+	if c != nil && t.answers(c, name, q) {
 		return c
 	} else if !link.Key.IsNone() {
 		return nil
@@ -116,12 +120,20 @@ func (t *tracer) resource(link config.Link, q query) *plan.Change {
 	q.key = addr.Key{}
 	return t.once(step{link.Target, name, q}, func() *plan.Change {
 		for _, c := range t.changes.OfResource(resource) {
-			if affects(c, name, q.unknown) {
+			if t.answers(c, name, q) {
 				return c
 			}
 		}
 		return nil
 	})
+}
+
+// answers reports whether the change is one that is looked for. What an earlier round changed has a new value, but is known by now.
+func (t *tracer) answers(c *plan.Change, name string, q query) bool {
+	if !q.unknown {
+		c = cmp.Or(t.earlier(c.Addr), c)
+	}
+	return affects(c, name, q.unknown)
 }
 
 func (t *tracer) module(link config.Link, q query) *plan.Change {

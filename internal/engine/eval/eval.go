@@ -58,6 +58,8 @@ type Options struct {
 	Checked func(Outcome)
 	// StandIn may give a module instance's outputs, so that nothing in it is evaluated. It may be nil.
 	StandIn func(addr.ModuleInstance) (outputs cty.Value, ok bool)
+	// Revise may replace the value of a local, variable or output that has not failed and waits for nothing. It may be nil.
+	Revise func(*config.Node, addr.ModuleInstance, cty.Value) cty.Value
 	// Mask is given the keys that are copies of secrets, and KeysHidden their block. Either may be nil.
 	Mask       *addr.Mask
 	KeysHidden func(*config.Node)
@@ -200,6 +202,10 @@ func (e *Evaluator) force(m *module, node *config.Node) *cell {
 				e.compute(c, block)
 				c.status = block.Status.And(c.status)
 			}
+		}
+		isValue := node.Kind == config.VariableNode || node.Kind == config.LocalNode || node.Kind == config.OutputNode
+		if isValue && e.Revise != nil && c.status == (Status{}) {
+			c.value = e.Revise(node, m.addr, c.value)
 		}
 	})
 	return c

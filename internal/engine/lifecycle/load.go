@@ -2,8 +2,10 @@ package lifecycle
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
@@ -48,6 +50,27 @@ func (r Resource) Load(ctx context.Context, from *state.Object) (Object, diag.Li
 		more = r.bug("Invalid resource state upgrade", "returned no object when upgrading the state of %s", r.Addr)
 	}
 	return object, append(diags, more...)
+}
+
+// AsStored returns a stored object's value without the help of its provider. Where that has no schema that fits,
+// nothing tells which parts are secret, so the value is what its JSON implies and is sensitive as a whole.
+func (r Resource) AsStored(from *state.Object) cty.Value {
+	stored, _ := r.stored(from.Attrs, from.Flatmap, from.SchemaVersion)
+	if r.Schema != nil && r.Schema.Version == stored.Version {
+		ty := r.Schema.Block.Type()
+		v, err := value.UnmarshalJSON(value.DropExtraJSON(stored.JSON, ty), ty)
+		if err == nil {
+			return r.mark(v, from.Marks)
+		}
+	}
+	if stored.JSON == nil {
+		stored.JSON, _ = json.Marshal(stored.Flatmap)
+	}
+	var implied ctyjson.SimpleJSONValue
+	if implied.UnmarshalJSON(stored.JSON) != nil {
+		return cty.NilVal
+	}
+	return implied.Mark(value.Sensitive)
 }
 
 func (r Resource) loadIdentity(ctx context.Context, from *state.Object) (cty.Value, diag.List) {

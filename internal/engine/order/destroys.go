@@ -18,7 +18,7 @@ func IsLate(c *plan.Change) bool {
 func Held(prior *state.State, changes *plan.Changes) map[addr.ConfigResource]bool {
 	deferred, held := map[addr.ConfigResource]bool{}, map[addr.ConfigResource]bool{}
 	for _, d := range changes.Deferred() {
-		deferred[d.Addr.Config()] = true
+		deferred[d.Addr.Config()], deferred[d.Previous.Config()] = true, true // the move itself may wait too
 	}
 	if len(deferred) == 0 {
 		return held

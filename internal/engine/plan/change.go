@@ -119,16 +119,32 @@ type OutputChange struct {
 	Hidden                  bool // before or after: see value.Hidden
 }
 
-// Deferred is a resource that waits for a later round. A key is unknown where its expansion is.
+// Deferred is an instance or an object that waits for a later round. A key is unknown where its
+// expansion is: that entry stands for the instances that may be new, and each object that exists has its own.
 type Deferred struct {
 	Addr     addr.Instance
+	Deposed  addr.DeposedKey
+	Previous addr.Instance // as in Change
 	Provider addr.ProviderConfig
 	Reason   provider.Deferral
 	WaitsOn  string // the value or resource that is waited for, in words
 
-	Action  Action    // the likely one: Create, Read, Delete, or Update for any object that exists and stays
+	// Action is the likely one. For an object that exists it is Delete wherever it may lose its
+	// instance, else a replacement where that is foreseen, and else Update, whatever will come of it.
+	Action  Action
+	Before  cty.Value // the object as it is stored, or cty.NilVal
 	Preview cty.Value // what the configuration tells of a Create or Read, or cty.NilVal
+
+	// Replace says what is known to force the object's replacement, should it stay. Causes are its triggers that have fired.
+	Replace Reason
+	Causes  []Cause
 }
+
+// Object returns the address of the object that is meant.
+func (d *Deferred) Object() addr.Object { return addr.Object{Instance: d.Addr, Deposed: d.Deposed} }
+
+// Removes reports whether the object may leave the state, with none in its place.
+func (d *Deferred) Removes() bool { return d.Action == Delete || d.Action == Forget }
 
 // TriggerEvent is the moment at which a resource fires actions, as configurations spell it.
 type TriggerEvent string

@@ -81,10 +81,11 @@ func (c *Changes) Close() {
 			c.byConfig[resource.Config()] = append(c.byConfig[resource.Config()], change)
 		}
 		slices.SortFunc(c.outputs, func(a, b *OutputChange) int { return cmp.Compare(a.Name, b.Name) })
-		slices.SortFunc(c.deferred, func(a, b *Deferred) int { return a.Addr.Compare(b.Addr) })
+		slices.SortFunc(c.deferred, func(a, b *Deferred) int { return a.Object().Compare(b.Object()) })
 		slices.SortStableFunc(c.found, func(a, b *Found) int { return a.List.Compare(b.List) })
 		slices.SortFunc(c.invocations, func(a, b *Invocation) int {
-			return cmp.Or(a.Trigger.Compare(b.Trigger), cmp.Compare(a.Block, b.Block), cmp.Compare(a.Position, b.Position), a.Addr.Compare(b.Addr))
+			return cmp.Or(a.Trigger.Compare(b.Trigger), cmp.Compare(a.Block, b.Block),
+				cmp.Compare(a.Position, b.Position), a.Addr.Compare(b.Addr))
 		})
 	})
 }

@@ -26,7 +26,7 @@ type fileRecord struct {
 	Backend    []byte
 	Locks      []lockRecord
 
-	Mode                               Mode
+	Mode                               Mode // RefreshOnly for each mode that only reads
 	Refresh                            Refresh
 	Targets, Excludes, Replace, Invoke []addrRecord
 	Timestamp                          time.Time
@@ -141,6 +141,13 @@ type deferredRecord struct {
 	WaitsOn  string
 	Action   Action
 	Preview  *valueRecord
+
+	// Since version 2.
+	Deposed  addr.DeposedKey
+	Previous *addrRecord // nil unless it moved
+	Before   *valueRecord
+	Replace  Reason
+	Causes   []causeRecord
 }
 
 type invocationRecord struct {

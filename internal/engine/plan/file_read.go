@@ -54,9 +54,13 @@ func entryMap[K ~string, From, To any](entries []named[From], convert func(From)
 }
 
 func (r *fileReader) plan(record *fileRecord) *Plan {
+	mode := record.Mode
+	if len(record.Invoke) > 0 {
+		mode = Invoke
+	}
 	return &Plan{
 		Options: Options{
-			Mode: record.Mode, Refresh: record.Refresh, Replace: each(record.Replace, r.instance),
+			Mode: mode, Refresh: record.Refresh, Replace: each(record.Replace, r.instance),
 			Targets: each(record.Targets, r.target), Excludes: each(record.Excludes, r.target), Invoke: each(record.Invoke, r.target),
 		},
 		Timestamp: record.Timestamp.UTC(), Errored: record.Errored,
@@ -87,9 +91,7 @@ func (r *fileReader) changes(record *fileRecord) *Changes {
 		})
 	}
 	for _, d := range record.Deferred {
-		changes.Defer(&Deferred{
-			Addr: r.instance(d.Addr), Provider: r.providers[d.Provider], Reason: d.Reason, WaitsOn: d.WaitsOn, Action: d.Action, Preview: r.value(d.Preview),
-		})
+		changes.Defer(r.deferred(d))
 	}
 	for _, i := range record.Invocations {
 		changes.AddInvocation(&Invocation{
@@ -116,9 +118,7 @@ func (r *fileReader) change(record changeRecord) *Change {
 		BeforeIdentity: r.value(record.BeforeIdentity), AfterIdentity: r.value(record.AfterIdentity),
 		ReplacePaths: each(record.ReplacePaths, r.path), Private: record.Private,
 		CreateBeforeDestroy: record.CreateBeforeDestroy, GeneratedConfig: record.GeneratedConfig,
-		Causes: each(record.Causes, func(c causeRecord) Cause {
-			return Cause{Kind: c.Kind, Attribute: c.Attribute, Source: r.instance(c.Source), Place: c.Place}
-		}),
+		Causes: each(record.Causes, r.cause),
 	}
 	if record.Unchanged {
 		c.After = c.Before
@@ -130,6 +130,23 @@ func (r *fileReader) change(record changeRecord) *Change {
 		c.Importing = &Importing{ID: record.ImportID, Identity: r.value(record.ImportIdentity)}
 	}
 	return c
+}
+
+func (r *fileReader) cause(c causeRecord) Cause {
+	return Cause{Kind: c.Kind, Attribute: c.Attribute, Source: r.instance(c.Source), Place: c.Place}
+}
+
+func (r *fileReader) deferred(record deferredRecord) *Deferred {
+	at := r.instance(record.Addr)
+	d := &Deferred{
+		Addr: at, Deposed: record.Deposed, Previous: at, Provider: r.providers[record.Provider],
+		Reason: record.Reason, WaitsOn: record.WaitsOn, Action: record.Action,
+		Before: r.value(record.Before), Preview: r.value(record.Preview), Replace: record.Replace, Causes: each(record.Causes, r.cause),
+	}
+	if record.Previous != nil {
+		d.Previous = r.instance(*record.Previous)
+	}
+	return d
 }
 
 func (r *fileReader) state(encoded []byte) *state.State {
@@ -149,18 +166,21 @@ func (r *fileReader) instance(record addrRecord) addr.Instance {
 }
 
 func (r *fileReader) target(record addrRecord) addr.Target {
-	return addr.Target{Module: r.module(record.Module), Resource: addr.Resource{Mode: record.Mode, Type: record.Type, Name: record.Name}, Key: record.Key}
+	resource := addr.Resource{Mode: record.Mode, Type: record.Type, Name: record.Name}
+	return addr.Target{Module: r.module(record.Module), Resource: resource, Key: record.Key}
 }
 
 func (r *fileReader) value(record *valueRecord) cty.Value {
 	if record == nil {
 		return cty.NilVal
 	}
-	if r.err = cmp.Or(r.err, checkLengths(record.Data)); r.err != nil {
+	r.err = cmp.Or(r.err, checkLengths(record.Data))
+	if r.err != nil {
 		return cty.DynamicVal
 	}
 	v, err := ctymsgpack.Unmarshal(record.Data, r.types[record.Type])
-	if r.err = err; err != nil {
+	if err != nil {
+		r.err = err
 		return cty.DynamicVal
 	}
 	return value.Marks{Sensitive: each(record.Sensitive, r.path), Hidden: each(record.Hidden, r.path)}.Apply(v)

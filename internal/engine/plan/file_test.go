@@ -58,7 +58,11 @@ func sampleFile() *File {
 		changes.Add(&Change{Addr: plain.Current(), Previous: plain, Provider: cloud, Action: action, Before: identity, After: identity})
 	}
 	changes.AddOutput(&OutputChange{Name: "o", Action: Update, Before: cty.True, After: cty.DynamicVal, WasSensitive: true, Sensitive: true, Hidden: true})
-	changes.Defer(&Deferred{Addr: at.Resource.In(module.Child("x", addr.UnknownKey())).At(addr.UnknownKey()), Provider: cloud, Reason: provider.InstanceCountUnknown, WaitsOn: "var.n", Action: Create, Preview: before})
+	changes.Defer(&Deferred{
+		Addr: at.Resource.In(module.Child("x", addr.UnknownKey())).At(addr.UnknownKey()), Deposed: "0000beef", Previous: other,
+		Provider: cloud, Reason: provider.InstanceCountUnknown, WaitsOn: "var.n",
+		Action: Create, Before: identity, Preview: before, Replace: ReplaceByTriggers, Causes: change.Causes,
+	})
 	changes.AddInvocation(&Invocation{Addr: other, Provider: cloud, Config: before, Event: AfterCreate, Trigger: at, Block: 1, Position: 2})
 	changes.AddFound(&Found{List: other, Provider: cloud, DisplayName: "d", Identity: identity, IdentityVersion: 3, Value: before, GeneratedConfig: "c", GeneratedImport: "i"})
 	changes.Close()
@@ -68,7 +72,7 @@ func sampleFile() *File {
 	return &File{
 		Plan: &Plan{
 			Options: Options{
-				Mode: RefreshOnly, Refresh: RefreshChanged, Replace: []addr.Instance{at},
+				Mode: Invoke, Refresh: RefreshChanged, Replace: []addr.Instance{at},
 				Targets: []addr.Target{{Module: module}}, Excludes: []addr.Target{other.Target()}, Invoke: []addr.Target{at.Target()},
 			},
 			Timestamp: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), Errored: true, Refused: "-expect", WorkingDir: "/project",
@@ -135,6 +139,8 @@ func TestGoldenFilesStillOpen(t *testing.T) {
 	first := sampleFile()
 	first.Refused, first.Readings, first.LacksReadings = "", nil, true
 	first.WorkingDir, first.Place = "", ""
+	d := first.Changes.Deferred()[0]
+	d.Deposed, d.Previous, d.Before, d.Replace, d.Causes = "", d.Addr, cty.NilVal, NoReason, nil
 	for i, want := range [fileVersion]*File{first, sampleFile()} {
 		data, err := os.ReadFile(fmt.Sprintf("testdata/version%d.plan", i+1))
 		if err != nil {
@@ -148,6 +154,7 @@ func TestGoldenFilesStillOpen(t *testing.T) {
 func TestSampleSetsEveryField(t *testing.T) {
 	f := sampleFile()
 	f.LacksReadings = true // the version tells it
+	f.Drawn = Drawn{}      // only a plan that is never saved has any
 	c := f.Drift[0]
 	for _, part := range []any{*f, *f.Plan, f.Options, *c, *c.Importing, c.Causes[0], f.Relevant[0], f.Readings[0], f.Readings[0].Reading,
 		*f.Changes.Outputs()[0], *f.Changes.Deferred()[0], *f.Changes.Invocations()[0], *f.Changes.Found()[0]} {

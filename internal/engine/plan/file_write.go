@@ -46,6 +46,9 @@ func (w *fileWriter) file(f *File) (*fileRecord, error) {
 		return lockRecord{p, f.Providers[p]}
 	})
 	r.Mode, r.Refresh, r.Timestamp, r.Errored = f.Mode, f.Refresh, f.Timestamp, f.Errored
+	if f.Mode.OnlyReads() {
+		r.Mode = RefreshOnly
+	}
 	r.Targets, r.Excludes, r.Invoke = each(f.Targets, w.target), each(f.Excludes, w.target), each(f.Invoke, w.target)
 	r.Replace = each(f.Replace, w.instance)
 	r.Variables, r.EphemeralVariables = sortedEntries(f.Variables, w.value), f.EphemeralVariables
@@ -72,11 +75,11 @@ func (w *fileWriter) changes(c *Changes) {
 	r.Outputs = each(c.Outputs(), func(o *OutputChange) outputRecord {
 		return outputRecord{o.Name, o.Action, w.value(o.Before), w.value(o.After), o.WasSensitive, o.Sensitive, o.Hidden}
 	})
-	r.Deferred = each(c.Deferred(), func(d *Deferred) deferredRecord {
-		return deferredRecord{w.instance(d.Addr), w.provider(d.Provider), d.Reason, d.WaitsOn, d.Action, w.value(d.Preview)}
-	})
+	r.Deferred = each(c.Deferred(), w.deferred)
 	r.Invocations = each(c.Invocations(), func(i *Invocation) invocationRecord {
-		return invocationRecord{w.instance(i.Addr), w.provider(i.Provider), w.value(i.Config), i.Event, w.instance(i.Trigger), i.Block, i.Position}
+		return invocationRecord{
+			w.instance(i.Addr), w.provider(i.Provider), w.value(i.Config), i.Event, w.instance(i.Trigger), i.Block, i.Position,
+		}
 	})
 	r.Found = each(c.Found(), func(f *Found) foundRecord {
 		return foundRecord{
@@ -90,10 +93,11 @@ func (w *fileWriter) change(c *Change) changeRecord {
 	r := changeRecord{
 		Addr: w.instance(c.Addr.Instance), Deposed: c.Addr.Deposed, Provider: w.provider(c.Provider), Action: c.Action, Reason: c.Reason,
 		Before: w.value(c.Before), BeforeIdentity: w.value(c.BeforeIdentity), AfterIdentity: w.value(c.AfterIdentity),
-		ReplacePaths: each(c.ReplacePaths, w.path), Private: c.Private, CreateBeforeDestroy: c.CreateBeforeDestroy, GeneratedConfig: c.GeneratedConfig,
-		Causes: each(c.Causes, func(c Cause) causeRecord { return causeRecord{c.Kind, c.Attribute, w.instance(c.Source), c.Place} }),
+		ReplacePaths: each(c.ReplacePaths, w.path), Private: c.Private, CreateBeforeDestroy: c.CreateBeforeDestroy,
+		GeneratedConfig: c.GeneratedConfig, Causes: each(c.Causes, w.cause),
 	}
-	if r.Unchanged = c.Action == NoOp && c.Before != cty.NilVal && c.After != cty.NilVal && c.Before.RawEquals(c.After); !r.Unchanged {
+	r.Unchanged = c.Action == NoOp && c.Before != cty.NilVal && c.After != cty.NilVal && c.Before.RawEquals(c.After)
+	if !r.Unchanged {
 		r.After = w.value(c.After)
 	}
 	if c.Moved() {
@@ -101,6 +105,21 @@ func (w *fileWriter) change(c *Change) changeRecord {
 	}
 	if c.Importing != nil {
 		r.Importing, r.ImportID, r.ImportIdentity = true, c.Importing.ID, w.value(c.Importing.Identity)
+	}
+	return r
+}
+
+func (w *fileWriter) cause(c Cause) causeRecord {
+	return causeRecord{c.Kind, c.Attribute, w.instance(c.Source), c.Place}
+}
+
+func (w *fileWriter) deferred(d *Deferred) deferredRecord {
+	r := deferredRecord{
+		Addr: w.instance(d.Addr), Deposed: d.Deposed, Provider: w.provider(d.Provider), Reason: d.Reason, WaitsOn: d.WaitsOn,
+		Action: d.Action, Before: w.value(d.Before), Preview: w.value(d.Preview), Replace: d.Replace, Causes: each(d.Causes, w.cause),
+	}
+	if d.Previous != d.Addr {
+		r.Previous = new(w.instance(d.Previous))
 	}
 	return r
 }

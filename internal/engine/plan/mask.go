@@ -26,6 +26,7 @@ func (p *Plan) Masked(mask *addr.Mask) *Plan {
 	for _, original := range p.Changes.Deferred() {
 		d := *original
 		d.Addr, d.WaitsOn = mask.Instance(d.Addr), mask.Text(d.WaitsOn)
+		d.Previous, d.Causes = mask.Instance(d.Previous), maskedCauses(d.Causes, mask)
 		masked.Changes.Defer(&d)
 	}
 	for _, i := range p.Changes.Invocations() {
@@ -37,12 +38,15 @@ func (p *Plan) Masked(mask *addr.Mask) *Plan {
 
 func (c *Change) masked(mask *addr.Mask) *Change {
 	masked := *c
-	masked.Addr, masked.Previous, masked.Causes = mask.Object(c.Addr), mask.Instance(c.Previous), nil
-	for _, cause := range c.Causes {
-		cause.Source = mask.Instance(cause.Source)
-		masked.Causes = append(masked.Causes, cause)
-	}
+	masked.Addr, masked.Previous, masked.Causes = mask.Object(c.Addr), mask.Instance(c.Previous), maskedCauses(c.Causes, mask)
 	return &masked
+}
+
+func maskedCauses(causes []Cause, mask *addr.Mask) []Cause {
+	return each(causes, func(cause Cause) Cause {
+		cause.Source = mask.Instance(cause.Source)
+		return cause
+	})
 }
 
 // Masked returns the invocation with stand-ins for its secret keys.

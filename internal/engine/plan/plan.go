@@ -19,7 +19,12 @@ const (
 	Normal Mode = iota
 	Destroy
 	RefreshOnly
+	Invoke // runs the actions of Options.Invoke
+	Query  // runs the list blocks
 )
+
+// OnlyReads reports whether the mode refreshes objects, and plans no change to any.
+func (m Mode) OnlyReads() bool { return m == RefreshOnly || m == Invoke || m == Query }
 
 // Refresh tells which objects are read before they are planned.
 type Refresh uint8
@@ -71,6 +76,8 @@ type Plan struct {
 	Readings []Reading
 	// WorkingDir is the value of path.cwd. It serves only to compare plans.
 	WorkingDir string
+	// Drawn is set only in a round after the first. Such a plan is applied at once, and never saved.
+	Drawn Drawn
 }
 
 // Attribute is a part of a resource's value. An instance without a key stands for the whole resource.
@@ -80,10 +87,10 @@ type Attribute struct {
 }
 
 // HasChanges reports whether applying would do more than record the refresh.
-// In refresh-only mode, drift is a change.
+// In a mode that only reads, drift is a change.
 func (p *Plan) HasChanges() bool {
 	return p.Changes.Totals() != Totals{} || len(p.Changes.Deferred()) > 0 ||
-		p.Mode == RefreshOnly && len(p.Drift) > 0 ||
+		p.Mode.OnlyReads() && len(p.Drift) > 0 ||
 		slices.ContainsFunc(p.Changes.Outputs(), func(o *OutputChange) bool { return o.Action != NoOp })
 }
 

@@ -12,17 +12,17 @@ import (
 	"loam/internal/lang/config"
 )
 
-// Find returns the warnings for a finished plan.
-func Find(g *config.Graph, p *plan.Plan) diag.List {
-	return slices.Concat(unmatched(g, p), renames(g, p), shifts(g, p), skippedProvisioners(g, p), destroyedThoughKept(g, p))
+// Find returns the warnings for a finished plan. Earlier are the instances that earlier rounds of the same apply dealt with.
+func Find(g *config.Graph, p *plan.Plan, earlier ...addr.Instance) diag.List {
+	return slices.Concat(unmatched(g, p, earlier), renames(g, p), shifts(g, p), skippedProvisioners(g, p), destroyedThoughKept(g, p))
 }
 
 // unmatched reports the flags that name nothing.
-func unmatched(g *config.Graph, p *plan.Plan) diag.List {
+func unmatched(g *config.Graph, p *plan.Plan, earlier []addr.Instance) diag.List {
 	if len(p.Targets)+len(p.Excludes)+len(p.Replace) == 0 {
 		return nil
 	}
-	var known []addr.Instance
+	known := slices.Clone(earlier)
 	for _, entry := range slices.Concat(p.Previous.All(), p.Prior.All()) {
 		known = append(known, entry.Addr.Instance)
 	}

@@ -127,7 +127,7 @@ func ChangesOf(p *plan.Plan, schemas schema.Set) *Changes {
 	for _, d := range p.Changes.Deferred() {
 		preview := withSchemaMarks(d.Preview, schemas.Resource(d.Provider.Provider, d.Addr.Resource))
 		ch := &change{action: actionName(d.Action), after: itemOf(preview)}
-		if d.Preview == cty.NilVal && d.Action != plan.Delete {
+		if d.Preview == cty.NilVal && !d.Removes() {
 			ch.after.kind = unknown
 		}
 		c.add(deferredSubject(d.Addr.String()), ch, plan.NoReason)

@@ -57,6 +57,7 @@ func (c *client) Schema(context.Context, addr.Provider) (*schema.Provider, error
 func (c *client) Start(context.Context, addr.Provider) (provider.Client, error) { return c, nil }
 
 func (*client) ValidateConfig(context.Context, cty.Value) diag.List { return nil }
+func (c *client) Deferring() provider.Client                        { return c }
 func (*client) Configure(context.Context, cty.Value) diag.List      { return nil }
 func (*client) Stop(context.Context) error                          { return nil }
 func (*client) Close()                                              {}

@@ -14,13 +14,13 @@ import (
 func (c *client) PlanAction(ctx context.Context, typeName string, config cty.Value) diag.List {
 	x := c.about(addr.Action, typeName)
 	var reply wire.PlanActionResponse
-	x.send(ctx, "PlanAction", &wire.PlanActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: capabilities()}, &reply)
+	x.send(ctx, "PlanAction", &wire.PlanActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}, &reply)
 	return x.done(reply.Diagnostics)
 }
 
 func (c *client) Invoke(ctx context.Context, typeName string, config cty.Value, progress func(message string)) diag.List {
 	x := c.about(addr.Action, typeName)
-	request := wire.InvokeActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: capabilities()}
+	request := wire.InvokeActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}
 	var completed *wire.InvokeActionEventCompleted
 	if x.err == nil {
 		x.err = stream(context.WithoutCancel(ctx), c.connection, "InvokeAction", &request, func(event *wire.InvokeActionEvent) bool {

@@ -19,8 +19,11 @@ import (
 // client is a provider.Client for either protocol.
 type client struct {
 	*connection
-	schema *schema.Provider
+	schema   *schema.Provider
+	mayDefer bool
 }
+
+func (c *client) Deferring() provider.Client { return &client{c.connection, c.schema, true} }
 
 func (c *client) ValidateConfig(ctx context.Context, config cty.Value) diag.List {
 	x := exchange{client: c}
@@ -33,7 +36,7 @@ func (c *client) Configure(ctx context.Context, config cty.Value) diag.List {
 	x := exchange{client: c}
 	var reply wire.ConfigureProviderResponse
 	x.send(ctx, "ConfigureProvider", &wire.ConfigureProviderRequest{
-		TerraformVersion: version.Terraform, Config: x.encodeAs(config, c.schema.Config.Type()), ClientCapabilities: capabilities(),
+		TerraformVersion: version.Terraform, Config: x.encodeAs(config, c.schema.Config.Type()), ClientCapabilities: c.capabilities(),
 	}, &reply)
 	return x.done(reply.Diagnostics)
 }
@@ -44,7 +47,7 @@ func (c *client) Validate(ctx context.Context, r provider.ValidateRequest) diag.
 	var reply wire.ValidateResourceConfigResponse // the five replies are alike
 	switch r.Mode {
 	case addr.Managed:
-		x.send(ctx, "ValidateResourceConfig", &wire.ValidateResourceConfigRequest{TypeName: r.Type, Config: config, ClientCapabilities: capabilities()}, &reply)
+		x.send(ctx, "ValidateResourceConfig", &wire.ValidateResourceConfigRequest{TypeName: r.Type, Config: config, ClientCapabilities: c.capabilities()}, &reply)
 	case addr.Data:
 		x.send(ctx, "ValidateDataResourceConfig", &wire.ValidateDataResourceConfigRequest{TypeName: r.Type, Config: config}, &reply)
 	case addr.Ephemeral:
@@ -64,7 +67,7 @@ func (c *client) ReadData(ctx context.Context, r provider.DataRequest) (provider
 	x := c.about(addr.Data, r.Type)
 	var reply wire.ReadDataSourceResponse
 	x.send(ctx, "ReadDataSource", &wire.ReadDataSourceRequest{
-		TypeName: r.Type, Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta), ClientCapabilities: capabilities(),
+		TypeName: r.Type, Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta), ClientCapabilities: c.capabilities(),
 	}, &reply)
 	return provider.Reply{Object: x.object(reply.State, nil, nil), Deferred: deferral(reply.Deferred)}, x.done(reply.Diagnostics)
 }

@@ -90,6 +90,7 @@ func TestProviderDefersOnUnknownConfiguration(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	second = second.Deferring()
 	r.ok(second.Configure(t.Context(), with(r.decode(r.schema.Config, `{"defer_unknown": true}`), "region", cty.UnknownVal(cty.String))))
 	data, diags := second.ReadData(t.Context(), provider.DataRequest{Type: "fake_object", Config: r.config(addr.Data, "fake_object", `{}`)})
 	r.ok(diags)

@@ -15,7 +15,7 @@ import (
 func (c *client) Open(ctx context.Context, typeName string, config cty.Value) (provider.Lease, diag.List) {
 	x := c.about(addr.Ephemeral, typeName)
 	var reply wire.OpenEphemeralResourceResponse
-	x.send(ctx, "OpenEphemeralResource", &wire.OpenEphemeralResourceRequest{TypeName: typeName, Config: x.encode(config), ClientCapabilities: capabilities()}, &reply)
+	x.send(ctx, "OpenEphemeralResource", &wire.OpenEphemeralResourceRequest{TypeName: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}, &reply)
 	return provider.Lease{
 		Value: x.decode(reply.Result), Private: reply.Private, RenewAt: instant(reply.RenewAt), Deferred: deferral(reply.Deferred),
 	}, x.done(reply.Diagnostics)

@@ -129,8 +129,8 @@ func (x *exchange) object(v *wire.DynamicValue, private []byte, identity *wire.R
 	return provider.Object{Value: x.decode(v), Private: private, Identity: x.decodeIdentity(identity)}
 }
 
-func capabilities() *wire.ClientCapabilities {
-	return &wire.ClientCapabilities{DeferralAllowed: true, WriteOnlyAttributesAllowed: true}
+func (c *client) capabilities() *wire.ClientCapabilities {
+	return &wire.ClientCapabilities{DeferralAllowed: c.mayDefer, WriteOnlyAttributesAllowed: true}
 }
 
 func rawState(stored provider.Stored) *wire.RawState {

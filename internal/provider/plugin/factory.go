@@ -100,7 +100,7 @@ func (f *Factory) Start(ctx context.Context, p addr.Provider) (provider.Client, 
 	}
 	select {
 	case conn := <-s.spare:
-		return &client{conn, s.schema}, nil
+		return &client{connection: conn, schema: s.schema}, nil
 	default:
 	}
 	conn, err := f.connect(p, s)
@@ -113,7 +113,7 @@ func (f *Factory) Start(ctx context.Context, p addr.Provider) (provider.Client, 
 			return nil, err
 		}
 	}
-	return &client{conn, s.schema}, nil
+	return &client{connection: conn, schema: s.schema}, nil
 }
 
 func (f *Factory) source(ctx context.Context, p addr.Provider) *source {

@@ -52,7 +52,7 @@ func (c *client) Read(ctx context.Context, r provider.ReadRequest) (provider.Rep
 	var reply wire.ReadResourceResponse
 	x.send(ctx, "ReadResource", &wire.ReadResourceRequest{
 		TypeName: r.Type, CurrentState: x.encode(r.Prior.Value), Private: r.Prior.Private, CurrentIdentity: x.encodeIdentity(r.Prior.Identity),
-		ProviderMeta: x.meta(r.Meta), ClientCapabilities: capabilities(),
+		ProviderMeta: x.meta(r.Meta), ClientCapabilities: c.capabilities(),
 	}, &reply)
 	return provider.Reply{Object: x.object(reply.NewState, reply.Private, reply.NewIdentity), Deferred: deferral(reply.Deferred)}, x.done(reply.Diagnostics)
 }
@@ -65,7 +65,7 @@ func (c *client) Plan(ctx context.Context, r provider.PlanRequest) (provider.Rep
 	var reply wire.PlanResourceChangeResponse
 	x.send(ctx, "PlanResourceChange", &wire.PlanResourceChangeRequest{
 		TypeName: r.Type, PriorState: x.encode(r.Prior.Value), PriorPrivate: r.Prior.Private, PriorIdentity: x.encodeIdentity(r.Prior.Identity),
-		ProposedNewState: x.encode(r.Proposed), Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta), ClientCapabilities: capabilities(),
+		ProposedNewState: x.encode(r.Proposed), Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta), ClientCapabilities: c.capabilities(),
 	}, &reply)
 	planned := provider.Reply{
 		Object: x.object(reply.PlannedState, reply.PlannedPrivate, reply.PlannedIdentity),
@@ -97,7 +97,7 @@ func (c *client) Import(ctx context.Context, r provider.ImportRequest) ([]provid
 	x := c.about(addr.Managed, r.Type)
 	var reply wire.ImportResourceStateResponse
 	x.send(ctx, "ImportResourceState", &wire.ImportResourceStateRequest{
-		TypeName: r.Type, Id: r.ID, Identity: x.encodeIdentity(r.Identity), ClientCapabilities: capabilities(),
+		TypeName: r.Type, Id: r.ID, Identity: x.encodeIdentity(r.Identity), ClientCapabilities: c.capabilities(),
 	}, &reply)
 	if reply.Deferred != nil && len(reply.ImportedResources) == 0 {
 		reply.ImportedResources = []*wire.ImportResourceStateImportedResource{{TypeName: r.Type}}

@@ -37,6 +37,7 @@ func TestLifeOfAnObject(t *testing.T) {
 	if planned, _ := change("size", cty.NumberIntVal(2)); len(planned.RequiresReplace) != 1 || !planned.RequiresReplace[0].Equals(cty.GetAttrPath("size")) {
 		t.Errorf("replacing for %#v", planned.RequiresReplace)
 	}
+	r.Client = r.Deferring()
 	if planned, _ := change("wait_for", cty.StringVal("b")); planned.Deferred != provider.AbsentPrerequisite {
 		t.Errorf("deferred for %q", planned.Deferred)
 	}

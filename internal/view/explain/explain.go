@@ -70,7 +70,16 @@ func (e *Explainer) Source(cause plan.Cause) *plan.Change {
 	if cause.Kind == plan.CauseInherited {
 		return nil // it explains the order, not the change
 	}
+	if e.isPast(cause) {
+		return nil
+	}
 	return e.changes.Of(cause.Source.Current())
+}
+
+// isPast reports whether the cause is a change that an earlier round made, and that this plan therefore lacks.
+func (e *Explainer) isPast(cause plan.Cause) bool {
+	source := e.changes.Of(cause.Source.Current())
+	return source != nil && source.Action == plan.NoOp && (cause.Kind == plan.CauseTrigger || cause.Kind == plan.CauseUpstream)
 }
 
 // Direct returns the causes of the change itself, without those of its order.
@@ -190,6 +199,8 @@ func (e *Explainer) link(c *plan.Change, cause plan.Cause, its, placed bool) Sen
 	outcome := " changes"
 	if source := e.Source(cause); source != nil {
 		outcome = " is " + Done(source)
+	} else if e.isPast(cause) {
+		outcome = " changed in an earlier round"
 	}
 	return append(s, Part{Text: ", because "}, e.name(cause.Source), Part{Text: outcome})
 }

@@ -130,8 +130,13 @@ type deferredChange struct {
 
 // deferredOf leaves unknown whatever has no preview.
 func deferredOf(d *plan.Deferred, schemas schema.Set) deferredChange {
-	c := &plan.Change{Addr: d.Addr.Current(), Previous: d.Addr, Provider: d.Provider, Action: d.Action, After: d.Preview}
-	if d.Preview == cty.NilVal && d.Action != plan.Delete {
+	c := &plan.Change{
+		Addr: d.Object(), Previous: d.Previous, Provider: d.Provider, Action: d.Action, Before: d.Before, After: d.Preview, Causes: d.Causes,
+	}
+	if d.Action.IsReplace() {
+		c.Reason = d.Replace
+	}
+	if d.Preview == cty.NilVal && !d.Removes() {
 		c.After = cty.DynamicVal
 	}
 	r := resourceChangeOf(c, schemas)

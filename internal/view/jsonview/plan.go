@@ -23,7 +23,7 @@ func Plan(out io.Writer, p *plan.Plan, tree *config.Tree, schemas schema.Set) er
 		return c.Addr.Mode != addr.Managed && c.Action != plan.Read
 	})
 	drift := slices.DeleteFunc(slices.Clone(p.Drift), func(c *plan.Change) bool {
-		return c.Action == plan.NoOp && p.Mode != plan.RefreshOnly
+		return c.Action == plan.NoOp && !p.Mode.OnlyReads()
 	})
 	return document(out, func(w *writer) {
 		w.member("format_version", "1.2")

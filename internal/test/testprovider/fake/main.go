@@ -6,7 +6,7 @@
 //	  dir           = "cloud"  # else FAKE_CLOUD_DIR; only that can record validate calls
 //	  region        = "west"   # stored in the objects that it creates
 //	  token         = ephemeral.fake_token.t.value  # such a token must be open at every call; others always pass
-//	  defer_unknown = true     # defer everything while the configuration is unknown
+//	  defer_unknown = true     # while region is unknown: defer everything if allowed, else fail to read
 //	}
 //	provider_meta "fake" { label = "x" }  # stored in the objects that the module creates
 //
@@ -22,7 +22,7 @@
 //	  password_wo_version = 1
 //	  fail_on  = "create"           # or read, update, delete; add :after or :crash as for the fail file
 //	  delay    = "50ms"             # of create, update and delete
-//	  wait_for = "b"                # the plan is deferred until an object of this name exists
+//	  wait_for = "b"                # until an object of this name exists: defer if allowed, else fail to plan
 //	}                               # computed: id ("a-1", then "a-2"), revision (unknown in each update)
 //
 // Its identity is { id } at version 1 and was { key } at version 0. It is imported by id or identity, and a

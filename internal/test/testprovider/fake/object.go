@@ -77,12 +77,19 @@ func (o object) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, 
 		checkPrivate(ctx, &resp.Diagnostics, req.Private, "owner", id)
 		remember(ctx, &resp.Diagnostics, resp.Private, "plan", id.ValueString())
 	}
-	if awaited := text(ctx, req.Plan, "wait_for").ValueString(); awaited != "" && req.ClientCapabilities.DeferralAllowed {
-		objects, _ := o.cloud().Objects()
-		if !slices.ContainsFunc(objects, func(other cloud.Object) bool { return other.Name == awaited }) {
-			resp.Deferred = &resource.Deferred{Reason: resource.DeferredReasonAbsentPrereq}
-		}
+	awaited := text(ctx, req.Plan, "wait_for").ValueString()
+	switch {
+	case awaited == "" || o.exists(awaited):
+	case req.ClientCapabilities.DeferralAllowed:
+		resp.Deferred = &resource.Deferred{Reason: resource.DeferredReasonAbsentPrereq}
+	default:
+		resp.Diagnostics.AddError("Cannot plan", "There is no object named "+awaited+".")
 	}
+}
+
+func (o object) exists(name string) bool {
+	objects, _ := o.cloud().Objects()
+	return slices.ContainsFunc(objects, func(other cloud.Object) bool { return other.Name == name })
 }
 
 func (o object) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

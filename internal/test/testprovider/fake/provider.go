@@ -24,10 +24,12 @@ import (
 )
 
 type providerConfig struct {
-	Dir          types.String `tfsdk:"dir"`
-	Region       types.String `tfsdk:"region"`
-	Token        types.String `tfsdk:"token"`
-	DeferUnknown types.Bool   `tfsdk:"defer_unknown"`
+	Dir    types.String `tfsdk:"dir"`
+	Region types.String `tfsdk:"region"`
+	Token  types.String `tfsdk:"token"`
+	// DeferUnknown acts as the Kubernetes provider does while its settings are unknown:
+	// with leave to defer it defers everything, and without it plans creates but cannot read.
+	DeferUnknown types.Bool `tfsdk:"defer_unknown"`
 }
 
 // session is what the provider's parts share.
@@ -44,11 +46,14 @@ func (s *session) cloud() cloud.Cloud {
 // do makes a call to the cloud, and reports whether it succeeded.
 func (s *session) do(ctx context.Context, diags *diag.Diagnostics, call *cloud.Call, faults cloud.Faults, work func() error) bool {
 	var err error
+	isLocal := call.Op == "configure" || call.Op == "validate" || call.Op == "plan"
 	switch {
 	case diags.HasError():
 		return false
 	case s.configured.Load() == nil && call.Op != "validate":
 		err = errors.New("the provider has not been configured")
+	case s.config().DeferUnknown.ValueBool() && s.config().Region.IsUnknown() && !isLocal:
+		err = errors.New("the region is not known")
 	case s.cloud() == "":
 		err = errors.New("there is no cloud: set the provider's dir, or FAKE_CLOUD_DIR")
 	default:
