@@ -37,7 +37,8 @@ func NewID() string {
 }
 
 func (i LockInfo) String() string {
-	return fmt.Sprintf("Lock Info:\n  ID:        %s\n  Path:      %s\n  Operation: %s\n  Who:       %s\n  Version:   %s\n  Created:   %s\n  Info:      %s",
+	return fmt.Sprintf("Lock Info:\n  ID:        %s\n  Path:      %s\n  Operation: %s\n"+
+		"  Who:       %s\n  Version:   %s\n  Created:   %s\n  Info:      %s",
 		i.ID, i.Path, i.Operation, i.Who, i.Version, i.Created, i.Info)
 }
 

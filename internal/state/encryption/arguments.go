@@ -29,7 +29,7 @@ func (l *loader) content(block *hcl.Block, arguments []string, blocks ...string)
 
 func (l *loader) require(content *hcl.BodyContent, name string) bool {
 	return content.Attributes[name] != nil ||
-		l.ok(diag.ErrorAt(content.MissingItemRange, "Missing required argument", "The argument %q is required, but no definition was found.", name))
+		l.ok(diag.ErrorAt(content.MissingItemRange, "Missing required argument", "Set %q in this block.", name))
 }
 
 // value evaluates an expression in which each key provider and method stands for its own address.
@@ -54,8 +54,10 @@ func (l *loader) value(expr hcl.Expression) cty.Value {
 func (l *loader) values(attributes hcl.Attributes) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for name, attribute := range attributes {
-		if values[name] = l.value(attribute.Expr); !values[name].IsWhollyKnown() {
-			l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting", "The value of %s must be known before anything is planned.", name))
+		values[name] = l.value(attribute.Expr)
+		if !values[name].IsWhollyKnown() {
+			l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting",
+				"The value of %s must be known before anything is planned.", name))
 		}
 	}
 	return values
@@ -88,7 +90,8 @@ func argument[T string | int | bool | []byte](l *loader, content *hcl.BodyConten
 	var result T
 	ty, _ := gocty.ImpliedType(result) // each T has one
 	if v, err := convert.Convert(v, ty); err != nil || gocty.FromCtyValue(v, &result) != nil {
-		l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting", "The value of %s must be a known %s.", name, ty.FriendlyName()))
+		l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting",
+			"The value of %s must be a known %s.", name, ty.FriendlyName()))
 		return otherwise
 	}
 	return result
@@ -102,7 +105,8 @@ func (l *loader) referent(attribute *hcl.Attribute, kind string) (string, *hcl.B
 		return name, block
 	}
 	if !l.diags[problems:].HasErrors() {
-		l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting", "The value of %s must be a reference of the form %s.TYPE.NAME.", attribute.Name, kind))
+		l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting",
+			"The value of %s must be a reference of the form %s.TYPE.NAME.", attribute.Name, kind))
 	}
 	return "", nil
 }

@@ -87,7 +87,8 @@ func (c *Cipher) Decrypt(data []byte) (plain []byte, byFallback bool, err error)
 			return data, i > 0, nil
 		}
 		if m.name != unencrypted && sealed != nil {
-			if plain, err = m.open(sealed); err == nil {
+			plain, err = m.open(sealed)
+			if err == nil {
 				return plain, i > 0, nil
 			}
 			failures = append(failures, fmt.Sprintf("%s: %s", m.name, err))
@@ -95,11 +96,13 @@ func (c *Cipher) Decrypt(data []byte) (plain []byte, byFallback bool, err error)
 	}
 	switch {
 	case sealed == nil:
-		return nil, false, errors.New(`it is not encrypted. To migrate it, add method "unencrypted" "migrate" {} to the encryption block, name that in a fallback block, and apply`)
+		return nil, false, errors.New(`it is not encrypted. To migrate it, add method "unencrypted" "migrate" {} ` +
+			`to the encryption block, name that in a fallback block, and apply`)
 	case len(failures) == 0:
 		return nil, false, errors.New("it is encrypted. To migrate it, name the method that encrypted it in a fallback block, and apply")
 	}
-	return nil, false, fmt.Errorf("%s. If the key or its name has changed, keep the old method in a fallback block", strings.Join(failures, "; "))
+	return nil, false, fmt.Errorf("%s. If the key or its name has changed, keep the old method in a fallback block",
+		strings.Join(failures, "; "))
 }
 
 // IsPlan reports whether the data is encrypted, and is not a state.
@@ -122,7 +125,8 @@ func parseEnvelope(data []byte) (*envelope, error) {
 	case sealed.Version == "":
 		return nil, nil
 	case sealed.Version != envelopeVersion:
-		return nil, fmt.Errorf("its encryption has version %q, and Loam reads %q: use the tool that wrote it", sealed.Version, envelopeVersion)
+		return nil, fmt.Errorf("its encryption has version %q, and Loam reads %q: use the tool that wrote it",
+			sealed.Version, envelopeVersion)
 	}
 	return &sealed, nil
 }

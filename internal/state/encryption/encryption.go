@@ -106,9 +106,11 @@ func (l *loader) collect(body hcl.Body, prefix string) {
 	for _, block := range content.Blocks {
 		name, merged := prefix+strings.Join(append([]string{block.Type}, block.Labels...), "."), *block
 		if seen[name] {
-			l.ok(diag.ErrorAt(block.DefRange, "Duplicate block", "The encryption settings already have %s. Remove or rename one of them.", name))
+			l.ok(diag.ErrorAt(block.DefRange, "Duplicate block",
+				"The encryption settings already have %s. Remove or rename one of them.", name))
 		}
-		if seen[name] = true; name+"." == remotePrefix {
+		seen[name] = true
+		if name+"." == remotePrefix {
 			l.collect(block.Body, remotePrefix)
 			continue
 		}
@@ -133,18 +135,19 @@ func (l *loader) cipher(target string) *Cipher {
 	for arguments := []string{"method", "enforced"}; block != nil; arguments = arguments[:1] {
 		content := l.content(block, arguments, "fallback")
 		if content.Attributes["method"] == nil {
-			l.ok(diag.ErrorAt(block.DefRange, "Missing encryption method",
-				"This block names no method. Set its method argument, here or in the environment variable %s.", Variable))
+			l.ok(diag.ErrorAt(block.DefRange, "No method is named",
+				"Set this block's method argument, here or in the environment variable %s.", Variable))
 		} else if m := l.method(content.Attributes["method"]); m.name == unencrypted && l.enforced[target] {
-			l.ok(diag.ErrorAt(content.Attributes["method"].Range, "Unencrypted method is forbidden",
-				"Encryption of the %s is enforced, so the unencrypted method cannot be used, not even as a fallback.", target))
+			l.ok(diag.ErrorAt(content.Attributes["method"].Range, "Encryption is enforced",
+				"The %s block has enforced = true, so the unencrypted method is forbidden in it, even as a fallback.", target))
 		} else {
 			c.methods = append(c.methods, m)
 		}
 		for _, extra := range content.Blocks[min(1, len(content.Blocks)):] {
 			l.ok(diag.ErrorAt(extra.DefRange, "Duplicate fallback block", "Put a second fallback inside the first."))
 		}
-		if block = nil; len(content.Blocks) > 0 {
+		block = nil
+		if len(content.Blocks) > 0 {
 			block = content.Blocks[0]
 		}
 	}
@@ -157,7 +160,8 @@ func (l *loader) method(reference *hcl.Attribute) method {
 	case block == nil:
 	case block.Labels[0] == unencrypted:
 		l.content(block, nil)
-		l.ok(diag.WarnAt(block.DefRange, "Unencrypted method configured", "Use the unencrypted method only during a migration, and remove it afterwards."))
+		l.ok(diag.WarnAt(block.DefRange, "The unencrypted method is in use",
+			"Use the unencrypted method only during a migration, and remove it afterwards."))
 		return method{name: unencrypted}
 	case block.Labels[0] == "aes_gcm":
 		content := l.content(block, []string{"keys", "aad"})
@@ -165,7 +169,8 @@ func (l *loader) method(reference *hcl.Attribute) method {
 			return method{name, l.key(content.Attributes["keys"]), argument[[]byte](l, content, "aad", nil)}
 		}
 	default:
-		l.ok(diag.ErrorAt(block.DefRange, "Unsupported encryption method", "Loam has the methods aes_gcm and unencrypted, and not %q.", block.Labels[0]))
+		l.ok(diag.ErrorAt(block.DefRange, "Unsupported encryption method",
+			"Loam has the methods aes_gcm and unencrypted, and not %q.", block.Labels[0]))
 	}
 	return method{}
 }
@@ -174,7 +179,8 @@ func (l *loader) key(reference *hcl.Attribute) *keySource {
 	name, block := l.referent(reference, "key_provider")
 	if source, begun := l.keys[name]; begun || block == nil {
 		if begun && source == nil {
-			l.ok(diag.ErrorAt(reference.Range, "Circular key provider", "%s is chained to itself. Give one provider in the chain a passphrase.", name))
+			l.ok(diag.ErrorAt(reference.Range, "Circular key provider",
+				"%s is chained to itself. Give one provider in the chain a passphrase.", name))
 		}
 		return source
 	}
@@ -183,7 +189,8 @@ func (l *loader) key(reference *hcl.Attribute) *keySource {
 	content, rest, diags := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: aliasArgument}}})
 	l.ok(diags)
 	source, own := &keySource{label: argument(l, content, aliasArgument, name), known: map[string][]byte{}}, *block
-	switch own.Body = rest; block.Labels[0] {
+	own.Body = rest
+	switch block.Labels[0] {
 	case "pbkdf2":
 		source.provider, source.chain = l.pbkdf2(&own)
 	case "aws_kms":
@@ -194,7 +201,8 @@ func (l *loader) key(reference *hcl.Attribute) *keySource {
 	}
 	for link := source.chain; link != nil; link = link.chain {
 		if link.label == source.label {
-			l.ok(diag.ErrorAt(block.DefRange, "Duplicate metadata alias", "Each key provider in a chain needs an %s of its own.", aliasArgument))
+			l.ok(diag.ErrorAt(block.DefRange, "Duplicate metadata alias",
+				"Each key provider in a chain needs an %s of its own.", aliasArgument))
 		}
 	}
 	l.keys[name] = source

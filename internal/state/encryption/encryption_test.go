@@ -94,7 +94,7 @@ func TestWhoReadsWhat(t *testing.T) {
 func TestBadSettings(t *testing.T) {
 	const use = "state { method = method.aes_gcm.m }\n"
 	for _, test := range [][2]string{
-		{"", "Missing encryption method"},
+		{"", "No method is named"},
 		{"state {\n enforced = false\n method = method.unencrypted.u\n}", "forbidden"},
 		{"state { method = key_provider.pbkdf2.k }", "method.TYPE.NAME"},
 		{"state { method = method.aes_gcm.typo }", `"typo"`},

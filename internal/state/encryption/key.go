@@ -29,7 +29,8 @@ type keySource struct {
 func (s *keySource) forEncryption(to metadata) (key []byte, err error) {
 	var chained []byte
 	if s.chain != nil {
-		if chained, err = s.chain.forEncryption(to); err != nil {
+		chained, err = s.chain.forEncryption(to)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -53,14 +54,16 @@ func (s *keySource) forDecryption(from metadata) (key []byte, err error) {
 	}
 	var chained []byte
 	if s.chain != nil {
-		if chained, err = s.chain.forDecryption(from); err != nil {
+		chained, err = s.chain.forDecryption(from)
+		if err != nil {
 			return nil, err
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.known[string(meta)] == nil {
-		if key, err = s.provider.recover(chained, meta); err != nil {
+		key, err = s.provider.recover(chained, meta)
+		if err != nil {
 			return nil, err
 		}
 		s.known[string(meta)] = key

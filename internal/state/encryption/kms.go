@@ -52,7 +52,7 @@ func (p *kmsProvider) connect() error {
 	if p.client != nil {
 		return nil
 	}
-	session, err := s3.SignIn(p.ctx, p.host, p.signIn)
+	session, err := s3.SignIn(p.ctx, p.host, kms.ServiceID, p.signIn)
 	if err == nil {
 		p.client = kms.NewFromConfig(session)
 	}

@@ -11,14 +11,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 
+	"loam/internal/test/backendtest"
 	"loam/internal/test/testenv"
 )
 
 func TestAKMSKeyIsSharedWithOpenTofu(t *testing.T) {
 	tofu, moto, dir := testenv.Need(t, "tofu"), testenv.Moto(t), t.TempDir()
-	t.Setenv("AWS_ENDPOINT_URL", moto)
-	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	t.Setenv("CHECKPOINT_DISABLE", "1")
+	backendtest.Poison(t, "AWS_ENDPOINT_URL_KMS", Variable)
 	made, err := kms.New(kms.Options{
 		Region: "us-east-1", BaseEndpoint: &moto, Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
 	}).CreateKey(t.Context(), nil)
@@ -39,14 +38,17 @@ key_provider "aws_kms" "k" {
 method "aes_gcm" "m" { keys = key_provider.aws_kms.k }
 state { method = method.aes_gcm.m }`, *made.KeyMetadata.KeyId, moto)
 
-	c, path := mustLoad(t, "", settings, "AWS_ENDPOINT_URL="+moto).State, filepath.Join(dir, "terraform.tfstate")
-	sealed, err := c.Encrypt([]byte(`{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"managed","type":"terraform_data","name":"ours",
+	path := filepath.Join(dir, "terraform.tfstate")
+	c := mustLoad(t, "", settings, "AWS_ENDPOINT_URL="+moto, "AWS_EC2_METADATA_DISABLED=true").State
+	sealed, err := c.Encrypt([]byte(`{"version":4,"serial":1,"lineage":"l","resources":[{
+		"mode":"managed","type":"terraform_data","name":"ours",
 		"provider":"provider[\"terraform.io/builtin/terraform\"]","instances":[{"attributes":{"id":"1"}}]}]}`))
 	if err != nil || os.WriteFile(path, sealed, 0o600) != nil {
 		t.Fatal(err)
 	}
 	move := exec.Command(tofu, "state", "mv", "terraform_data.ours", "terraform_data.theirs")
-	move.Dir, move.Env = dir, append(os.Environ(), Variable+"="+settings)
+	move.Dir, move.Env = dir, append(os.Environ(), Variable+"="+settings,
+		"AWS_ENDPOINT_URL_KMS="+moto, "AWS_ENDPOINT_URL="+moto, "AWS_EC2_METADATA_DISABLED=true", "CHECKPOINT_DISABLE=1")
 	if output, err := move.CombinedOutput(); err != nil {
 		t.Fatalf("%s", output)
 	}

@@ -65,7 +65,8 @@ func (l *loader) pbkdf2(block *hcl.Block) (p pbkdf2Provider, chain *keySource) {
 func (p pbkdf2Provider) generate(chained []byte) (key, meta []byte, err error) {
 	p.Salt = make([]byte, p.saltLength)
 	_, _ = rand.Read(p.Salt) // documented never to fail
-	if meta, err = json.Marshal(p.derivation); err != nil {
+	meta, err = json.Marshal(p.derivation)
+	if err != nil {
 		return nil, nil, err
 	}
 	key, err = p.recover(chained, meta)

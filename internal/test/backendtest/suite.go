@@ -105,7 +105,8 @@ func (f fixture) locked(name string) (backend.Workspace, backend.LockInfo) {
 func (f fixture) holds(w backend.Workspace, want []byte) {
 	f.Helper()
 	got, err := w.Read(f.Context())
-	if f.ok(err); !bytes.Equal(got, want) {
+	f.ok(err)
+	if !bytes.Equal(got, want) {
 		f.Fatalf("the state is %.80q, want %.80q", got, want)
 	}
 }
@@ -148,7 +149,8 @@ func (f fixture) workspaces() {
 	listed := func(want ...string) {
 		f.Helper()
 		got, err := f.backend.Workspaces(f.Context())
-		if f.ok(err); !slices.Equal(got, append([]string{backend.DefaultWorkspace}, want...)) {
+		f.ok(err)
+		if !slices.Equal(got, append([]string{backend.DefaultWorkspace}, want...)) {
 			f.Fatalf("the workspaces are %q, want the default and %q", got, want)
 		}
 	}
@@ -217,7 +219,8 @@ func (f fixture) race() {
 			}
 		})
 	}
-	if group.Wait(); winners.Load() != 1 {
+	group.Wait()
+	if winners.Load() != 1 {
 		f.Fatalf("%d handles got the lock", winners.Load())
 	}
 }
@@ -259,7 +262,9 @@ func (f fixture) healing() {
 		err := next.Lock(f.Context(), info)
 		if err == nil {
 			break
-		} else if f.refused(err, holder); time.Now().After(deadline) {
+		}
+		f.refused(err, holder)
+		if time.Now().After(deadline) {
 			f.Fatal("the lock never healed")
 		}
 	}
@@ -276,7 +281,8 @@ func (f fixture) segments(w backend.Workspace, want ...string) {
 	for _, segment := range segments {
 		got = append(got, segment.Name+"="+string(segment.Data))
 	}
-	if f.ok(err); !slices.Equal(got, want) {
+	f.ok(err)
+	if !slices.Equal(got, want) {
 		f.Fatalf("the journal is %q, want %q", got, want)
 	}
 }

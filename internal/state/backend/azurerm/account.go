@@ -1,15 +1,16 @@
 package azurerm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os/exec"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
@@ -49,7 +50,8 @@ func (a *account) findCloud(ctx context.Context) error {
 	default:
 		return errors.New(`environment must be "public", "usgovernment" or "china". For another cloud, set metadata_host`)
 	}
-	a.options.Cloud.ActiveDirectoryAuthorityHost = c.Authentication.LoginEndpoint
+	a.options.Cloud.ActiveDirectoryAuthorityHost = cmp.Or(c.Authentication.LoginEndpoint, // left empty, it would be the process's
+		a.host.Getenv("AZURE_AUTHORITY_HOST"), cloud.AzurePublic.ActiveDirectoryAuthorityHost)
 	return nil
 }
 
@@ -86,14 +88,14 @@ func (a *account) manage(ctx context.Context, method, action string, into any) e
 		return err
 	}
 	if a.Subscription == "" && a.allowsCLI() {
-		selected, _ := exec.CommandContext(ctx, "az", "account", "show", "--query", "id", "--output", "tsv").Output() // reported below
-		a.Subscription = strings.TrimSpace(string(selected))
+		a.Subscription = cli{host: a.host}.account(ctx, "id")
 	}
 	if a.Subscription == "" {
 		return errors.New("subscription_id (or ARM_SUBSCRIPTION_ID) must be set")
 	}
-	return a.call(ctx, method, fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
-		manager, url.PathEscape(a.Subscription), url.PathEscape(a.ResourceGroup), url.PathEscape(a.Account), action), token.Token, into)
+	address := fmt.Sprintf("%s/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Storage/storageAccounts/%s%s?api-version=2023-01-01",
+		manager, url.PathEscape(a.Subscription), url.PathEscape(a.ResourceGroup), url.PathEscape(a.Account), action)
+	return a.call(ctx, method, address, token.Token, into)
 }
 
 func (a *account) lookUpKey(ctx context.Context) (string, error) {

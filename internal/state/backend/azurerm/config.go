@@ -4,8 +4,10 @@ package azurerm
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -15,6 +17,7 @@ import (
 
 	"loam/internal/host"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/network"
 	"loam/internal/state/backend/objects"
 	"loam/internal/state/backend/retry"
 	"loam/internal/state/backend/settings"
@@ -51,31 +54,39 @@ type config struct {
 	UseOIDC             bool   `arg:"use_oidc" env:"ARM_USE_OIDC"`
 	OIDCToken           string `arg:"oidc_token,login" env:"ARM_OIDC_TOKEN"`
 	OIDCTokenFile       string `arg:"oidc_token_file_path" env:"ARM_OIDC_TOKEN_FILE_PATH"`
-	OIDCRequestURL      string `arg:"oidc_request_url" env:"ARM_OIDC_REQUEST_URL,ACTIONS_ID_TOKEN_REQUEST_URL,SYSTEM_OIDCREQUESTURI"`
-	OIDCRequestToken    string `arg:"oidc_request_token,login" env:"ARM_OIDC_REQUEST_TOKEN,ACTIONS_ID_TOKEN_REQUEST_TOKEN,SYSTEM_ACCESSTOKEN"`
-	ServiceConnection   string `arg:"ado_pipeline_service_connection_id" env:"ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID,ARM_OIDC_AZURE_SERVICE_CONNECTION_ID,AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"`
 	UseWorkloadIdentity bool   `arg:"use_aks_workload_identity" env:"ARM_USE_AKS_WORKLOAD_IDENTITY"`
 	UseManagedIdentity  bool   `arg:"use_msi" env:"ARM_USE_MSI"`
 	UseCLI              *bool  `arg:"use_cli" env:"ARM_USE_CLI"`
+
+	RequestURL   string `arg:"oidc_request_url" env:"ARM_OIDC_REQUEST_URL,ACTIONS_ID_TOKEN_REQUEST_URL,SYSTEM_OIDCREQUESTURI"`
+	RequestToken string `arg:"oidc_request_token,login" env:"ARM_OIDC_REQUEST_TOKEN,ACTIONS_ID_TOKEN_REQUEST_TOKEN,SYSTEM_ACCESSTOKEN"`
+	Connection   string `arg:"ado_pipeline_service_connection_id"` // or a variable: see serviceConnection
 
 	OldEndpoint    string `arg:"endpoint"`
 	OldMSIEndpoint string `arg:"msi_endpoint"`
 }
 
 // Kind describes the backend "azurerm" block.
-func Kind() backend.Kind { return kindOver(nil) }
+func Kind() backend.Kind { return kindOver(hostClient) }
 
-// kindOver sends every request through the transport, or through the SDK's own if it is nil.
-func kindOver(transport policy.Transporter) backend.Kind {
+func hostClient(h host.Host) policy.Transporter {
+	transport := network.Transport(h)
+	transport.TLSClientConfig.Renegotiation = tls.RenegotiateFreelyAsClient // as in the SDK's own client
+	return &http.Client{Transport: transport}
+}
+
+// kindOver sends every request through the transport that it gets for the host.
+func kindOver(transport func(host.Host) policy.Transporter) backend.Kind {
 	return settings.Kind("azurerm", func(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
 		if c.OldEndpoint != "" {
 			return nil, errors.New("endpoint is no longer supported: name the cloud with environment or metadata_host")
 		} else if c.OldMSIEndpoint != "" {
-			return nil, errors.New("msi_endpoint is no longer supported: remove it, and set the variable MSI_ENDPOINT if the identity is not found")
+			return nil, errors.New("msi_endpoint is no longer supported: remove it, " +
+				"and set the variable MSI_ENDPOINT if the identity is not found")
 		}
 		c.host = h
 		a := &account{config: c}
-		a.options.Transport, a.options.Retry.TryTimeout = transport, time.Duration(*cmp.Or(c.Timeout, new(300)))*time.Second
+		a.options.Transport, a.options.Retry.TryTimeout = transport(h), time.Duration(*cmp.Or(c.Timeout, new(300)))*time.Second
 		client, err := a.connect(ctx)
 		if err != nil {
 			return nil, err
@@ -91,7 +102,8 @@ func (a *account) connect(ctx context.Context) (client *container.Client, err er
 	}
 	endpoint := cmp.Or(a.BlobEndpoint, "https://"+a.Account+".blob."+a.cloud.Suffixes.Storage)
 	if a.LookupEndpoint {
-		if endpoint, err = a.lookUpEndpoint(ctx); err != nil {
+		endpoint, err = a.lookUpEndpoint(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,8 +127,10 @@ func (a *account) connect(ctx context.Context) (client *container.Client, err er
 		}
 		return container.NewClient(address, identity, options)
 	case key == "":
-		if key, err = a.lookUpKey(ctx); err != nil {
-			return nil, fmt.Errorf("cannot look up the storage account's access key (to do without it, set use_azuread_auth, sas_token or access_key): %w", err)
+		key, err = a.lookUpKey(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("cannot look up the storage account's access key "+
+				"(to do without it, set use_azuread_auth, sas_token or access_key): %w", err)
 		}
 		fallthrough
 	default:

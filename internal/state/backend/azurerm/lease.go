@@ -45,7 +45,8 @@ func relabel(labels metadata, record []byte) metadata {
 	for name, value := range labels {
 		result[strings.ToLower(name)] = value
 	}
-	if delete(result, lockLabel); record != nil {
+	delete(result, lockLabel)
+	if record != nil {
 		result[lockLabel] = new(base64.StdEncoding.EncodeToString(record))
 	}
 	return result
@@ -95,7 +96,8 @@ func (s *stateBlob) Put(ctx context.Context, data []byte, condition objects.Vers
 	held := s.granted()
 	if s.Snapshot && !s.snapshotted.Load() {
 		_, err := s.blob.CreateSnapshot(ctx, nil)
-		if err = s.explain("snapshot", s.key, err); err != nil && !errors.Is(err, objects.ErrMissing) {
+		err = s.explain("snapshot", s.key, err)
+		if err != nil && !errors.Is(err, objects.ErrMissing) {
 			return "", err
 		}
 		s.snapshotted.Store(true)
@@ -118,7 +120,8 @@ func (l blobLease) client(id string) *lease.BlobClient {
 
 // refusal turns a lost race for the lease into a failed condition.
 func (l blobLease) refusal(verb string, err error) error {
-	if err = l.state.explain(verb, l.state.key, err); errors.Is(err, errLease) {
+	err = l.state.explain(verb, l.state.key, err)
+	if errors.Is(err, errLease) {
 		return objects.ErrConflict
 	}
 	return err
@@ -129,7 +132,8 @@ func (l blobLease) Get(ctx context.Context) (objects.Content, error) {
 	own := valueOf(l.state.claim.Load())
 	if own.id != "" {
 		_, err := l.client(own.id).RenewLease(ctx, nil)
-		if err = l.refusal("renew the lease on", err); err == nil {
+		err = l.refusal("renew the lease on", err)
+		if err == nil {
 			l.state.claim.Store(&claim{own.id, own.record, true})
 			return objects.Content{Data: own.record, Version: objects.Version(own.id)}, nil
 		} else if !errors.Is(err, objects.ErrConflict) {
@@ -178,7 +182,8 @@ func (l blobLease) Put(ctx context.Context, record []byte, condition objects.Ver
 func (l blobLease) label(ctx context.Context, record []byte) (objects.Version, error) {
 	s := l.state
 	properties, err := s.blob.GetProperties(ctx, nil)
-	switch err = s.explain("read", s.key, err); {
+	err = s.explain("read", s.key, err)
+	switch {
 	case errors.Is(err, objects.ErrMissing):
 		version, err := s.upload(ctx, nil, relabel(nil, record), guard(objects.Absent, ""))
 		if errors.Is(err, errLease) {

@@ -54,7 +54,8 @@ func (b *bucket) List(ctx context.Context, prefix string) ([]string, error) {
 }
 
 func (b *bucket) list(ctx context.Context, prefix, delimiter string) (keys []string, err error) {
-	err = b.service.List(b.Bucket).Prefix(prefix).Delimiter(delimiter).Fields("nextPageToken", "items(name)").Pages(ctx, func(page *storage.Objects) error {
+	call := b.service.List(b.Bucket).Prefix(prefix).Delimiter(delimiter).Fields("nextPageToken", "items(name)")
+	err = call.Pages(ctx, func(page *storage.Objects) error {
 		for _, item := range page.Items {
 			keys = append(keys, item.Name)
 		}
@@ -115,7 +116,8 @@ func (o object) Get(ctx context.Context) (objects.Content, error) {
 	if err != nil {
 		return objects.Content{}, retry.Passing(o.explain("read", o.key, err, nil))
 	}
-	return objects.Content{Data: data, Version: objects.Version(response.Header.Get("X-Goog-Generation")), Age: objects.Age(response.Header)}, nil
+	version := objects.Version(response.Header.Get("X-Goog-Generation"))
+	return objects.Content{Data: data, Version: version, Age: objects.Age(response.Header)}, nil
 }
 
 func (o object) Put(ctx context.Context, data []byte, condition objects.Version) (objects.Version, error) {
@@ -123,7 +125,8 @@ func (o object) Put(ctx context.Context, data []byte, condition objects.Version)
 	sum.Write(data)
 	call := o.service.Insert(o.Bucket, &storage.Object{Name: o.key, Crc32c: base64.StdEncoding.EncodeToString(sum.Sum(nil))}).
 		Media(bytes.NewReader(data), googleapi.ChunkSize(0), googleapi.ContentType("application/json")).Context(ctx)
-	if o.addKey(call.Header()); o.encrypted && o.KMSKey != "" {
+	o.addKey(call.Header())
+	if o.encrypted && o.KMSKey != "" {
 		call.KmsKeyName(o.KMSKey)
 	}
 	if condition != objects.Any {

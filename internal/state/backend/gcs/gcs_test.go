@@ -24,11 +24,11 @@ func TestCredentialsAndKeysReachTheRequest(t *testing.T) {
 		fmt.Fprint(w, `{"access_token": "exchanged", "expires_in": 3600, "token_type": "Bearer"}`)
 	}))
 	defer server.Close()
-	config := servers.Config{Settings: servers.Texts("bucket", "b", "access_token", "given", "storage_custom_endpoint", server.URL+"/storage/v1/b")}
-	federated, _ := json.Marshal(map[string]any{"type": "external_account", "audience": "a", "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+	config := servers.Config{Settings: servers.Texts("bucket", "b", "access_token", "given",
+		"storage_custom_endpoint", server.URL+"/storage/v1/b")}
+	federated, _ := json.Marshal(map[string]any{"type": "external_account", "audience": "a", "subject_token_type": "jwt",
 		"token_url": server.URL, "credential_source": map[string]string{"url": server.URL}})
 	key := strings.Repeat("A", 43) + "="
-	t.Setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "")
 	for want, settings := range map[string]servers.Settings{
 		"Bearer given":                  nil,
 		"Bearer exchanged":              servers.Texts("access_token", "", "credentials", string(federated)),

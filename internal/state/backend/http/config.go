@@ -17,6 +17,7 @@ import (
 
 	"loam/internal/host"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/network"
 	"loam/internal/state/backend/retry"
 	"loam/internal/state/backend/settings"
 )
@@ -52,8 +53,9 @@ func connect(_ context.Context, h host.Host, c *config) (backend.Backend, error)
 	s.state, stateErr = parseAddress("address", c.Address)
 	s.lock, lockErr = parseAddress("lock_address", c.LockAddress)
 	s.unlock, unlockErr = parseAddress("unlock_address", c.UnlockAddress)
-	security, err := c.security()
-	if err = errors.Join(err, stateErr, lockErr, unlockErr, c.checkHeaders()); err != nil {
+	security, err := c.security(h)
+	err = errors.Join(err, stateErr, lockErr, unlockErr, c.checkHeaders())
+	if err != nil {
 		return nil, err
 	}
 	s.client = &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
@@ -62,7 +64,8 @@ func connect(_ context.Context, h host.Host, c *config) (backend.Backend, error)
 	seconds := func(given *int, otherwise int) time.Duration {
 		return time.Duration(max(0, *cmp.Or(given, &otherwise))) * time.Second
 	}
-	return retry.Policy{Retries: *cmp.Or(c.Retries, new(2)), First: seconds(c.FirstWait, 1), Longest: seconds(c.LongestWait, 30)}.Wrap(s), nil
+	policy := retry.Policy{Retries: *cmp.Or(c.Retries, new(2)), First: seconds(c.FirstWait, 1), Longest: seconds(c.LongestWait, 30)}
+	return policy.Wrap(s), nil
 }
 
 func parseAddress(argument, text string) (*url.URL, error) {
@@ -90,10 +93,11 @@ func (c *config) checkHeaders() error {
 	return nil
 }
 
-func (c *config) security() (*tls.Config, error) {
-	security := &tls.Config{InsecureSkipVerify: c.Insecure}
+func (c *config) security(h host.Host) (*tls.Config, error) {
+	security := &tls.Config{InsecureSkipVerify: c.Insecure, RootCAs: network.Roots(h)}
 	if c.Authorities != "" {
-		if security.RootCAs = x509.NewCertPool(); !security.RootCAs.AppendCertsFromPEM([]byte(c.Authorities)) {
+		security.RootCAs = x509.NewCertPool()
+		if !security.RootCAs.AppendCertsFromPEM([]byte(c.Authorities)) {
 			return nil, errors.New("client_ca_certificate_pem holds no certificate. Give the PEM text itself, not a path")
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,7 +17,8 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	backendtest.Run(t, backendtest.Subject{New: backendtest.Fresh(Kind(), servers.HTTP(t)), NoWorkspaces: true, NoJournal: true, NoHolderInfo: true})
+	backendtest.Run(t, backendtest.Subject{New: backendtest.Fresh(Kind(), servers.HTTP(t)),
+		NoWorkspaces: true, NoJournal: true, NoHolderInfo: true})
 }
 
 func TestFailures(t *testing.T) {
@@ -35,7 +38,8 @@ func TestFailures(t *testing.T) {
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	write := func(path string, authority []byte) error {
 		address := strings.Replace(server.URL, "//", "//a:"+backendtest.Secret+"@", 1) + path + "?token=" + backendtest.Secret
-		config := servers.Config{Settings: servers.Texts("address", address, "retry_wait_min", "0", "client_ca_certificate_pem", string(authority))}
+		config := servers.Config{Settings: servers.Texts("address", address, "retry_wait_min", "0",
+			"client_ca_certificate_pem", string(authority))}
 		return backendtest.Open(t, Kind(), config).Write(t.Context(), []byte("{}"))
 	}
 	failures = 2
@@ -80,4 +84,23 @@ func TestALostReplyToAnUnlockIsNoLostLock(t *testing.T) {
 		backendtest.OK(t, w.Lock(t.Context(), backend.NewLockInfo("test", "")))
 		backendtest.OK(t, w.Unlock(t.Context()))
 	}
+}
+
+func TestTheHostsAddressAndAuthoritiesAreUsed(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux takes its certificates from SSL_CERT_FILE")
+	}
+	server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	dir := backendtest.Folder(t, map[string]string{"trusted/ca.pem": string(authority)})
+	write := func(env ...string) error {
+		config := servers.Config{Dir: dir, Env: append(env, "TF_HTTP_ADDRESS="+server.URL)}
+		return backendtest.Open(t, Kind(), config).Write(t.Context(), []byte("{}"))
+	}
+	backendtest.Poison(t, "TF_HTTP_ADDRESS", "TF_HTTP_RETRY_MAX")
+	backendtest.OK(t, write("SSL_CERT_FILE=trusted/ca.pem"))
+	backendtest.OK(t, write("SSL_CERT_DIR=trusted"))
+	t.Setenv("SSL_CERT_FILE", filepath.Join(dir, "trusted/ca.pem"))
+	backendtest.Explains(t, write(), "certificate")
 }

@@ -72,11 +72,13 @@ func (j *Journal) append(segment string, offset int64, data []byte) (err error) 
 			}
 		}
 		j.closeOpen()
-		if j.open, err = os.OpenFile(path, flag, 0o600); err != nil {
+		j.open, err = os.OpenFile(path, flag, 0o600)
+		if err != nil {
 			return err
 		}
 	}
-	if _, err = j.open.WriteAt(data, offset); err != nil || offset > 0 {
+	_, err = j.open.WriteAt(data, offset)
+	if err != nil || offset > 0 {
 		return err
 	}
 	return errors.Join(syncDir(j.dir), syncDir(filepath.Dir(j.dir)))
@@ -112,7 +114,8 @@ func (j *Journal) reserve() error {
 	_, _ = rand.Read(filler) // so that no file system compresses it
 	path := filepath.Join(j.dir, reserveName)
 	err := os.WriteFile(path, filler, 0o600)
-	if j.reserved = err == nil; err != nil {
+	j.reserved = err == nil
+	if err != nil {
 		_ = os.Remove(path)
 	}
 	return err

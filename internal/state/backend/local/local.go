@@ -46,7 +46,8 @@ func Kind() backend.Kind {
 			b := &Backend{Host: h}
 			for name, to := range map[string]*string{"path": &b.Path, "workspace_dir": &b.WorkspaceDir} {
 				if v := config.GetAttr(name); !v.IsNull() {
-					if *to = v.AsString(); *to == "" {
+					*to = v.AsString()
+					if *to == "" {
 						return nil, errors.New(name + " must not be empty: give a path, or leave the argument out")
 					}
 				}

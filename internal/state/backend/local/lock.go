@@ -39,7 +39,8 @@ func (w *workspace) Lock(_ context.Context, info backend.LockInfo) error {
 		if err != nil {
 			return err
 		}
-		if err = tryLock(file); err == nil && names(w.path, file) {
+		err = tryLock(file)
+		if err == nil && names(w.path, file) {
 			w.held = file
 			break
 		}
@@ -67,7 +68,8 @@ func (w *workspace) openOrCreate() (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(w.path), 0o755); err != nil {
 		return nil, err
 	}
-	if file, err = openShared(w.path, os.O_CREATE, 0o666); err == nil {
+	file, err = openShared(w.path, os.O_CREATE, 0o666)
+	if err == nil {
 		_ = os.Chtimes(w.path, time.Time{}, time.Unix(placeholderTime, 0)) // else it passes for an empty state
 	}
 	return file, err
@@ -85,7 +87,8 @@ func (w *workspace) Unlock(context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	file := w.held
-	if w.held = nil; file == nil {
+	w.held = nil
+	if file == nil {
 		return nil
 	}
 	if !names(w.path, file) {
@@ -94,7 +97,8 @@ func (w *workspace) Unlock(context.Context) error {
 	}
 	_ = os.Remove(w.infoPath())
 	if info, err := file.Stat(); err == nil && isPlaceholder(info) {
-		if _ = os.Remove(w.path); w.madeDir {
+		_ = os.Remove(w.path)
+		if w.madeDir {
 			_ = os.Remove(filepath.Dir(w.path)) // fails unless empty
 		}
 	}
@@ -108,7 +112,7 @@ func (w *workspace) ForceUnlock(context.Context, string) error {
 		err = tryLock(file)
 	}
 	if errors.Is(err, errHeld) {
-		return errors.New("a local state cannot be unlocked by another process: its lock ends with the process that holds it")
+		return errors.New("a running process holds this state file's lock, and the lock ends only when that process does")
 	}
 	if unlessMissing(err) != nil {
 		return err

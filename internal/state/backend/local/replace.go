@@ -24,7 +24,8 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(fill(file, data), file.Close()); err == nil {
+	err = errors.Join(fill(file, data), file.Close())
+	if err == nil {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
@@ -64,7 +65,8 @@ func (w *workspace) replaceLocked(data []byte) error {
 		return err
 	}
 	canReturn := os.Link(w.path, aside) == nil
-	if err = errors.Join(tryLock(standIn), fill(standIn, data)); err == nil {
+	err = errors.Join(tryLock(standIn), fill(standIn, data))
+	if err == nil {
 		err = renameShared(temp, w.path)
 	}
 	if err != nil {
@@ -83,7 +85,8 @@ func (w *workspace) replaceLocked(data []byte) error {
 }
 
 // retiredText makes a Terraform that waited on a file which has lost its name stop, and say why.
-const retiredText = `{"version":999,"terraform_version":"or Loam, which replaced the file while this run waited for its lock. Nothing is wrong: run the command again"}`
+const retiredText = `{"version":999,"terraform_version":"or Loam, which replaced the file while this run waited for its lock. ` +
+	`Nothing is wrong: run the command again"}`
 
 // retire closes a file that is no longer the state. After syncErr a power cut could make it the state again.
 func retire(file *os.File, syncErr error) error {

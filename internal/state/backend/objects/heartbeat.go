@@ -72,7 +72,8 @@ func (h *hold) renew(ctx context.Context) error {
 			return err
 		}
 		found.Loam.Beat++
-		if _, err = object.Put(ctx, found.encode(), found.Content.Version); errors.Is(err, ErrConflict) {
+		_, err = object.Put(ctx, found.encode(), found.Content.Version)
+		if errors.Is(err, ErrConflict) {
 			_, err = h.own(ctx, object) // either another beat came first, or the lock is gone
 		}
 		if err != nil {

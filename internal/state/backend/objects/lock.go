@@ -39,7 +39,8 @@ type foundLock struct {
 }
 
 func readLock(ctx context.Context, object Object) (found foundLock, err error) {
-	if found.Content, err = object.Get(ctx); err == nil && json.Unmarshal(found.Content.Data, &found.lockRecord) != nil {
+	found.Content, err = object.Get(ctx)
+	if err == nil && json.Unmarshal(found.Content.Data, &found.lockRecord) != nil {
 		found.lockRecord = lockRecord{} // still somebody's lock
 	}
 	return found, err
@@ -83,7 +84,8 @@ func acquire(ctx context.Context, object Object, record lockRecord) error {
 		if !errors.Is(err, ErrConflict) || errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
-		switch found, err = readLock(ctx, object); {
+		found, err = readLock(ctx, object)
+		switch {
 		case errors.Is(err, ErrMissing):
 			condition = Absent
 		case err != nil:

@@ -136,7 +136,8 @@ func TestWhichLocksAreTakenOver(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			m := newMemory()
 			_, _ = m.Object("lock").Put(t.Context(), []byte(c.lock), Any)
-			if time.Sleep(c.age); m.canLock(t) != c.taken {
+			time.Sleep(c.age)
+			if m.canLock(t) != c.taken {
 				t.Errorf("%s: want taken over = %t", name, c.taken)
 			}
 		})
@@ -147,7 +148,8 @@ func TestTheHeartbeatKeepsALock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMemory()
 		first := m.canLock(t)
-		if time.Sleep(time.Hour); !first || m.canLock(t) {
+		time.Sleep(time.Hour)
+		if !first || m.canLock(t) {
 			t.Fatal("the first holder must get the lock, and keep it")
 		}
 	})

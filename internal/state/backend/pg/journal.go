@@ -20,7 +20,8 @@ func (w *workspace) Segments(ctx context.Context) (segments []backend.Segment, e
 		var name string
 		var start int
 		var data []byte
-		rows, _ := conn.Query(ctx, "SELECT segment, start, data FROM "+w.db.journal+` WHERE workspace = $1 ORDER BY segment COLLATE "C", start`, w.name)
+		rows, _ := conn.Query(ctx,
+			"SELECT segment, start, data FROM "+w.db.journal+` WHERE workspace = $1 ORDER BY segment COLLATE "C", start`, w.name)
 		_, err := pgx.ForEachRow(rows, []any{&name, &start, &data}, func() error {
 			if len(segments) == 0 || segments[len(segments)-1].Name != name {
 				segments = append(segments, backend.Segment{Name: name})
@@ -50,7 +51,8 @@ func (w *workspace) Append(ctx context.Context, segment string, offset int64, da
 			}
 			w.hasJournal = true
 		}
-		_, err := conn.Exec(ctx, "INSERT INTO "+w.db.journal+" VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", w.name, segment, offset, data)
+		_, err := conn.Exec(ctx, "INSERT INTO "+w.db.journal+" VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+			w.name, segment, offset, data)
 		return err
 	})
 	if offset == 0 && noRoom(err) {

@@ -40,10 +40,9 @@ type database struct {
 
 func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
 	c.Schema, c.Table, c.Index = cmp.Or(c.Schema, "terraform_remote_state"), cmp.Or(c.Table, "states"), cmp.Or(c.Index, "states_by_name")
-	server, err := pgx.ParseConfig(c.ConnStr)
-	if err != nil { // its text can hold the password
-		return nil, errors.New("conn_str (or PG_CONN_STR and the PG variables) is not valid, or names a file that cannot be read. " +
-			"Write it as postgres://user:password@host:port/database, with special characters percent-encoded")
+	server, err := parseServer(h, c.ConnStr)
+	if err != nil {
+		return nil, err
 	}
 	server.ConnectTimeout = cmp.Or(server.ConnectTimeout, 30*time.Second)
 	d := &database{
@@ -83,7 +82,9 @@ func (d *database) prepare(ctx context.Context, conn *pgx.Conn) error {
 	}
 	if !hasTable && !d.SkipTable {
 		statements += "CREATE SEQUENCE IF NOT EXISTS public.global_states_id_seq AS bigint;" +
-			"CREATE TABLE IF NOT EXISTS " + d.states + " (id bigint NOT NULL DEFAULT nextval('public.global_states_id_seq') PRIMARY KEY, name text UNIQUE, data text);"
+			"CREATE TABLE IF NOT EXISTS " + d.states +
+			" (id bigint NOT NULL DEFAULT nextval('public.global_states_id_seq') PRIMARY KEY, " +
+			"name text UNIQUE, data text);"
 	}
 	if !hasIndex && !d.SkipIndex {
 		statements += "CREATE UNIQUE INDEX IF NOT EXISTS " + pgx.Identifier{d.Index}.Sanitize() + " ON " + d.states + " (name);"

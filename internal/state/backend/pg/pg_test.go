@@ -12,7 +12,8 @@ import (
 
 func TestOnPostgres(t *testing.T) {
 	server := servers.Postgres(t)
-	backendtest.Run(t, backendtest.Subject{New: backendtest.Fresh(Kind(), server), Conditional: true, NoForceUnlock: true, NoHolderInfo: true})
+	backendtest.Run(t, backendtest.Subject{New: backendtest.Fresh(Kind(), server),
+		Conditional: true, NoForceUnlock: true, NoHolderInfo: true})
 
 	address := server("").Settings["conn_str"].AsString()
 	admin, err := pgx.Connect(t.Context(), address)
@@ -39,13 +40,17 @@ func TestOnPostgres(t *testing.T) {
 	})
 	t.Run("a role that has only the table of states", func(t *testing.T) {
 		backendtest.Open(t, Kind(), server("narrow"))
-		run(t, "CREATE ROLE narrow LOGIN; GRANT USAGE ON SCHEMA narrow TO narrow; GRANT ALL ON narrow.states, public.global_states_id_seq TO narrow")
+		run(t, "CREATE ROLE narrow LOGIN; GRANT USAGE ON SCHEMA narrow TO narrow; "+
+			"GRANT ALL ON narrow.states, public.global_states_id_seq TO narrow")
 		w := backendtest.Open(t, Kind(), server("narrow").With(servers.Texts("conn_str", address+"&user=narrow")))
 		backendtest.OK(t, w.Lock(t.Context(), backend.LockInfo{}))
 		backendtest.Fails(t, w.Append(t.Context(), "1", 0, []byte("a")), backend.ErrNoJournal)
 		backendtest.OK(t, w.Write(t.Context(), []byte("a")))
 	})
-	for want, text := range map[string]string{"conn_str": "postgres://a:" + backendtest.Secret + "%@127.0.0.1/b", "nobody": address + "&user=nobody&password=" + backendtest.Secret} {
+	for want, text := range map[string]string{
+		"conn_str": "postgres://a:" + backendtest.Secret + "%@127.0.0.1/b",
+		"nobody":   address + "&user=nobody&password=" + backendtest.Secret,
+	} {
 		_, err := server("a").With(servers.Texts("conn_str", text)).Connect(t, Kind())
 		backendtest.Explains(t, err, want)
 	}

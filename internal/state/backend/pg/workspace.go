@@ -52,7 +52,8 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 		} else if err != nil {
 			return err
 		}
-		if w.seen = &version; hasRowLock {
+		w.seen = &version
+		if hasRowLock {
 			return w.leaveCreationLocks(ctx, conn)
 		}
 		return nil
@@ -104,7 +105,8 @@ func (w *workspace) tryLock(ctx context.Context, conn *pgx.Conn) (won bool, err 
 		return false, err
 	}
 	err = conn.QueryRow(ctx, "SELECT pg_try_advisory_lock(id) FROM "+w.db.states+" WHERE name = $1", w.name).Scan(&won)
-	if w.creating = errors.Is(err, pgx.ErrNoRows); w.creating {
+	w.creating = errors.Is(err, pgx.ErrNoRows)
+	if w.creating {
 		return true, nil
 	} else if err != nil {
 		return false, err
@@ -114,7 +116,8 @@ func (w *workspace) tryLock(ctx context.Context, conn *pgx.Conn) (won bool, err 
 
 func (w *workspace) leaveCreationLocks(ctx context.Context, conn *pgx.Conn) error {
 	w.creating = false
-	_, err := conn.Exec(ctx, "SELECT pg_advisory_unlock_shared($1), pg_advisory_unlock_shared($2)", w.db.creationLocks[0], w.db.creationLocks[1])
+	_, err := conn.Exec(ctx, "SELECT pg_advisory_unlock_shared($1), pg_advisory_unlock_shared($2)",
+		w.db.creationLocks[0], w.db.creationLocks[1])
 	return err
 }
 

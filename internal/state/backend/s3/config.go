@@ -111,7 +111,9 @@ func (c *config) settle() {
 	c.MaxRetries = cmp.Or(c.MaxRetries, new(5))
 	c.PathStyle = c.PathStyle || c.OldPathStyle
 	e := cmp.Or(c.Endpoints, &endpoints{})
-	c.Endpoints = &endpoints{S3: cmp.Or(e.S3, c.OldS3), DynamoDB: cmp.Or(e.DynamoDB, c.OldDynamoDB), STS: cmp.Or(e.STS, c.OldSTS), SSO: e.SSO}
+	c.Endpoints = &endpoints{
+		S3: cmp.Or(e.S3, c.OldS3), DynamoDB: cmp.Or(e.DynamoDB, c.OldDynamoDB), STS: cmp.Or(e.STS, c.OldSTS), SSO: e.SSO,
+	}
 	if c.OldCredentialsFile != "" {
 		c.CredentialsFiles = append(c.CredentialsFiles, c.OldCredentialsFile)
 	}
@@ -128,9 +130,9 @@ func (c *config) check() error {
 	customerKey, keyErr := base64.StdEncoding.DecodeString(c.CustomerKey)
 	switch prefix, web := *c.WorkspacePrefix, c.WebIdentity; {
 	case strings.HasPrefix(c.Key, "/") || strings.HasSuffix(c.Key, "/") || strings.Contains(c.Key, "//"):
-		return errors.New(`key must not start or end with "/", or contain "//"`)
+		return errors.New(`key has an empty part: remove any "/" at its start or end, and any doubled one`)
 	case strings.HasPrefix(prefix, "/") || strings.HasSuffix(prefix, "/"):
-		return errors.New(`workspace_key_prefix must not start or end with "/"`)
+		return errors.New(`remove the "/" at the start or end of workspace_key_prefix`)
 	case c.KMSKey != "" && c.CustomerKey != "":
 		return errors.New("set only one of kms_key_id and sse_customer_key (or AWS_SSE_CUSTOMER_KEY)")
 	case c.CustomerKey != "" && (keyErr != nil || len(customerKey) != 32):

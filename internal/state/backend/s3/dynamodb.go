@@ -50,7 +50,8 @@ func expecting(attribute string, condition objects.Version) (*string, map[string
 
 // get returns an empty item where there is none.
 func (t *table) get(ctx context.Context, id string) (item, error) {
-	out, err := t.client.GetItem(ctx, &dynamodb.GetItemInput{TableName: t.name, Key: item{"LockID": id}.encode(), ConsistentRead: new(true)})
+	in := &dynamodb.GetItemInput{TableName: t.name, Key: item{"LockID": id}.encode(), ConsistentRead: new(true)}
+	out, err := t.client.GetItem(ctx, in)
 	if err != nil {
 		return nil, t.explain(err)
 	}
@@ -121,7 +122,8 @@ func (l lockItem) Put(ctx context.Context, data []byte, condition objects.Versio
 			return "", err
 		}
 	}
-	return objects.Version(data), l.put(ctx, item{"LockID": l.id, "Info": string(data), "LoamWritten": l.now().Format(time.RFC3339)}, "Info", condition)
+	lock := item{"LockID": l.id, "Info": string(data), "LoamWritten": l.now().Format(time.RFC3339)}
+	return objects.Version(data), l.put(ctx, lock, "Info", condition)
 }
 
 func (l lockItem) Delete(ctx context.Context, condition objects.Version) error {
@@ -144,7 +146,7 @@ func (d digested) Get(ctx context.Context) (objects.Content, error) {
 	recorded, _ := d.get(ctx, d.id)
 	want, hexErr := hex.DecodeString(recorded["Digest"])
 	if got := md5.Sum(content.Data); hexErr == nil && len(want) == md5.Size && [md5.Size]byte(want) != got {
-		return content, retry.Passing(fmt.Errorf("the state in S3 does not have the expected content: "+
+		return content, retry.Passing(fmt.Errorf("the stored state and its recorded digest disagree: "+
 			"its MD5 is %x, and the DynamoDB table %q says %x. "+
 			"If the state was restored or removed on purpose, delete the item %q from the table", got, *d.name, want, d.id))
 	}

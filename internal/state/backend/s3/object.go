@@ -47,7 +47,8 @@ func (o object) Get(ctx context.Context) (objects.Content, error) {
 	}
 	defer out.Body.Close()
 	content := objects.Content{Version: objects.Version(aws.ToString(out.ETag))}
-	if content.Data, err = io.ReadAll(out.Body); err != nil {
+	content.Data, err = io.ReadAll(out.Body)
+	if err != nil {
 		return objects.Content{}, retry.Passing(o.explain("read", o.key, err))
 	}
 	if now, ok := awsmiddleware.GetServerTime(out.ResultMetadata); ok && out.LastModified != nil {
@@ -77,7 +78,8 @@ func (o object) Put(ctx context.Context, data []byte, condition objects.Version)
 	}
 	out, err := o.client.PutObject(ctx, in)
 	if err != nil {
-		if err = o.explain("write", o.key, err); errors.Is(err, objects.ErrMissing) { // how If-Match meets a deleted object
+		err = o.explain("write", o.key, err)
+		if errors.Is(err, objects.ErrMissing) { // how If-Match meets a deleted object
 			err = objects.ErrConflict
 		}
 		return "", err
@@ -101,7 +103,8 @@ func (b *bucket) explain(verb, key string, err error) error {
 		return fmt.Errorf("%s: %w", failed, err)
 	}
 	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.HTTPStatusCode() == http.StatusMovedPermanently {
-		return fmt.Errorf("%s: the bucket is in another region: set region = %q", failed, response.Response.Header.Get("X-Amz-Bucket-Region"))
+		region := response.Response.Header.Get("X-Amz-Bucket-Region")
+		return fmt.Errorf("%s: the bucket is in another region: set region = %q", failed, region)
 	}
 	switch answer.ErrorCode() {
 	case "NoSuchKey":

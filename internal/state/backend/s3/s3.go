@@ -30,24 +30,19 @@ type bucket struct {
 }
 
 func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
-	c.settle()
-	if err := c.check(); err != nil {
-		return nil, err
-	}
-	session, err := c.session(ctx)
+	s, err := c.signIn(ctx, h)
 	if err != nil {
 		return nil, err
 	}
-	b := &bucket{config: c, client: s3.NewFromConfig(session, func(o *s3.Options) {
-		o.BaseEndpoint, o.UsePathStyle = endpoint(c.Endpoints.S3, o.BaseEndpoint), c.PathStyle
+	b := &bucket{config: c, client: s3.NewFromConfig(s.service(s3.ServiceID, c.Endpoints.S3), func(o *s3.Options) {
+		o.UsePathStyle = c.PathStyle
 		if c.SkipChecksum {
-			o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
+			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+			o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		}
 	})}
 	if c.Table != "" {
-		b.table = &table{name: &c.Table, client: dynamodb.NewFromConfig(session, func(o *dynamodb.Options) {
-			o.BaseEndpoint = endpoint(c.Endpoints.DynamoDB, o.BaseEndpoint)
-		})}
+		b.table = &table{name: &c.Table, client: dynamodb.NewFromConfig(s.service(dynamodb.ServiceID, c.Endpoints.DynamoDB))}
 	}
 	// The SDK repeats failed requests. This is for what it cannot see: a body that breaks off, a race, a late digest.
 	return retry.Policy{Retries: *c.MaxRetries, First: 100 * time.Millisecond, Longest: 5 * time.Second}.Wrap(objects.New(h, b)), nil

@@ -41,7 +41,8 @@ func TestOnMoto(t *testing.T) {
 	})
 	for _, role := range []servers.Settings{
 		{"assume_role": cty.ObjectVal(servers.Texts("role_arn", "arn:aws:iam::111122223333:role/state", "duration", "1h"))},
-		{"assume_role_with_web_identity": cty.ObjectVal(servers.Texts("role_arn", "arn:aws:iam::111122223333:role/state", "web_identity_token", backendtest.Secret))},
+		{"assume_role_with_web_identity": cty.ObjectVal(servers.Texts("role_arn", "arn:aws:iam::111122223333:role/state",
+			"web_identity_token", backendtest.Secret))},
 	} {
 		role["forbidden_account_ids"] = cty.ListVal([]cty.Value{cty.StringVal("111122223333")})
 		_, err := moto("role").With(role).Connect(t, Kind())
@@ -59,8 +60,10 @@ func TestOnMoto(t *testing.T) {
 func serve(t *testing.T, handler http.HandlerFunc) servers.Config {
 	server := httptest.NewTLSServer(handler)
 	t.Cleanup(server.Close)
-	return servers.Config{Settings: servers.Texts("bucket", "b", "key", "k", "region", "us-east-1", "access_key", "id", "secret_key", backendtest.Secret,
-		"endpoint", server.URL, "dynamodb_endpoint", server.URL, "insecure", "true", "use_path_style", "true", "skip_metadata_api_check", "true")}
+	return servers.Config{Settings: servers.Texts("bucket", "b", "key", "k", "region", "us-east-1",
+		"access_key", "id", "secret_key", backendtest.Secret,
+		"endpoint", server.URL, "dynamodb_endpoint", server.URL,
+		"insecure", "true", "use_path_style", "true", "skip_metadata_api_check", "true")}
 }
 
 func TestAPolicyThatAllowsOnlyTheStateKey(t *testing.T) {
@@ -103,14 +106,17 @@ func TestArgumentsReachTheRequest(t *testing.T) {
 		{servers.Texts("encrypt", "true", "sse_customer_key", key), "X-Amz-Server-Side-Encryption-Customer-Key", key},
 		{servers.Texts("acl", "private"), "X-Amz-Acl", "private"},
 		{servers.Settings{"state_tags": cty.ObjectVal(servers.Texts("a", "b&c"))}, "X-Amz-Tagging", "a=b%26c"},
-		{servers.Texts("access_key", "", "secret_key", "", "profile", "team", "shared_credentials_file", profiles), "Authorization", "Credential=TEAM/"},
+		{servers.Texts("access_key", "", "secret_key", "", "profile", "team", "shared_credentials_file", profiles),
+			"Authorization", "Credential=TEAM/"},
 	} {
 		backendtest.OK(t, backendtest.Open(t, Kind(), config.With(c.settings)).Write(t.Context(), []byte("a")))
 		if got := last.Get(c.header); !strings.Contains(got, c.want) {
 			t.Errorf("%s is %q, want %q", c.header, got, c.want)
 		}
 	}
-	for name, text := range map[string]string{"sse_customer_key": backendtest.Secret, "key": "/a", "bucket": "", "secret_key": "", "retry_mode": "x"} {
+	for name, text := range map[string]string{
+		"sse_customer_key": backendtest.Secret, "key": "/a", "bucket": "", "secret_key": "", "retry_mode": "x",
+	} {
 		_, err := config.With(servers.Texts(name, text)).Connect(t, Kind())
 		backendtest.Explains(t, err, name)
 	}

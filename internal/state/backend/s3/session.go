@@ -5,204 +5,179 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"os"
-	"slices"
+	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
-	"github.com/aws/aws-sdk-go-v2/service/sso"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go/logging"
-	"golang.org/x/net/http/httpproxy"
 
+	"loam/internal/host"
 	"loam/internal/state/backend/settings"
 )
 
-// session runs the SDK's credential chain, and then assumes the configured roles.
-func (c *config) session(ctx context.Context) (aws.Config, error) {
-	options, err := c.loadOptions()
-	if err != nil {
-		return aws.Config{}, err
+// session is the SDK's configuration. A setting comes from the block, else the host's environment, else the profile.
+//
+// The SDK's LoadDefaultConfig cannot be kept from the process's environment. So this does its choosing, and leaves to the
+// SDK the files' format, every kind of credentials and the clients.
+type session struct {
+	*config
+	host    host.Host
+	env     *environment
+	chosen  choices
+	profile awsconfig.SharedConfig
+	sdk     aws.Config
+}
+
+// signIn finds credentials, and then assumes the configured roles.
+func (c *config) signIn(ctx context.Context, h host.Host) (*session, error) {
+	c.settle()
+	if err := c.check(); err != nil {
+		return nil, err
 	}
-	session, err := awsconfig.LoadDefaultConfig(ctx, func(o *awsconfig.LoadOptions) error {
-		*o = options
-		return nil
+	s := &session{config: c, host: h}
+	if err := s.read(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.configure(ctx); err != nil {
+		return nil, err
+	}
+	found, err := s.credentials()
+	if err != nil {
+		return nil, err
+	}
+	s.sdk.Credentials = aws.NewCredentialsCache(found)
+	if err := s.assumeRoles(); err != nil {
+		return nil, err
+	}
+	if _, err := s.sdk.Credentials.Retrieve(ctx); err != nil {
+		return nil, fmt.Errorf("no valid AWS credentials were found: %w", err)
+	}
+	return s, s.checkAccount(ctx)
+}
+
+// read takes in the environment and the profile. Only a profile that was asked for must exist.
+func (s *session) read(ctx context.Context) (err error) {
+	s.env, err = settings.FromEnvironment[environment](s.host)
+	if err != nil {
+		return err
+	}
+	s.chosen, err = s.env.choices()
+	if err != nil {
+		return err
+	}
+	asked := cmp.Or(s.Profile, s.env.Profile)
+	name := cmp.Or(asked, s.env.DefaultProfile, "default")
+	s.profile, err = awsconfig.LoadSharedConfigProfile(ctx, name, func(o *awsconfig.LoadSharedConfigOptions) {
+		o.ConfigFiles = s.files(s.ConfigFiles, s.env.ConfigFile, "config")
+		o.CredentialsFiles = s.files(s.CredentialsFiles, s.env.CredentialsFile, "credentials")
 	})
+	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok && missing.Profile == name && asked == "" {
+		return nil
+	}
+	return err
+}
+
+// files is never nil, which to the SDK would mean those in the process's home.
+func (s *session) files(inBlock []string, inEnvironment, standard string) (paths []string) {
+	for _, path := range inBlock {
+		paths = append(paths, settings.Path(s.host, path))
+	}
+	if paths != nil {
+		return paths
+	}
+	return []string{cmp.Or(s.host.Path(inEnvironment), s.inHome(standard))}
+}
+
+// inHome returns a path in the folder ~/.aws.
+func (s *session) inHome(names ...string) string {
+	return settings.Path(s.host, filepath.Join("~", ".aws", filepath.Join(names...)))
+}
+
+func (s *session) configure(ctx context.Context) error {
+	env, chosen, profile := s.env, &s.chosen, s.profile
+	if s.MetadataMode != "" && chosen.metadataMode.SetFromString(s.MetadataMode) != nil {
+		return errors.New(`ec2_metadata_service_endpoint_mode must be "IPv4" or "IPv6"`)
+	}
+	retryMode, err := aws.ParseRetryMode(s.RetryMode)
+	if err != nil && s.RetryMode != "" {
+		return errors.New(`retry_mode must be "standard" or "adaptive"`)
+	}
+	client, err := s.httpClient()
 	if err != nil {
-		return session, err
+		return err
 	}
-	if session.Region == "" {
-		return session, errors.New("no region is set: set region, AWS_REGION or AWS_DEFAULT_REGION")
-	}
-	if err := c.assumeRoles(&session); err != nil {
-		return session, err
-	}
-	if _, err := session.Credentials.Retrieve(ctx); err != nil {
-		return session, fmt.Errorf("no valid AWS credentials were found: %w", err)
-	}
-	return session, c.checkAccount(ctx, session)
-}
+	profile.Services = awsconfig.Services{} // see service
+	s.sdk = aws.Config{
+		Region: cmp.Or(s.Region, env.Region, profile.Region), HTTPClient: client, Logger: logging.Nop{},
+		ConfigSources: []any{s.clientSettings(), profile},
 
-func (c *config) loadOptions() (o awsconfig.LoadOptions, err error) {
-	o = awsconfig.LoadOptions{
-		Region: c.Region, SharedConfigProfile: c.Profile, RetryMaxAttempts: *c.MaxRetries + 1, Logger: logging.Nop{},
-		SharedConfigFiles: paths(c.ConfigFiles), SharedCredentialsFiles: paths(c.CredentialsFiles),
-		EC2IMDSEndpoint: c.MetadataEndpoint, HTTPClient: awshttp.NewBuildableClient().WithTransportOptions(c.adjustTransport),
+		RetryMaxAttempts:           *s.MaxRetries + 1,
+		RetryMode:                  cmp.Or(retryMode, chosen.retryMode, profile.RetryMode),
+		DefaultsMode:               cmp.Or(chosen.defaultsMode, profile.DefaultsMode, aws.DefaultsModeLegacy),
+		AppID:                      cmp.Or(env.AppID, profile.AppID),
+		DisableClockSkewCorrection: aws.ToBool(cmp.Or(env.NoSkewCorrection, profile.DisableClockSkewCorrection)),
+		AccountIDEndpointMode:      cmp.Or(chosen.accountEndpoints, profile.AccountIDEndpointMode, aws.AccountIDEndpointModePreferred),
+		AuthSchemePreference:       profile.AuthSchemePreference,
+
+		RequestChecksumCalculation: cmp.Or(chosen.requestChecksums, profile.RequestChecksumCalculation,
+			aws.RequestChecksumCalculationWhenSupported),
+		ResponseChecksumValidation: cmp.Or(chosen.responseChecksums, profile.ResponseChecksumValidation,
+			aws.ResponseChecksumValidationWhenSupported),
 	}
-	if c.AccessKey != "" {
-		o.Credentials = credentials.NewStaticCredentialsProvider(c.AccessKey, c.SecretKey, c.Token)
+	if env.AuthSchemes != "" {
+		s.sdk.AuthSchemePreference = strings.Fields(strings.ReplaceAll(env.AuthSchemes, ",", " "))
 	}
-	if c.SkipMetadata != nil {
-		if o.EC2IMDSClientEnableState = imds.ClientEnabled; *c.SkipMetadata {
-			o.EC2IMDSClientEnableState = imds.ClientDisabled
+	if s.sdk.Region == "" {
+		return errors.New("no region is set: set region, AWS_REGION or AWS_DEFAULT_REGION")
+	}
+	if s.sdk.DefaultsMode == aws.DefaultsModeAuto {
+		where := &s.sdk.RuntimeEnvironment
+		where.EnvironmentIdentifier, where.Region = aws.ExecutionEnvironmentID(env.Runtime), env.Region
+		if instance, err := s.metadataClient().GetRegion(ctx, &imds.GetRegionInput{}); err == nil {
+			where.EC2InstanceMetadataRegion = instance.Region
 		}
 	}
-	if c.DualStack {
-		o.UseDualStackEndpoint = aws.DualStackEndpointStateEnabled
-	}
-	if c.FIPS {
-		o.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
-	}
-	if c.Endpoints.SSO != "" {
-		o.SSOProviderOptions = func(p *ssocreds.Options) {
-			if client, ok := p.Client.(*sso.Client); ok {
-				p.Client = sso.New(client.Options(), func(o *sso.Options) { o.BaseEndpoint = endpoint(c.Endpoints.SSO, nil) })
-			}
-		}
-	}
-	if o.EC2IMDSEndpointMode.SetFromString(c.MetadataMode) != nil {
-		return o, errors.New(`ec2_metadata_service_endpoint_mode must be "IPv4" or "IPv6"`)
-	}
-	if c.RetryMode != "" {
-		if o.RetryMode, err = aws.ParseRetryMode(c.RetryMode); err != nil {
-			return o, errors.New(`retry_mode must be "standard" or "adaptive"`)
-		}
-	}
-	if c.CABundle != "" {
-		bundle, err := os.ReadFile(settings.Path(c.CABundle))
-		if err != nil {
-			return o, fmt.Errorf("custom_ca_bundle: %w", err)
-		}
-		o.CustomCABundle = strings.NewReader(string(bundle))
-	}
-	return o, nil
+	return nil
 }
 
-func (c *config) adjustTransport(transport *http.Transport) {
-	proxies := httpproxy.FromEnvironment()
-	proxies.HTTPProxy = *cmp.Or(c.HTTPProxy, &proxies.HTTPProxy)
-	proxies.HTTPSProxy = *cmp.Or(c.HTTPSProxy, &proxies.HTTPSProxy)
-	proxies.NoProxy = *cmp.Or(c.NoProxy, &proxies.NoProxy)
-	choose := proxies.ProxyFunc()
-	transport.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
-	transport.TLSClientConfig.InsecureSkipVerify = c.Insecure
-	transport.ResponseHeaderTimeout = time.Minute
-}
+// clientSettings holds what a client looks up for itself, before it turns to the profile.
+func (s *session) clientSettings() awsconfig.LoadOptions {
+	return awsconfig.LoadOptions{
+		UseDualStackEndpoint: switched(s.DualStack, s.env.DualStack, aws.DualStackEndpointStateEnabled, aws.DualStackEndpointStateDisabled),
+		UseFIPSEndpoint:      switched(s.FIPS, s.env.FIPS, aws.FIPSEndpointStateEnabled, aws.FIPSEndpointStateDisabled),
 
-func paths(given []string) (expanded []string) {
-	for _, path := range given {
-		expanded = append(expanded, settings.Path(path))
+		EnableEndpointDiscovery:          s.chosen.discovery,
+		S3UseARNRegion:                   s.env.ARNRegion,
+		S3DisableMultiRegionAccessPoints: s.env.NoMultiRegionPoints,
+		S3DisableExpressAuth:             s.env.NoExpressSessions,
 	}
-	return expanded
 }
 
-// endpoint returns the configured URL, or else what the SDK found. A bare host is taken as HTTPS.
-func endpoint(configured string, found *string) *string {
+func switched[T any](inBlock bool, inEnvironment *bool, on, off T) (unset T) {
 	switch {
-	case configured == "":
-		return found
-	case strings.Contains(configured, "://"):
-		return &configured
+	case inBlock || aws.ToBool(inEnvironment):
+		return on
+	case inEnvironment != nil:
+		return off
 	}
-	return new("https://" + configured)
+	return unset
 }
 
-func (c *config) sts(session aws.Config) *sts.Client {
-	return sts.NewFromConfig(session, func(o *sts.Options) {
-		o.Region, o.BaseEndpoint = cmp.Or(c.STSRegion, o.Region), endpoint(c.Endpoints.STS, o.BaseEndpoint)
-	})
-}
-
-func (c *config) assumeRoles(session *aws.Config) error {
-	if web := c.WebIdentity; web != nil {
-		duration, err := sessionLength("assume_role_with_web_identity", web.Duration)
-		if err != nil {
-			return err
-		}
-		session.Credentials = aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(c.sts(*session), web.ARN, web, func(o *stscreds.WebIdentityRoleOptions) {
-			o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = web.Session, duration, optional(web.Policy), policies(web.PolicyARNs)
-		}))
+// service configures one service's client. Its endpoint is settled here, since a client would consult the process about it.
+// In the block, a bare host is taken as HTTPS.
+func (s *session) service(id, inBlock string) aws.Config {
+	sdk := s.sdk.Copy()
+	switch {
+	case strings.Contains(inBlock, "://"):
+		sdk.BaseEndpoint = &inBlock
+	case inBlock != "":
+		sdk.BaseEndpoint = new("https://" + inBlock)
+	case !aws.ToBool(cmp.Or(s.env.IgnoreEndpoints, s.profile.IgnoreConfiguredEndpoints)):
+		inEnvironment := s.host.Getenv("AWS_ENDPOINT_URL_" + strings.ToUpper(strings.ReplaceAll(id, " ", "_")))
+		inProfile, _, _ := s.profile.GetServiceBaseEndpoint(context.Background(), id) // only looks in a map
+		sdk.BaseEndpoint = optional(cmp.Or(inEnvironment, s.env.Endpoint, inProfile, s.profile.BaseEndpoint))
 	}
-	if role := c.AssumeRole; role != nil {
-		duration, err := sessionLength("assume_role", role.Duration)
-		if err != nil {
-			return err
-		}
-		session.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(c.sts(*session), role.ARN, func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = role.Session, duration, optional(role.Policy), policies(role.PolicyARNs)
-			o.ExternalID, o.SourceIdentity, o.TransitiveTagKeys = optional(role.ExternalID), optional(role.SourceIdentity), role.TransitiveTags
-			for key, value := range role.Tags {
-				o.Tags = append(o.Tags, ststypes.Tag{Key: &key, Value: &value})
-			}
-		}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
-	}
-	return nil
-}
-
-// GetIdentityToken implements stscreds.IdentityTokenRetriever. The file is read anew each time, since it is rotated.
-func (w *webIdentity) GetIdentityToken() ([]byte, error) {
-	token, err := settings.TextOrFile(w.Token, w.TokenFile)
-	return []byte(token), err
-}
-
-func sessionLength(argument, text string) (time.Duration, error) {
-	if text == "" {
-		return 0, nil
-	}
-	length, err := time.ParseDuration(text)
-	if err != nil || length < 15*time.Minute || length > 12*time.Hour {
-		return 0, fmt.Errorf(`%s.duration must be from "15m" to "12h"`, argument)
-	}
-	return length, nil
-}
-
-func policies(arns []string) (described []ststypes.PolicyDescriptorType) {
-	for _, arn := range arns {
-		described = append(described, ststypes.PolicyDescriptorType{Arn: &arn})
-	}
-	return described
-}
-
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
-
-func (c *config) checkAccount(ctx context.Context, session aws.Config) error {
-	if len(c.AllowedAccounts)+len(c.DeniedAccounts) == 0 {
-		return nil
-	}
-	identity, err := c.sts(session).GetCallerIdentity(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("cannot tell which AWS account this is: %w", err)
-	}
-	switch account := aws.ToString(identity.Account); {
-	case slices.Contains(c.DeniedAccounts, account):
-		return fmt.Errorf("the AWS account %s is in forbidden_account_ids", account)
-	case len(c.AllowedAccounts) > 0 && !slices.Contains(c.AllowedAccounts, account):
-		return fmt.Errorf("the AWS account %s is not in allowed_account_ids", account)
-	}
-	return nil
+	return sdk
 }

@@ -18,11 +18,12 @@ import (
 func SignInArguments() []string {
 	storage := []string{"bucket", "key", "workspace_key_prefix", "use_lockfile", "dynamodb_table", "acl", "encrypt",
 		"kms_key_id", "sse_customer_key", "skip_s3_checksum", "state_tags", "lock_tags"}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(Kind().Schema.Attributes)), func(name string) bool { return slices.Contains(storage, name) })
+	all := slices.Sorted(maps.Keys(Kind().Schema.Attributes))
+	return slices.DeleteFunc(all, func(name string) bool { return slices.Contains(storage, name) })
 }
 
-// SignIn gets credentials for another service of AWS, from any of SignInArguments.
-func SignIn(ctx context.Context, h host.Host, arguments map[string]cty.Value) (aws.Config, error) {
+// SignIn configures a client of another service of AWS, by its SDK's ServiceID, from any of SignInArguments.
+func SignIn(ctx context.Context, h host.Host, serviceID string, arguments map[string]cty.Value) (aws.Config, error) {
 	all := map[string]cty.Value{"bucket": cty.StringVal("unused"), "key": cty.StringVal("unused")}
 	maps.Copy(all, arguments)
 	typed, err := Kind().Schema.Coerce(cty.ObjectVal(all))
@@ -33,9 +34,9 @@ func SignIn(ctx context.Context, h host.Host, arguments map[string]cty.Value) (a
 	if err != nil {
 		return aws.Config{}, err
 	}
-	c.settle()
-	if err := c.check(); err != nil {
+	s, err := c.signIn(ctx, h)
+	if err != nil {
 		return aws.Config{}, err
 	}
-	return c.session(ctx)
+	return s.service(serviceID, ""), nil
 }

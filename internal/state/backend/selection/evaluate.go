@@ -28,13 +28,15 @@ func Evaluate(kind backend.Kind, block *hcl.Block, scope *hcl.EvalContext, overr
 	selected, merged := &Selection{Type: kind.Name, ByLoam: true}, map[string]cty.Value{}
 	for i, body := range append([]hcl.Body{block.Body}, overrides...) {
 		marked, more := partial.Prepare(body, func(e hcl.Expression) hcl.Expression { return e }).Value(scope)
-		if diags = append(diags, more...); diags.HasErrors() {
+		diags = append(diags, more...)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 		v, marks := value.Unmark(marked)
 		if !v.IsWhollyKnown() || len(marks.Ephemeral) > 0 {
 			return nil, diag.ErrorAt(block.DefRange, "Invalid backend configuration",
-				"A backend's settings are stored, so they must be known before planning and cannot be ephemeral. Pass credentials in the backend's environment variables.")
+				"A backend's settings are stored, so they must be known before planning and cannot be ephemeral. "+
+					"Pass credentials in the backend's environment variables.")
 		}
 		if i == 0 {
 			selected.Hash = uint64(cty.TupleVal([]cty.Value{cty.StringVal(kind.Name), v}).Hash())
@@ -59,7 +61,8 @@ func (s *Selection) Missing(kind backend.Kind) (diags diag.List) {
 	for _, name := range slices.Sorted(maps.Keys(kind.Schema.Attributes)) {
 		if _, found := set[name]; !found && kind.Schema.Attributes[name].Required {
 			diags = append(diags, diag.Errorf("Missing required argument",
-				"The %q backend needs %q. Set it in the backend block, or run init with -backend-config=\"%s=VALUE\".", kind.Name, name, name)...)
+				"The %q backend needs %q. Set it in the backend block, or run init with -backend-config=\"%s=VALUE\".",
+				kind.Name, name, name)...)
 		}
 	}
 	return diags
@@ -69,7 +72,8 @@ func (s *Selection) Missing(kind backend.Kind) (diags diag.List) {
 func Override(kind backend.Kind, name, text string) (hcl.Body, diag.List) {
 	attribute := kind.Schema.Attributes[name]
 	if attribute == nil {
-		return nil, diag.Errorf("Invalid backend configuration argument", "The %q backend has no argument named %q, which -backend-config sets.%s",
+		return nil, diag.Errorf("Unknown argument in -backend-config",
+			"The %q backend has no argument named %q, which -backend-config sets.%s",
 			kind.Name, name, diag.Suggest(name, kind.Schema.AttributeNames()))
 	}
 	place := hcl.Range{Filename: "<-backend-config=" + name + ">", Start: hcl.InitialPos, End: hcl.InitialPos}
@@ -78,7 +82,8 @@ func Override(kind backend.Kind, name, text string) (hcl.Body, diag.List) {
 	if !attribute.ValueType().IsPrimitiveType() {
 		expr, diags = hclsyntax.ParseExpression([]byte(text), place.Filename, hcl.InitialPos)
 	}
-	return &hclsyntax.Body{Attributes: hclsyntax.Attributes{name: {Name: name, Expr: expr, SrcRange: place, NameRange: place}}, SrcRange: place, EndRange: place}, diags
+	only := &hclsyntax.Attribute{Name: name, Expr: expr, SrcRange: place, NameRange: place}
+	return &hclsyntax.Body{Attributes: hclsyntax.Attributes{name: only}, SrcRange: place, EndRange: place}, diags
 }
 
 // Variables returns the references in the bodies' arguments, at any depth.

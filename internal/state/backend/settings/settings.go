@@ -1,20 +1,18 @@
 // Package settings derives a backend's schema from a struct, and fills the struct from a block and the environment.
 //
-// A field's `arg` tag names its argument, and may add ",required", or ",login" for a credential. Its `env` tag lists the variables
-// that stand in for a missing argument, best first. A field is a string, bool, int, []string or
-// map[string]string; a pointer to one of them, where unset differs from zero; or a pointer to another such struct.
-// A field without the tag is the backend's own.
+// A field's `arg` tag names its argument, and may add ",required", or ",login" for a credential. Its `env` tag lists the
+// variables that stand in for a missing argument, best first. A field with neither tag is the backend's own.
+// A field is a string, bool, int, []string or map[string]string; a pointer to one of them, where unset differs from zero;
+// or a pointer to another such struct.
 package settings
 
 import (
 	"context"
 	"fmt"
-	"os"
 	"reflect"
 	"strconv"
 	"strings"
 
-	"github.com/mitchellh/go-homedir"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/gocty"
@@ -46,6 +44,9 @@ func Decode[T any](h host.Host, config cty.Value) (*T, error) {
 	return filled, fill(h, reflect.ValueOf(filled).Elem(), config, "")
 }
 
+// FromEnvironment fills a T whose fields have only `env` tags.
+func FromEnvironment[T any](h host.Host) (*T, error) { return Decode[T](h, cty.EmptyObjectVal) }
+
 func argument(field reflect.StructField) (name string, required bool) {
 	name, option, _ := strings.Cut(field.Tag.Get("arg"), ",")
 	return name, option == "required"
@@ -64,6 +65,11 @@ func isNested(t reflect.Type) bool {
 	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct
 }
 
+func typeOf(field reflect.StructField) cty.Type {
+	implied, _ := gocty.ImpliedType(reflect.Zero(field.Type).Interface()) // each of the listed types has one, but for a struct
+	return implied
+}
+
 func blockOf(t reflect.Type) *schema.Block {
 	block := &schema.Block{Attributes: map[string]*schema.Attribute{}}
 	for field := range t.Fields() {
@@ -75,7 +81,7 @@ func blockOf(t reflect.Type) *schema.Block {
 		if isNested(field.Type) {
 			attribute.Nested = &schema.Nested{Nesting: schema.NestingSingle, Block: blockOf(field.Type.Elem())}
 		} else {
-			attribute.Type, _ = gocty.ImpliedType(reflect.Zero(field.Type).Interface()) // each of the listed types has one
+			attribute.Type = typeOf(field)
 		}
 		block.Attributes[name] = attribute
 	}
@@ -85,10 +91,13 @@ func blockOf(t reflect.Type) *schema.Block {
 func fill(h host.Host, target reflect.Value, config cty.Value, prefix string) error {
 	for field, to := range target.Fields() {
 		name, required := argument(field)
-		if name == "" {
+		if field.Tag == "" {
 			continue
 		}
-		given, source := config.GetAttr(name), prefix+name
+		given, source := cty.NullVal(typeOf(field)), prefix+name
+		if name != "" {
+			given = config.GetAttr(name)
+		}
 		for variable := range strings.SplitSeq(field.Tag.Get("env"), ",") {
 			if text := h.Getenv(variable); text != "" && isUnset(given) {
 				given, source = fromText(text, given.Type()), variable
@@ -123,21 +132,4 @@ func fromText(text string, want cty.Type) cty.Value {
 		return converted
 	}
 	return cty.StringVal(text)
-}
-
-// Path expands a leading "~".
-func Path(path string) string {
-	if expanded, err := homedir.Expand(path); err == nil {
-		return expanded
-	}
-	return path
-}
-
-// TextOrFile returns an argument's text, or else what the file that its companion names holds, without surrounding space.
-func TextOrFile(text, path string) (string, error) {
-	if text != "" || path == "" {
-		return text, nil
-	}
-	data, err := os.ReadFile(Path(path))
-	return strings.TrimSpace(string(data)), err
 }

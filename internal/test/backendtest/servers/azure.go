@@ -72,7 +72,8 @@ func AzureCloud(t testing.TB) Server {
 	mux.Handle("/", httputil.NewSingleHostReverseProxy(emulator))
 	mux.HandleFunc("/metadata/endpoints", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"name": "Test", "resourceManager": %[1]q, "microsoftGraphResourceId": %[1]q, "suffixes": {"storage": "azure.test"},
-			"authentication": {"loginEndpoint": %[1]q, "audiences": [%[1]q], "tenant": "common", "identityProvider": "AAD"}}`, "https://"+r.Host+"/")
+			"authentication": {"loginEndpoint": %[1]q, "audiences": [%[1]q], "tenant": "common", "identityProvider": "AAD"}}`,
+			"https://"+r.Host+"/")
 	})
 	certificate, file := selfSigned(t, "loam.blob.azure.test")
 	cloud := httptest.NewUnstartedServer(mux)

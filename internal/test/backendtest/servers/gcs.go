@@ -14,7 +14,9 @@ func GCS(t testing.TB) Server {
 	t.Helper()
 	var emulator http.Handler // it must be told its own address
 	address := oneAtATime(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { emulator.ServeHTTP(w, r) }))
-	fake, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true, Scheme: "http", ExternalURL: address, PublicHost: strings.TrimPrefix(address, "http://")})
+	fake, err := fakestorage.NewServerWithOptions(fakestorage.Options{
+		NoListener: true, Scheme: "http", ExternalURL: address, PublicHost: strings.TrimPrefix(address, "http://"),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

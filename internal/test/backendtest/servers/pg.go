@@ -31,7 +31,8 @@ func Postgres(t testing.TB) Server {
 	}
 	port := testenv.FreePort(t)
 	run("initdb", "--no-sync", "--auth=trust", "--username=loam", "--encoding=UTF8", "--locale=C")
-	run("pg_ctl", "start", "--wait", "--log=log", "-o", "-p "+port+" -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off")
+	run("pg_ctl", "start", "--wait", "--log=log", "-o", "-p "+port+" -c listen_addresses=127.0.0.1 "+
+		"-c unix_socket_directories= -c fsync=off")
 	t.Cleanup(func() { run("pg_ctl", "stop", "--wait", "--mode=immediate") })
 	return func(name string) Config {
 		return Config{Type: "pg", Settings: Settings{

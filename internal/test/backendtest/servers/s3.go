@@ -21,7 +21,8 @@ func S3(t testing.TB) Server {
 	address := oneAtATime(t, httputil.NewSingleHostReverseProxy(moto))
 	request(t, http.MethodPut, address+"/states", "", nil)
 	request(t, http.MethodPost, address, `{"TableName": "locks", "BillingMode": "PAY_PER_REQUEST",
-		"KeySchema": [{"AttributeName": "LockID", "KeyType": "HASH"}], "AttributeDefinitions": [{"AttributeName": "LockID", "AttributeType": "S"}]}`,
+		"KeySchema": [{"AttributeName": "LockID", "KeyType": "HASH"}],
+		"AttributeDefinitions": [{"AttributeName": "LockID", "AttributeType": "S"}]}`,
 		http.Header{
 			"X-Amz-Target":  {"DynamoDB_20120810.CreateTable"},
 			"Content-Type":  {"application/x-amz-json-1.0"},
@@ -33,7 +34,8 @@ func S3(t testing.TB) Server {
 			"bucket": cty.StringVal("states"), "key": cty.StringVal(name + "/terraform.tfstate"), "use_lockfile": cty.True,
 			"region": cty.StringVal("us-east-1"), "access_key": cty.StringVal("test"), "secret_key": cty.StringVal("test"),
 			"endpoints":      cty.ObjectVal(Settings{"s3": at, "dynamodb": at, "sts": at, "iam": at}),
-			"use_path_style": cty.True, "skip_metadata_api_check": cty.True, "skip_credentials_validation": cty.True, "skip_requesting_account_id": cty.True,
+			"use_path_style": cty.True, "skip_metadata_api_check": cty.True,
+			"skip_credentials_validation": cty.True, "skip_requesting_account_id": cty.True,
 		}}
 	}
 }
