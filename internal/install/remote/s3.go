@@ -46,7 +46,7 @@ func (f Fetcher) openS3(ctx context.Context, u *url.URL) (object, error) {
 	if !isAmazon {
 		region = query.Get("region")
 	}
-	session, err := s3backend.SignIn(ctx, f.Host, signInArguments(query, region))
+	session, err := s3backend.SignIn(ctx, f.Host, s3.ServiceID, signInArguments(query, region))
 	if err != nil {
 		return object{}, err
 	}

@@ -22,11 +22,6 @@ const library = "Google's library"
 // universe is never empty, or the library would ask the process.
 func (c *config) universe() string { return cmp.Or(c.Universe, "googleapis.com") }
 
-func (c *config) principal() string {
-	return cmp.Or(c.Impersonate,
-		c.host.Getenv("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT"), c.host.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
-}
-
 func (c *config) clientOptions() ([]option.ClientOption, error) {
 	options := []option.ClientOption{option.WithTelemetryDisabled(), option.WithUniverseDomain(c.universe())}
 	if c.Endpoint != "" {
@@ -43,7 +38,7 @@ func (c *config) clientOptions() ([]option.ClientOption, error) {
 		return nil, err
 	}
 	identity, err := c.identity(plain)
-	if err == nil && c.principal() != "" {
+	if err == nil && c.Impersonate != "" {
 		identity, err = c.impersonate(plain, identity)
 	}
 	if err != nil {
@@ -78,7 +73,7 @@ func (c *config) signedIn(plain *http.Client, identity *auth.Credentials) (*http
 
 func (c *config) impersonate(plain *http.Client, identity *auth.Credentials) (_ *auth.Credentials, err error) {
 	options := &impersonate.CredentialsOptions{
-		Credentials: identity, TargetPrincipal: c.principal(), Delegates: c.Delegates,
+		Credentials: identity, TargetPrincipal: c.Impersonate, Delegates: c.Delegates,
 		Scopes: []string{storage.DevstorageReadWriteScope}, UniverseDomain: c.Universe,
 	}
 	if plain != nil {

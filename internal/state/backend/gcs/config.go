@@ -2,6 +2,7 @@
 package gcs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -31,7 +32,7 @@ type config struct {
 	Endpoint    string   `arg:"storage_custom_endpoint" env:"GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT,GOOGLE_STORAGE_CUSTOM_ENDPOINT"`
 	Universe    string   `arg:"universe_domain" env:"GOOGLE_BACKEND_UNIVERSE_DOMAIN,GOOGLE_CLOUD_UNIVERSE_DOMAIN"`
 
-	Impersonate string `arg:"impersonate_service_account"` // or a variable: see principal
+	Impersonate string `arg:"impersonate_service_account"` // or a variable: see connect
 }
 
 // Kind describes the backend "gcs" block.
@@ -42,6 +43,8 @@ func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, erro
 	if c.Prefix != "" && !strings.HasSuffix(c.Prefix, "/") {
 		c.Prefix += "/"
 	}
+	c.Impersonate = cmp.Or(c.Impersonate,
+		h.Getenv("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT"), h.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
 	keyHeaders, err := c.keyHeaders()
 	if err != nil {
 		return nil, err

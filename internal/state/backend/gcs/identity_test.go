@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"loam/internal/host"
 	"loam/internal/test/backendtest"
 	"loam/internal/test/backendtest/servers"
 )
@@ -64,4 +65,16 @@ func TestTheHostsIdentityAndProxyAreUsed(t *testing.T) {
 	t.Setenv("HOME", config.Dir)
 	_, err := config.Connect(t, Kind(), "HOME="+t.TempDir())
 	backendtest.Explains(t, err, "reads HOME")
+}
+
+func TestSignInTakesTheHostsVariablesButNotTheBackends(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"name": "found"}`) }))
+	defer server.Close()
+	backendtest.Poison(t, defaultFileVariable, "STORAGE_EMULATOR_HOST")
+	h := host.New(t.TempDir(), []string{"STORAGE_EMULATOR_HOST=" + server.URL, "GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + backendtest.Poisoned})
+	objects, err := SignIn(t.Context(), h)
+	backendtest.OK(t, err)
+	if found, err := objects.Get("b", "k").Do(); err != nil || found.Name != "found" {
+		t.Errorf("got %v, %v", found, err)
+	}
 }

@@ -11,7 +11,7 @@ import (
 // SignIn reaches objects other than states, with GOOGLE_OAUTH_ACCESS_TOKEN or else the application default credentials.
 // The variables that only the backend documents do not count.
 func SignIn(ctx context.Context, h host.Host) (*storage.ObjectsService, error) {
-	c := &config{AccessToken: h.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN"), Universe: h.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN")}
+	c := &config{host: h, AccessToken: h.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN"), Universe: h.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN")}
 	options, err := c.clientOptions()
 	if err != nil {
 		return nil, err
