@@ -30,14 +30,16 @@ func encoded(s *State) []byte {
 
 func TestGoldenFilesComeBackUnchanged(t *testing.T) {
 	for _, name := range []string{"terraform.tfstate", "extensions.tfstate", "hidden-keys.tfstate"} {
-		if got := encoded(must(Decode(fixture(name)))); !bytes.Equal(got, fixture(name)) {
+		got := encoded(must(Decode(fixture(name))))
+		if !bytes.Equal(got, fixture(name)) {
 			t.Errorf("%s came back as\n%s", name, got)
 		}
 	}
 }
 
 func TestVersion3IsUpgraded(t *testing.T) {
-	if got := encoded(must(Decode(fixture("version3.tfstate")))); !sameJSON(got, fixture("version3.want")) {
+	got := encoded(must(Decode(fixture("version3.tfstate"))))
+	if !sameJSON(got, fixture("version3.want")) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -64,7 +66,8 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 
 func TestBadStates(t *testing.T) {
 	with := func(instances string) string {
-		return `{"version":4,"resources":[{"mode":"managed","type":"a_b","name":"c","provider":"provider.a","instances":[` + instances + `]}]}`
+		return `{"version":4,"resources":[{"mode":"managed","type":"a_b","name":"c","provider":"provider.a","instances":[` +
+			instances + `]}]}`
 	}
 	for _, test := range [][2]string{
 		{" \n", "is empty"},

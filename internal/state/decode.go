@@ -32,7 +32,8 @@ func Decode(data []byte) (*State, error) {
 		return nil, err
 	}
 	var file fileJSON
-	if err := unmarshal(data, &file); err != nil && file.Version <= formatVersion {
+	err = unmarshal(data, &file)
+	if err != nil && file.Version <= formatVersion {
 		return nil, err
 	}
 	switch {
@@ -41,10 +42,11 @@ func Decode(data []byte) (*State, error) {
 	case file.Version == 0:
 		return nil, errors.New(`this is not a state: it has no "version"`)
 	case file.Version > formatVersion:
-		return nil, fmt.Errorf("the state has format version %d, and Loam reads up to %d: use the tool that wrote it (version %s), or a newer Loam",
-			file.Version, formatVersion, cmp.Or(file.ToolVersion, "unknown"))
+		return nil, fmt.Errorf("the state has format version %d, and Loam reads up to %d: "+
+			"use the tool that wrote it (version %s), or a newer Loam", file.Version, formatVersion, cmp.Or(file.ToolVersion, "unknown"))
 	case file.Version < 3:
-		return nil, fmt.Errorf("the state has format version %d, from before Terraform 0.7: upgrade it with `terraform state pull`", file.Version)
+		return nil, fmt.Errorf("the state has format version %d, from before Terraform 0.7: upgrade it with `terraform state pull`",
+			file.Version)
 	case file.Version == 3:
 		if err := upgradeVersion3(&file); err != nil {
 			return nil, err
@@ -186,17 +188,21 @@ func (d *Decoder) object(in *instanceJSON, resourceProvider string) (*Object, er
 		o.Identity = AttrsFromJSON(in.Identity)
 	}
 	var err error
-	if o.Provider, err = interned(d.providers, cmp.Or(in.Provider, resourceProvider), addr.ParseProviderConfig); err != nil {
+	o.Provider, err = interned(d.providers, cmp.Or(in.Provider, resourceProvider), addr.ParseProviderConfig)
+	if err != nil {
 		return nil, err
 	}
-	if o.Marks.Sensitive, err = d.pathList(in.Sensitive); err != nil {
+	o.Marks.Sensitive, err = d.pathList(in.Sensitive)
+	if err != nil {
 		return nil, fmt.Errorf("sensitive_attributes: %w", err)
 	}
-	if o.Marks.Hidden, err = d.pathList(in.Hidden); err != nil {
+	o.Marks.Hidden, err = d.pathList(in.Hidden)
+	if err != nil {
 		return nil, fmt.Errorf("loam_hidden_attributes: %w", err)
 	}
 	if !isAbsent(in.Dependencies) {
-		if o.Dependencies, err = interned(d.lists, in.Dependencies, d.dependencyList); err != nil {
+		o.Dependencies, err = interned(d.lists, in.Dependencies, d.dependencyList)
+		if err != nil {
 			return nil, fmt.Errorf("dependencies: %w", err)
 		}
 	}

@@ -54,7 +54,8 @@ func (s *State) untie(arrivals resourceSet) {
 	objects, dependents := map[addr.ConfigResource]int{}, map[addr.ConfigResource]map[addr.ConfigResource]int{}
 	for _, entry := range s.All() {
 		at := entry.Addr.Config()
-		if objects[at]++; objects[at] == 1 {
+		objects[at]++
+		if objects[at] == 1 {
 			index[at], resources, dependents[at] = len(resources), append(resources, at), map[addr.ConfigResource]int{}
 		}
 		for _, dep := range entry.Dependencies {

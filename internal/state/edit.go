@@ -37,7 +37,7 @@ func (s *State) MoveInto(target *State, from, to addr.Target) ([]Rename, error) 
 	}
 	origins := map[addr.Instance]addr.Instance{}
 	for _, entry := range entries {
-		moved := addr.Object{Instance: destination(entry.Addr.Instance, from, to), Deposed: entry.Addr.Deposed}
+		moved := addr.Object{Instance: Destination(entry.Addr.Instance, from, to), Deposed: entry.Addr.Deposed}
 		target.Set(moved, entry.Object)
 		origins[moved.Instance] = entry.Addr.Instance
 	}
@@ -52,7 +52,8 @@ func planRenames(from, to addr.Target, entries []Entry) ([]Rename, error) {
 	case from.IsModule():
 		var renames []Rename
 		for _, entry := range entries {
-			renames = append(renames, Rename{addr.Target{Module: entry.Addr.Module}, addr.Target{Module: destination(entry.Addr.Instance, from, to).Module}})
+			moved := Destination(entry.Addr.Instance, from, to)
+			renames = append(renames, Rename{addr.Target{Module: entry.Addr.Module}, addr.Target{Module: moved.Module}})
 		}
 		if !to.Module.Call().Key.IsNone() && from.Module.Call().Key.IsNone() && !from.Module.Contains(entries[len(entries)-1].Addr.Module) {
 			return nil, fmt.Errorf("cannot move %s to %s: it has keys, so name one instance", from, to)
@@ -70,7 +71,8 @@ func planRenames(from, to addr.Target, entries []Entry) ([]Rename, error) {
 	return []Rename{{from, to}}, nil
 }
 
-func destination(at addr.Instance, from, to addr.Target) addr.Instance {
+// Destination returns where MoveInto takes an instance that from selects.
+func Destination(at addr.Instance, from, to addr.Target) addr.Instance {
 	switch {
 	case from.IsModule():
 		calls, base := at.Module.Calls()[from.Module.Depth()-1:], to.Module

@@ -51,7 +51,8 @@ func TestMove(t *testing.T) {
 			after = append(after, entry.Addr.String())
 		}
 		message, wantError := strings.CutPrefix(c.want, "error: ")
-		if got := strings.Join(after, " "); wantError != (err != nil) || wantError && !strings.Contains(err.Error(), message) || !wantError && got != c.want {
+		got := strings.Join(after, " ")
+		if wantError != (err != nil) || wantError && !strings.Contains(err.Error(), message) || !wantError && got != c.want {
 			t.Errorf("%s: moving %s to %s gave %q, %v; want %s", c.before, c.from, c.to, got, err, c.want)
 		}
 	}

@@ -49,7 +49,8 @@ func (e *encoder) file(s *State) (*fileJSON, error) {
 	file.Version, file.ToolVersion, file.Serial, file.Lineage = formatVersion, s.Version, s.Serial, s.Lineage
 	file.Resources = make([]resourceJSON, len(s.resources))
 	for i, resource := range s.Resources() {
-		if file.Resources[i], err = e.resource(s, resource); err != nil {
+		file.Resources[i], err = e.resource(s, resource)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +66,8 @@ func encodeHead(s *State) (*fileJSON, error) {
 	for name, output := range s.Outputs {
 		encoded := outputJSON{Sensitive: output.Sensitive, Hidden: output.Hidden}
 		var err error
-		if encoded.Type, err = ctyjson.MarshalType(output.Value.Type()); err == nil {
+		encoded.Type, err = ctyjson.MarshalType(output.Value.Type())
+		if err == nil {
 			encoded.Value, err = ctyjson.Marshal(output.Value, output.Value.Type())
 		}
 		if err != nil {
@@ -132,7 +134,8 @@ func (e *encoder) object(o *Object) (instanceJSON, error) {
 	out := instanceJSON{
 		Provider: e.provider(o.Provider), SchemaVersion: o.SchemaVersion, Flatmap: o.Flatmap,
 		IdentityVersion: o.IdentityVersion, Dependencies: e.dependencies(o.Dependencies),
-		CreateBeforeDestroy: o.CreateBeforeDestroy, HasDestroyProvisioner: o.HasDestroyProvisioner, Unknown: convertFields[jsontext.Value](o.Unknown),
+		CreateBeforeDestroy: o.CreateBeforeDestroy, HasDestroyProvisioner: o.HasDestroyProvisioner,
+		Unknown: convertFields[jsontext.Value](o.Unknown),
 	}
 	if o.Tainted {
 		out.Status = statusTainted
@@ -142,16 +145,19 @@ func (e *encoder) object(o *Object) (instanceJSON, error) {
 	}
 	var err error
 	if o.Attrs != nil {
-		if out.Attributes, err = o.Attrs.JSON(); err != nil {
+		out.Attributes, err = o.Attrs.JSON()
+		if err != nil {
 			return out, err
 		}
 	}
 	if o.Identity != nil {
-		if out.Identity, err = o.Identity.JSON(); err != nil {
+		out.Identity, err = o.Identity.JSON()
+		if err != nil {
 			return out, err
 		}
 	}
-	if out.Sensitive, err = encodePaths(o.Marks.Sensitive); err == nil && len(o.Marks.Hidden) > 0 {
+	out.Sensitive, err = encodePaths(o.Marks.Sensitive)
+	if err == nil && len(o.Marks.Hidden) > 0 {
 		out.Hidden, err = encodePaths(o.Marks.Hidden)
 	}
 	return out, err

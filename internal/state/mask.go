@@ -7,7 +7,8 @@ func (s *State) Masked(mask *addr.Mask) *State {
 	if s == nil {
 		return nil
 	}
-	if mask.Hide(s.HiddenKeys...); mask.IsEmpty() {
+	mask.Hide(s.HiddenKeys...)
+	if mask.IsEmpty() {
 		return s
 	}
 	masked := New()

@@ -73,7 +73,8 @@ func (s *State) Get(at addr.Object) *Object {
 func (s *State) Set(at addr.Object, object *Object) {
 	objects := s.resources[at.AbsResource]
 	if object == nil {
-		if delete(objects, slot{at.Key, at.Deposed}); len(objects) == 0 {
+		delete(objects, slot{at.Key, at.Deposed})
+		if len(objects) == 0 {
 			delete(s.resources, at.AbsResource)
 		}
 		return

@@ -29,7 +29,8 @@ func checkDepth(data []byte) error {
 				}
 			}
 		case '[', '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return fmt.Errorf("line %d: the JSON is nested more than 1,000 levels deep, which is Loam's limit", lineAt(data, int64(i)))
 			}
 		case ']', '}':
@@ -52,7 +53,8 @@ func unmarshal[T any](data []byte, to *T) error {
 		return fmt.Errorf("line %d is not valid JSON", lineAt(data, syntax.ByteOffset))
 	}
 	if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("line %d: the value at %q is not of the kind that a state has there", lineAt(data, meaning.ByteOffset), meaning.JSONPointer)
+		return fmt.Errorf("line %d: the value at %q is not of the kind that a state has there",
+			lineAt(data, meaning.ByteOffset), meaning.JSONPointer)
 	}
 	return err
 }

@@ -121,11 +121,13 @@ func (o objectV3) upgrade() (instanceJSON, error) {
 	}
 	var err error
 	if version := o.Meta["schema_version"]; version != nil {
-		if out.SchemaVersion, err = strconv.ParseInt(strings.Trim(string(version), `"`), 10, 64); err != nil {
+		out.SchemaVersion, err = strconv.ParseInt(strings.Trim(string(version), `"`), 10, 64)
+		if err != nil {
 			return out, fmt.Errorf("schema_version: %w", err)
 		}
 	}
-	if delete(o.Meta, "schema_version"); len(o.Meta) > 0 {
+	delete(o.Meta, "schema_version")
+	if len(o.Meta) > 0 {
 		out.Private, err = json.Marshal(o.Meta, jsonOptions)
 	}
 	return out, err
