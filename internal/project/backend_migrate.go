@@ -79,11 +79,11 @@ func (m migration) describe(ctx context.Context, name string) (string, diag.List
 	switch {
 	case m.fails(diags):
 		return "", diags
-	case old.State().Lineage == present.State().Lineage && state.Equal(old.State(), present.State()):
-		return "", nil // also where both backends name one place
-	case len(old.Doubts()) > 0:
+	case !present.HasDoubts(old.Doubts()...):
 		return "", diag.Errorf("Operations in doubt",
 			"Workspace %q has operations in doubt, whose record cannot be moved. Settle them with the previous backend first.", name)
+	case old.State().Lineage == present.State().Lineage && state.Equal(old.State(), present.State()):
+		return "", nil // also where both backends name one place
 	}
 	line := fmt.Sprintf("Workspace %q has %d object(s).", name, len(old.State().All()))
 	if !present.State().IsEmpty() {

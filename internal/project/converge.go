@@ -87,12 +87,13 @@ func (p *Project) Refresh(ctx context.Context, options plan.Options) (Outcome, d
 
 // apply carries out one plan, and adds it to the rounds.
 func (r *run) apply(ctx context.Context, planned *plan.Plan, duplicates Duplicates) diag.List {
-	if diags := r.acceptDoubts(ctx, planned, duplicates); r.fails(diags) {
+	course := r.courseOf(planned)
+	if diags := r.acceptDoubts(ctx, planned, course, duplicates); r.fails(diags) {
 		return diags
 	}
 	ephemeral := maps.Clone(r.inputs)
 	maps.DeleteFunc(ephemeral, func(name string, _ engine.Input) bool { return !r.tree.Variables[name].Ephemeral })
-	applied, diags := r.engine.Apply(ctx, planned, ephemeral, r.store)
+	applied, diags := r.engine.Apply(ctx, planned, ephemeral, r.store.Following(course))
 	r.rounds.Add(planned, applied)
 	r.state, diags = applied.State, unlessInterrupted(ctx, diags)
 	if r.fails(diags) {

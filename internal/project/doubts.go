@@ -2,12 +2,13 @@ package project
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/engine/moves"
 	"loam/internal/engine/plan"
+	"loam/internal/state"
 	"loam/internal/state/store"
 )
 
@@ -21,31 +22,52 @@ const (
 	AcceptDuplicates
 )
 
-// acceptDoubts lets a plan repeat a create that is in doubt only if a person accepts the risk.
-func (r *run) acceptDoubts(ctx context.Context, planned *plan.Plan, duplicates Duplicates) diag.List {
-	var blocking []store.Doubt
-	var names []string
-	for _, doubt := range r.store.Doubts() {
-		repeats := func(c *plan.Change) bool {
-			return c.Action.Creates() && (doubt.Blocks(c.Addr.Instance) || doubt.Blocks(c.Previous))
-		}
-		if duplicates == AcceptDuplicates || slices.ContainsFunc(planned.Changes.All(), repeats) {
-			blocking, names = append(blocking, doubt), append(names, "  - "+r.Mask.Object(doubt.Addr).String())
+// movedTo returns where the configuration's moves would take an object. It goes alone, since a doubt takes no object's place.
+func (r *run) movedTo(from addr.Instance) addr.Instance {
+	graph, _ := r.engine.Graph() // the plan or the import has reported its errors
+	alone := state.New()
+	alone.Set(from.Current(), &state.Object{})
+	moved, _ := moves.Apply(graph, alone) // a block that is wrong moves nothing
+	return moved.State.All()[0].Addr.Instance
+}
+
+// courseOf tells the store what a plan moves and imports.
+func (r *run) courseOf(planned *plan.Plan) store.Course {
+	course := store.Course{Destination: r.movedTo}
+	for _, change := range planned.Changes.All() {
+		if imported := planned.Prior.Get(change.Addr); change.Importing != nil && imported != nil {
+			course.Imported = append(course.Imported, state.Entry{Addr: change.Addr, Object: imported})
 		}
 	}
-	if len(blocking) == 0 {
+	return course
+}
+
+// acceptDoubts lets a plan repeat a create that is in doubt only if a person accepts the risk.
+func (r *run) acceptDoubts(ctx context.Context, planned *plan.Plan, course store.Course, duplicates Duplicates) diag.List {
+	if duplicates == AcceptDuplicates {
+		return diag.FromError("Failed to save the state", r.store.Accept(r.store.Doubts()))
+	}
+	repeated := r.store.Repeated(course, func(at addr.Instance) bool {
+		change := planned.Changes.Of(at.Current())
+		return change != nil && change.Action.Creates()
+	})
+	if len(repeated) == 0 {
 		return nil
 	}
+	var names []string
+	for _, doubt := range repeated {
+		names = append(names, "  - "+r.Mask.Instance(course.Destination(doubt.Addr.Instance)).String())
+	}
 	risk := "An earlier run may have created these objects without recording them:\n" + strings.Join(names, "\n")
-	accepted := duplicates == AcceptDuplicates
+	accepted := false
 	if duplicates == AskAboutDuplicates {
 		accepted, _ = Confirm(ctx, r.Console, Question{Text: "Create them again, at the risk of duplicates?", Detail: risk}, "")
 	}
 	if !accepted {
 		return diag.Errorf("A create is in doubt", "%s\n\nLook whether each exists. "+
-			"Import those that do, and then apply with %s to create the others. Nothing has been changed.", risk, store.AcceptFlag)
+			"Import those that do, and then apply with %s to create the others. This plan was not applied.", risk, store.AcceptFlag)
 	}
-	return diag.FromError("Failed to save the state", r.store.Accept(blocking))
+	return diag.FromError("Failed to save the state", r.store.Accept(repeated))
 }
 
 // endRefreshedDoubts ends the doubts about the updates and destroys of those instances that the applied plan has read.
@@ -54,6 +76,6 @@ func endRefreshedDoubts(stored *store.Store, planned *plan.Plan) diag.List {
 		return nil
 	}
 	return diag.FromError("Failed to save the state", stored.Refreshed(func(at addr.Instance) bool {
-		return planned.IsComplete() || planned.Changes.Of(at.Current()) != nil
+		return planned.IsComplete() && len(planned.Invoke) == 0 || planned.Changes.Of(at.Current()) != nil
 	}))
 }

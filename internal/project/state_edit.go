@@ -66,6 +66,11 @@ func datedBackup(h host.Host, path string) string {
 }
 
 func (e *edit) save(ctx context.Context) diag.List {
+	return e.saveWith(ctx, func() error { return e.store.Save(e.State) })
+}
+
+// saveWith makes the backup, writes, and unlocks.
+func (e *edit) saveWith(ctx context.Context, write func() error) diag.List {
 	p := e.project
 	if e.backup != "" {
 		ciphers, diags := p.ciphers(ctx)
@@ -77,7 +82,7 @@ func (e *edit) save(ctx context.Context) diag.List {
 			return diag.FromError("Failed to back up the state", err)
 		}
 	}
-	return p.errorsOf(saveState(e.store, e.State))
+	return p.errorsOf(closeSaved(e.store, write()))
 }
 
 // Remove forgets all at the targets, and returns the instances. A target that holds nothing is an error only if all do.
@@ -125,19 +130,14 @@ func (e Editor) Move(ctx context.Context, move Move) ([]state.Rename, diag.List)
 			return nil, diags
 		}
 	}
-	renames, err := source.MoveInto(target.State, move.From, move.To)
+	planned, err := store.PlanMove(source.store, target.store, move.From, move.To)
 	if err != nil {
 		return nil, diag.Errorf("Invalid state move request", "Loam %s.", err)
 	}
 	if move.DryRun {
-		return renames, nil
+		return planned.Renames, nil
 	}
-	if target != source { // the new place first: a failure between the two leaves a copy, not a loss
-		if diags := target.save(ctx); p.fails(diags) {
-			return nil, diags
-		}
-	}
-	return renames, source.save(ctx)
+	return planned.Renames, append(source.saveWith(ctx, planned.Save), p.errorsOf(target.store.Close())...)
 }
 
 // ProviderChange is what ReplaceProvider does.
@@ -217,7 +217,7 @@ func (e Editor) Taint(ctx context.Context, t Tainting) (bool, diag.List) {
 // Push replaces the state with a file's. Unless it is forced, that must follow from the stored one.
 func (e Editor) Push(ctx context.Context, path string, force bool) diag.List {
 	p := e.project
-	next, diags := p.readStateFile(ctx, path)
+	next, doubts, diags := p.readStateToCopy(ctx, path)
 	if p.fails(diags) {
 		return diags
 	}
@@ -229,7 +229,7 @@ func (e Editor) Push(ctx context.Context, path string, force bool) diag.List {
 		return diag.Errorf("Failed to write state",
 			`%s Compare it with "loam state pull". To overwrite the stored state anyway, add -force.`, objection)
 	}
-	return p.errorsOf(replaceState(stored, next))
+	return p.errorsOf(replaceState(stored, next, doubts...))
 }
 
 func objectToPush(current, next *state.State) string {

@@ -6,6 +6,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/state"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/local"
 	"loam/internal/state/store"
 )
 
@@ -70,12 +71,30 @@ func (p *Project) openWorkspace(ctx context.Context, b backend.Backend, name str
 	return stored, nil
 }
 
-// saveState stores the state, and unlocks it.
-func saveState(stored *store.Store, next *state.State) diag.List {
-	return append(diag.FromError("Failed to save the state", stored.Save(next)), stored.Close()...)
+// closeSaved unlocks a state after a write, and reports on both.
+func closeSaved(stored *store.Store, saveErr error) diag.List {
+	return append(diag.FromError("Failed to save the state", saveErr), stored.Close()...)
 }
 
-// replaceState stores the state under its own lineage, and unlocks it.
-func replaceState(stored *store.Store, next *state.State) diag.List {
-	return append(diag.FromError("Failed to save the state", stored.Replace(next)), stored.Close()...)
+// saveState stores the state, and unlocks it.
+func saveState(stored *store.Store, next *state.State) diag.List {
+	return closeSaved(stored, stored.Save(next))
+}
+
+// replaceState stores the state under its own lineage, with the doubts that belong to it, and unlocks it.
+func replaceState(stored *store.Store, next *state.State, doubts ...store.Doubt) diag.List {
+	return closeSaved(stored, stored.Replace(next, doubts...))
+}
+
+// readStateToCopy is readStateFile with what the file's journal holds, if it has one.
+func (p *Project) readStateToCopy(ctx context.Context, path string) (*state.State, []store.Doubt, diag.List) {
+	if !local.HasJournal(p.Host.Path(path)) {
+		copied, diags := p.readStateFile(ctx, path)
+		return copied, nil, diags
+	}
+	stored, diags := p.openWorkspace(ctx, p.localBackend(StateFiles{In: path}), backend.DefaultWorkspace, toRead)
+	if diags.HasErrors() {
+		return nil, nil, diags
+	}
+	return stored.State(), stored.Doubts(), diags
 }

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/host"
 	"loam/internal/host/textfile"
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
+	"loam/internal/state/store"
 )
 
 // selectedWorkspace is read once, so that a run which waits for a lock stays in the workspace that it began in.
@@ -81,9 +81,9 @@ func (w Workspaces) Create(ctx context.Context, name, from string) diag.List {
 	if w.Has(name) {
 		return diag.Errorf(fmt.Sprintf("Workspace %q already exists", name), "To use it, run: loam workspace select %s", name)
 	}
-	initial, diags := state.New(), diag.List(nil)
+	initial, doubts, diags := state.New(), []store.Doubt(nil), diag.List(nil)
 	if from != "" {
-		initial, diags = p.readStateFile(ctx, from)
+		initial, doubts, diags = p.readStateToCopy(ctx, from)
 	}
 	if p.fails(diags) {
 		return diags
@@ -92,7 +92,7 @@ func (w Workspaces) Create(ctx context.Context, name, from string) diag.List {
 	if p.fails(diags) {
 		return diags
 	}
-	if diags := replaceState(stored, initial); p.fails(diags) {
+	if diags := replaceState(stored, initial, doubts...); p.fails(diags) {
 		return diags
 	}
 	return w.remember(name)
@@ -141,19 +141,10 @@ func (w Workspaces) Delete(ctx context.Context, name string, force bool) diag.Li
 	if p.fails(diags) {
 		return diags
 	}
-	if tracked := managedObjects(stored.State()); len(tracked) > 0 && !force {
+	if tracked := stored.MayTrack(); len(tracked) > 0 && !force {
 		return diag.Errorf("Workspace is not empty",
 			"Workspace %q tracks these objects:\n  - %s\n\nDestroy them first, or add -force to lose track of them.",
 			name, strings.Join(tracked, "\n  - "))
 	}
 	return p.errorsOf(stored.Delete())
-}
-
-func managedObjects(s *state.State) (addresses []string) {
-	for _, entry := range s.All() {
-		if entry.Addr.Mode == addr.Managed {
-			addresses = append(addresses, entry.Addr.String())
-		}
-	}
-	return addresses
 }

@@ -29,7 +29,8 @@ func TestDeleteHoldsTheLock(t *testing.T) {
 	if diags != nil {
 		t.Fatal(diags)
 	}
-	if diags := append(s.Delete(), s.Close()...); diags != nil {
+	diags = append(s.Delete(), s.Close()...)
+	if diags != nil {
 		t.Fatal(diags)
 	}
 	if _, held := errors.AsType[*backend.LockedError](w.rivalErr); !held {

@@ -2,30 +2,28 @@ package store
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"loam/internal/addr"
 	"loam/internal/state"
-	"loam/internal/value"
 )
 
 // Doubt is an operation whose outcome the state does not show.
 //
-// That of a create stays on record until the object is imported or Accept is called. That of an
-// update or a destroy ends with a refresh.
+// That of a create stays on record until a person imports or pushes the object, or Accept is called. An object that comes to its
+// address in any other way may be a second one. That of an update or a destroy ends with a refresh, or when its object leaves the state.
 type Doubt struct {
 	state.Intent
-	// Result is the object, where it is known to exist but another tool wrote a state without it.
+	// Result is the object, where it is known to exist but somebody else wrote a state without it. Such a doubt is a stray.
 	Result *state.Object
 
 	// replaces is the fingerprint of the object that was at the address before a create. If that
-	// one is put back, it must not pass for an import.
+	// one is put back, it must not pass for the new one.
 	replaces string
+}
+
+func strayOf(entry state.Entry) Doubt {
+	return Doubt{Intent: state.Intent{Addr: entry.Addr, Operation: state.Create}, Result: entry.Object}
 }
 
 type doubtKey struct {
@@ -33,18 +31,31 @@ type doubtKey struct {
 	result string
 }
 
-func (d Doubt) key() doubtKey { return doubtKey{d.Intent, fingerprint(d.Result)} }
+func (d Doubt) key() doubtKey { return doubtKey{d.Intent, digest(d.Result)} }
 
 func (d Doubt) compare(other Doubt) int {
 	if d.Intent == other.Intent {
-		return cmp.Compare(fingerprint(d.Result), fingerprint(other.Result))
+		return cmp.Compare(digest(d.Result), digest(other.Result))
 	}
 	return cmp.Or(d.Addr.Compare(other.Addr), cmp.Compare(d.Operation, other.Operation))
 }
 
-// Blocks reports whether creating the instance could make a duplicate.
-func (d Doubt) Blocks(at addr.Instance) bool {
-	return d.Operation == state.Create && d.Addr.Instance == at
+// isAnsweredBy reports whether an object that a person has put at the address of a create can be the one that it made.
+func (d Doubt) isAnsweredBy(object *state.Object) bool {
+	if d.Result != nil {
+		return idOf(object) == idOf(d.Result)
+	}
+	return fingerprint(object) != d.replaces
+}
+
+// isSettledIn reports whether the state leaves nothing to ask, whoever wrote it.
+func (d Doubt) isSettledIn(s *state.State) bool {
+	if d.Operation != state.Create {
+		return s.Get(d.Addr) == nil
+	}
+	return d.Result != nil && slices.ContainsFunc(s.Of(d.Addr.AbsResource), func(e state.Entry) bool {
+		return e.Addr.Key == d.Addr.Key && agree(e.Object, d.Result)
+	})
 }
 
 // Doubts returns, sorted, the operations in doubt.
@@ -52,6 +63,16 @@ func (s *Store) Doubts() []Doubt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.DeleteFunc(s.sortedDoubts(), func(d Doubt) bool { return s.running[d.key()] })
+}
+
+// HasDoubts reports whether all of the doubts are on record here.
+func (s *Store) HasDoubts(doubts ...Doubt) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !slices.ContainsFunc(doubts, func(d Doubt) bool {
+		_, onRecord := s.doubts[d.key()]
+		return !onRecord
+	})
 }
 
 // Accept takes doubts off the record: a person has accepted the risk of a duplicate.
@@ -62,47 +83,25 @@ func (s *Store) Accept(doubts []Doubt) error {
 	return s.commit(record{Close: doubts}, true)
 }
 
-// Refreshed ends the doubts about updates and destroys of the instances that covered selects,
-// or of all if it is nil. Call it once their refreshed state has been saved.
+// Refreshed ends the doubts about updates and destroys of the instances that covered selects.
+// Call it once their refreshed state has been saved.
 func (s *Store) Refreshed(covered func(addr.Instance) bool) error {
 	return s.Accept(slices.DeleteFunc(s.Doubts(), func(d Doubt) bool {
-		return d.Operation == state.Create || !s.told[d.key()] || covered != nil && !covered(d.Addr.Instance)
+		return d.Operation == state.Create || !s.told[d.key()] || !covered(d.Addr.Instance)
 	}))
 }
 
-// idOf returns the object's id attribute, or "".
-func idOf(object *state.Object) string {
-	if object == nil {
-		return ""
-	}
-	if object.Attrs == nil {
-		return object.Flatmap["id"]
-	}
-	var attributes struct {
-		ID string `json:"id"`
-	}
-	if encoded, err := object.Attrs.JSON(); err == nil {
-		_ = json.Unmarshal(encoded, &attributes) // an id that is no string counts as none
-	}
-	return attributes.ID
-}
-
-// shownID is idOf, unless that is a secret.
-func shownID(object *state.Object) string {
-	for _, path := range slices.Concat(object.Marks.Sensitive, object.Marks.Hidden) {
-		if len(path) == 0 || value.PathString(path) == "id" {
-			return ""
+// MayTrack lists what deleting the state would lose track of: its managed objects, and the creates in doubt.
+func (s *Store) MayTrack() (addresses []string) {
+	for _, entry := range s.State().All() {
+		if entry.Addr.Mode == addr.Managed {
+			addresses = append(addresses, entry.Addr.String())
 		}
 	}
-	return idOf(object)
-}
-
-// fingerprint tells one remote object from another as well as a state can. It is "" for none.
-func fingerprint(object *state.Object) string {
-	if id := idOf(object); id != "" || object == nil || object.Attrs == nil {
-		return id
+	for _, d := range s.Doubts() {
+		if d.Operation == state.Create {
+			addresses = append(addresses, d.Addr.String()+" (its create is in doubt)")
+		}
 	}
-	encoded, _ := object.Attrs.JSON() // a failure is reported when the object is stored
-	encoded, _ = jsontext.AppendFormat(nil, encoded)
-	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+	return addresses
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
@@ -86,7 +87,11 @@ func (p *project) tryOpen(options Options) (*Store, diag.List) {
 	options.Host = host.New(p.dir, []string{"HOME=" + p.dir})
 	s, diags := Open(p.Context(), workspace, options)
 	if s != nil {
-		s.pacer.stop() // the tests say when a snapshot happens
+		s.snapshots.once.Do(func() {}) // the tests say when a snapshot or a beat happens
+		s.beats.once.Do(func() {})
+		if s.seen != nil {
+			s.seen.quietUntil = time.Time{}
+		}
 	}
 	return s, diags
 }

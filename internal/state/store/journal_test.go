@@ -64,7 +64,8 @@ func TestACrashAtAnyCallLosesNothing(t *testing.T) {
 	for fatal := 0; ; fatal++ {
 		p, calls := newProject(t), 0
 		p.fault = func(string) error {
-			if calls++; calls > fatal {
+			calls++
+			if calls > fatal {
 				return errors.New("dead")
 			}
 			return nil
@@ -73,7 +74,8 @@ func TestACrashAtAnyCallLosesNothing(t *testing.T) {
 		err := s.Save(state.New())
 		for i, step := range story(s) {
 			if err == nil {
-				if err = step(); err == nil {
+				err = step()
+				if err == nil {
 					acknowledged = summary(s)
 				}
 			}
@@ -102,7 +104,8 @@ func TestGoldenJournal(t *testing.T) {
 	segment, _ := tell(p)
 	golden := must(os.ReadFile("testdata/journal-v1.log"))
 	// The header holds the snapshot's hash, which changes with Loam's version.
-	if got := must(os.ReadFile(segment)); !bytes.Equal(got[bytes.IndexByte(got, '\n'):], golden[bytes.IndexByte(golden, '\n'):]) {
+	got := must(os.ReadFile(segment))
+	if !bytes.Equal(got[bytes.IndexByte(got, '\n'):], golden[bytes.IndexByte(golden, '\n'):]) {
 		t.Errorf("the format has changed:\n%s", got)
 	}
 	p.ok(os.WriteFile(segment, golden, 0o600))

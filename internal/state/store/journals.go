@@ -37,13 +37,15 @@ func newJournals(workspace backend.Workspace, options Options) *journals {
 	sum := sha256.Sum256([]byte(workspace.String()))
 	dir := filepath.Join(cmp.Or(options.DataDir, ".terraform"), "journal", fmt.Sprintf("%x", sum[:8]))
 	path := options.Host.Path(dir)
-	return &journals{shared: workspace, local: local.NewJournal(path), localDir: dir, marker: path + ".explained"}
+	return &journals{
+		shared: workspace, local: local.NewJournal(path), localDir: dir, marker: path + ".explained", homes: map[string]backend.Journal{},
+	}
 }
 
-// read returns the segments of both places, oldest first. It runs before any other method.
+// read returns the segments of both places, oldest first. It runs before anything is written.
 func (j *journals) read(ctx context.Context) ([]backend.Segment, error) {
 	var all []backend.Segment
-	j.homes = map[string]backend.Journal{}
+	clear(j.homes)
 	for _, home := range []backend.Journal{j.shared, j.local} {
 		segments, err := home.Segments(ctx)
 		if errors.Is(err, backend.ErrNoJournal) {
@@ -63,12 +65,27 @@ func (j *journals) read(ctx context.Context) ([]backend.Segment, error) {
 	return all, nil
 }
 
+// chain tells apart the segments of runs that may be at work side by side. Runs that hold the lock take turns, and share lockedChain.
+type chain string
+
+const lockedChain chain = ""
+
+func newChain() chain { return chain(backend.NewID()[:8]) }
+
+func chainOf(segment string) chain {
+	if parts := strings.SplitN(segment, "-", 3); len(parts) == 3 {
+		return chain(parts[2])
+	}
+	return lockedChain
+}
+
 // newSegment picks a name that sorts last, and that a run which has lost the lock cannot pick too.
-func (j *journals) newSegment(previous *segment) *segment {
+func (j *journals) newSegment(previous *segment, in chain) *segment {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.generation++
-	g := &segment{name: fmt.Sprintf("%010d-%.8s", j.generation, backend.NewID()), journals: j, previous: previous}
+	name := strings.TrimSuffix(fmt.Sprintf("%010d-%.8s-%s", j.generation, backend.NewID(), in), "-")
+	g := &segment{name: name, journals: j, previous: previous}
 	g.syncEnded.L = &g.mu
 	return g
 }
@@ -96,6 +113,12 @@ func (j *journals) usedLocal() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.wroteLocal
+}
+
+func (j *journals) hasNoRoom() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.noRoom
 }
 
 func (j *journals) isEmpty() bool {

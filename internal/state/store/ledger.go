@@ -40,25 +40,5 @@ func (l *ledger) sortedDoubts() []Doubt {
 
 // settled returns the doubts that the state has come to answer.
 func (l *ledger) settled() []Doubt {
-	var ids map[[2]string]bool
-	known := func(typeName, id string) bool {
-		if ids == nil {
-			ids = map[[2]string]bool{}
-			for _, entry := range l.state.All() {
-				ids[[2]string{entry.Addr.Type, idOf(entry.Object)}] = true
-			}
-		}
-		return ids[[2]string{typeName, id}]
-	}
-	return slices.DeleteFunc(l.sortedDoubts(), func(d Doubt) bool {
-		now := l.state.Get(d.Addr)
-		switch id := idOf(d.Result); {
-		case d.Operation != state.Create:
-			return now != nil
-		case id != "":
-			return !known(d.Addr.Type, id)
-		default:
-			return now == nil || fingerprint(now) == d.replaces
-		}
-	})
+	return slices.DeleteFunc(l.sortedDoubts(), func(d Doubt) bool { return !d.isSettledIn(l.state) })
 }

@@ -43,12 +43,14 @@ func (s *Store) unlock() diag.List {
 		return nil
 	}
 	const summary = "Error releasing the state lock"
-	switch err := s.workspace.Unlock(s.ctx); {
+	err := s.workspace.Unlock(s.ctx)
+	switch {
 	case err == nil, errors.Is(err, backend.ErrFenced) && errors.Is(s.saveErr, backend.ErrFenced):
 		return nil
 	case errors.Is(err, backend.ErrFenced):
 		return diag.Warnf("The state lock was lost", "Somebody else released or took the lock on %s during this run.", s.workspace)
 	default:
-		return diag.Errorf(summary, "Error message: %s\n\nIf the next run finds the state still locked, release the lock with \"loam force-unlock ID\".", err)
+		return diag.Errorf(summary, "Error message: %s\n\n"+
+			"If the next run finds the state still locked, release the lock with \"loam force-unlock ID\".", err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/state"
-	"loam/internal/state/backend"
 )
 
 // AcceptFlag is the flag with which a person accepts the risk of repeating the creates in doubt.
@@ -28,40 +27,39 @@ func objectLine(at addr.Object, object *state.Object) string {
 	return "\n  - " + at.String()
 }
 
-// earlierRun allows for a run that is alive, unless holding the lock rules that out.
-func (s *Store) earlierRun() string {
-	if s.options.Lock {
-		return "An earlier run ended before it had saved the state."
-	}
-	return "Another run is still at work, or ended before it had saved the state."
-}
-
 func (s *Store) recoveredWarning(results int, saveErr error) diag.List {
 	if results == 0 {
 		return nil
 	}
-	outcome := "and the state now has them."
-	if saveErr != nil {
+	writer, outcome := "An earlier run ended before it had saved the state.", "and the state now has them."
+	if s.seen != nil {
+		writer = "Another run is still at work, or ended before it had saved the state."
+	}
+	switch {
+	case saveErr != nil:
 		outcome = fmt.Sprintf("which stay there because the state could not be written: %s.", saveErr)
-	} else if s.options.ReadOnly {
-		outcome = `which this command takes into account. Other tools see them once "loam plan" or "loam apply" has saved them.`
+	case !s.ownsJournal:
+		outcome = `which this command takes into account. Other tools see them once "loam apply" or "loam refresh" has saved them.`
 	}
 	return diag.Warnf("Recovered results from the journal", "%s The journal of %s held its results for %s, %s",
-		s.earlierRun(), s.workspace, count(results, "resource instance"), outcome)
+		writer, s.workspace, count(results, "resource instance"), outcome)
 }
 
 // nameDoubts names the doubts that have not been named yet, with what to do about each.
 func (s *Store) nameDoubts() (diags diag.List) {
 	var creates, strays, others strings.Builder
 	for _, d := range s.Doubts() {
+		present := s.state.Get(d.Addr)
 		switch {
 		case s.told[d.key()]:
 		case d.Result != nil:
 			strays.WriteString(objectLine(d.Addr, d.Result))
-		case d.Operation == state.Create:
-			fmt.Fprintf(&creates, "\n  - create %s", d.Addr)
-		default:
+		case d.Operation != state.Create:
 			fmt.Fprintf(&others, "\n  - %s %s", d.Operation, d.Addr)
+		case present != nil && d.isAnsweredBy(present):
+			fmt.Fprintf(&creates, "\n  - create %s (the object that is there now may be a second one)", d.Addr)
+		default:
+			fmt.Fprintf(&creates, "\n  - create %s", d.Addr)
 		}
 		s.told[d.key()] = true
 	}
@@ -69,16 +67,19 @@ func (s *Store) nameDoubts() (diags diag.List) {
 		diags = diag.Warnf("Creates in doubt", "These operations were begun, and Loam has no result for them. "+
 			"Each object may exist although the state lacks it:\n%s\n\n"+
 			"Look for each one. If it exists, bring it in with \"loam import ADDRESS ID\" or an import block. "+
-			"If it does not, or a duplicate would do no harm, run \"loam apply\" and agree when it asks, or give it %s.", &creates, AcceptFlag)
+			"If it does not, or a duplicate would do no harm, run \"loam apply\" and agree when it asks, or give it %s.",
+			&creates, AcceptFlag)
 	}
 	if strays.Len() > 0 {
-		diags = append(diags, diag.Warnf("Objects missing from the state", "Loam's journal has these objects, and the state that was written since lacks them:\n%s\n\n"+
-			"Bring each one in with \"loam import ADDRESS ID\" or an import block. Or delete it by other means, "+
-			"and then run \"loam apply %s\" to take it off this list.", &strays, AcceptFlag)...)
+		diags = append(diags, diag.Warnf("Objects missing from the state",
+			"Loam's journal has these objects, and the state that was written since lacks them:\n%s\n\n"+
+				"Bring each one in with \"loam import ADDRESS ID\" or an import block. Or delete it by other means, "+
+				"and then run \"loam apply %s\" to take it off this list.", &strays, AcceptFlag)...)
 	}
 	if others.Len() > 0 {
 		diags = append(diags, diag.Warnf("Changes in doubt", "These operations were begun, and Loam has no result for them:\n%s\n\n"+
-			"The objects are still in the state, so a refresh shows what became of them. The next \"loam apply\" settles this, unless it is given -refresh=false.", &others)...)
+			"The objects are still in the state, so a refresh shows what became of them. "+
+			"The next \"loam apply\" settles this, unless it is given -refresh=false.", &others)...)
 	}
 	return diags
 }
@@ -86,37 +87,49 @@ func (s *Store) nameDoubts() (diags diag.List) {
 func (s *Store) otherToolWarning(mergedPath string, added int) diag.List {
 	offer := ""
 	if mergedPath != "" {
-		offer = fmt.Sprintf("\n\nThe file %s is that state together with the %s whose address is free. To go on from it, run:\n  loam state push %s",
-			mergedPath, count(added, "journalled object"), mergedPath)
+		offer = fmt.Sprintf("\n\nThe file %s is that state together with the %s whose address is free. "+
+			"To go on from it, run:\n  loam state push %[1]s", mergedPath, count(added, "journalled object"))
 	}
 	return diag.Warnf("Another tool has written the state",
-		"A run of Loam ended with results in its journal, and something that does not read the journal has written %s since. "+
+		"A run of Loam ended with results in its journal, and something that did not read them has written %s since. "+
 			"Loam has left that state as it is, and keeps the journalled objects that it lacks on record.%s", s.workspace, offer)
 }
 
+func (s *Store) journalError(segment string, err error) diag.List {
+	return diag.Errorf("Failed to read the state's journal",
+		"An earlier run left results in the journal of %s, and Loam cannot read its segment %s: %s.", s.workspace, segment, err)
+}
+
 func (s *Store) damageWarning(segment string, records int) diag.List {
-	return diag.Warnf("The state's journal is damaged", "Loam skipped %s with a wrong checksum in segment %s of the journal of %s, and used the rest. "+
-		"Before you apply a plan that creates objects, check that they do not exist already.", count(records, "record"), segment, s.workspace)
+	return diag.Warnf("The state's journal is damaged",
+		"Loam skipped %s with a wrong checksum in segment %s of the journal of %s, and used the rest. "+
+			"Before you apply a plan that creates objects, check that they do not exist already.",
+		count(records, "record"), segment, s.workspace)
 }
 
 func (s *Store) noRoomWarning() diag.List {
 	if s.journals.alreadyExplained() {
 		return nil
 	}
-	return diag.Warnf("The journal is kept on this machine", "There is no room for a journal beside %s, so Loam keeps it in %s and saves the state often. "+
-		"After a crash, run Loam in this same folder to recover the last results. This is said only once.", s.workspace, s.journals.localDir)
+	return diag.Warnf("The journal is kept on this machine",
+		"There is no room for a journal beside %s, so Loam keeps it in %s and saves the state often. "+
+			"After a crash, run Loam in this same folder to recover the last results. This is said only once.",
+		s.workspace, s.journals.localDir)
 }
 
 func (s *Store) emptyError(backup string) diag.List {
-	return diag.Errorf("The state file is empty", "%s is empty, but its backup %s is not, so a run was probably cut short while writing it. "+
-		"Planning from an empty state would create everything again.\n\n"+
-		"Copy the backup over the state; it lacks what that last run changed. If you do mean to start from nothing, delete the empty file.", s.workspace, backup)
+	return diag.Errorf("The state file is empty",
+		"%s is empty, but its backup %s is not, so a run was probably cut short while writing it. "+
+			"Planning from an empty state would create everything again.\n\n"+
+			"Copy the backup over the state; it lacks what that last run changed. "+
+			"If you do mean to start from nothing, delete the empty file.", s.workspace, backup)
 }
 
 func (s *Store) unreadableError(err error, backup string) diag.List {
 	remedy := ""
 	if backup != "" && !errors.Is(err, state.ErrEncrypted) {
-		remedy = fmt.Sprintf("\n\nThe backup %s has the state as it was before the last change. If the file cannot be mended, copy the backup over it.", backup)
+		remedy = fmt.Sprintf("\n\nThe backup %s has the state as it was before the last change. "+
+			"If the file cannot be mended, copy the backup over it.", backup)
 	} else if errors.Is(err, state.ErrTruncated) {
 		remedy = "\n\nRestore it from a backup or from an earlier version in the backend."
 	}
@@ -129,16 +142,17 @@ func (s *Store) unsavedError() diag.List {
 	for _, entry := range lastObjects(s.unsaved) {
 		objects.WriteString(objectLine(entry.Addr, entry.Object))
 	}
-	fmt.Fprintf(&text, "Loam could not write %s: %s. It began no change after that, and did not harm the stored state.", s.workspace, s.saveErr)
-	overtaken := errors.Is(s.saveErr, backend.ErrFenced) || errors.Is(s.saveErr, backend.ErrChanged)
+	fmt.Fprintf(&text, "Loam could not write %s: %s. It began no change after that, and did not harm the stored state.",
+		s.workspace, s.saveErr)
 	switch r := &s.rescue; {
 	case r.err != nil:
-		fmt.Fprintf(&text, "\n\nNo local copy could be written either:\n%s\n\nRemove the cause and run Loam again, which recovers the results from the journal.", r.err)
-	case overtaken:
+		fmt.Fprintf(&text, "\n\nNo local copy could be written either:\n%s\n\n"+
+			"Remove the cause and run Loam again, which recovers the results from the journal.", r.err)
+	case isOvertaken(s.saveErr):
 		fmt.Fprintf(&text, "\n\nAll that this run knew is in %s. Do not push that file, since another run has the state now. "+
 			"Run \"loam plan\", which recovers what the journal holds.", r.path)
 	default:
-		fmt.Fprintf(&text, "\n\nAll results are in %s. Remove the cause, and before anything else run:\n  loam state push %s", r.path, r.path)
+		fmt.Fprintf(&text, "\n\nAll results are in %s. Remove the cause, and before anything else run:\n  loam state push %[1]s", r.path)
 		objects.Reset()
 	}
 	if objects.Len() > 0 {

@@ -5,39 +5,50 @@ import (
 	"time"
 )
 
-// pacer repeats the background snapshot, so that it takes a small share of the run however large the state is.
+// pace is how long a pacer rests: at least least, and factor times as long as the work took.
+type pace struct {
+	least  time.Duration
+	factor int
+}
+
+// snapshotPace gives snapshots a small share of the run, however large the state is.
+func snapshotPace(journalIsLocal bool) pace {
+	if journalIsLocal {
+		return pace{500 * time.Millisecond, 4}
+	}
+	return pace{2 * time.Second, 30}
+}
+
+// pacer repeats some work in the background.
 type pacer struct {
 	once       sync.Once
 	quit, done chan struct{}
 }
 
-// start does nothing the second time. Snapshots come often where the journal stays on this machine.
-func (p *pacer) start(often bool, snapshot func()) {
+// start does nothing the second time.
+func (p *pacer) start(pace pace, work func()) {
 	p.once.Do(func() {
-		least, restFactor := 2*time.Second, time.Duration(30)
-		if often {
-			least, restFactor = 500*time.Millisecond, 4
-		}
 		p.quit, p.done = make(chan struct{}), make(chan struct{})
 		go func() {
 			defer close(p.done)
-			for rest := least; ; {
+			for rest := pace.least; ; {
 				select {
 				case <-p.quit:
 					return
 				case <-time.After(rest):
 				}
 				began := time.Now()
-				snapshot()
-				rest = max(least, restFactor*time.Since(began))
+				work()
+				rest = max(pace.least, time.Duration(pace.factor)*time.Since(began))
 			}
 		}()
 	})
 }
 
-// stop waits for a snapshot that is under way. No later start has any effect.
+// stop waits for work that is under way. No later start has any effect.
 func (p *pacer) stop() {
-	if p.once.Do(func() {}); p.quit != nil {
+	p.once.Do(func() {})
+	if p.quit != nil {
 		close(p.quit)
 		<-p.done
 	}

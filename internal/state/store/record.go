@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"loam/internal/addr"
 	"loam/internal/state"
 )
 
@@ -30,6 +32,21 @@ type record struct {
 	Close    []Doubt       `json:"close,omitempty"`
 }
 
+// created returns the addresses of the creates that the record gives a result.
+func (r record) created() (addresses []addr.Object) {
+	for _, d := range r.Close {
+		hasResult := slices.ContainsFunc(r.Edits, func(e state.Entry) bool {
+			return e.Addr == d.Addr && e.Object != nil
+		})
+		// A create-first replacement that fails puts its old object back, from where it had set it aside.
+		putsBack := slices.ContainsFunc(r.Edits, func(e state.Entry) bool { return e.Addr.Deposed != "" })
+		if d.Operation == state.Create && hasResult && !putsBack {
+			addresses = append(addresses, d.Addr)
+		}
+	}
+	return addresses
+}
+
 // snapshotName identifies stored bytes. The hash decides; the rest is for a person who reads the journal.
 type snapshotName struct {
 	Lineage string `json:"lineage"`
@@ -38,8 +55,12 @@ type snapshotName struct {
 }
 
 func nameOf(s *state.State, stored []byte) *snapshotName {
+	return &snapshotName{s.Lineage, s.Serial, hashOf(stored)}
+}
+
+func hashOf(stored []byte) string {
 	sum := sha256.Sum256(stored)
-	return &snapshotName{s.Lineage, s.Serial, hex.EncodeToString(sum[:])}
+	return hex.EncodeToString(sum[:])
 }
 
 type doubtJSON struct {
@@ -75,7 +96,8 @@ func (r record) marshal() ([]byte, error) {
 	}
 	doubt := func(d Doubt) {
 		out = append(out, `{"operation":"`+d.Operation+`","at":`...)
-		if entry(state.Entry{Addr: d.Addr, Object: d.Result}); d.replaces != "" {
+		entry(state.Entry{Addr: d.Addr, Object: d.Result})
+		if d.replaces != "" {
 			out, _ = jsontext.AppendQuote(append(out, `,"replaces":`...), d.replaces)
 		}
 		out = append(out, '}')
@@ -123,16 +145,19 @@ func decodeSegment(data []byte, cipher Cipher) (records []record, damaged int, e
 			damaged++
 			continue
 		}
-		if payload, _, err = cipher.Decrypt(payload); err != nil {
+		payload, _, err = cipher.Decrypt(payload)
+		if err != nil {
 			return nil, 0, err
 		}
 		var r struct {
 			record
 			Encryption string `json:"encryption_version"`
 		}
-		switch err := json.Unmarshal(payload, &r, decoding); {
+		err = json.Unmarshal(payload, &r, decoding)
+		switch {
 		case r.Version > journalVersion:
-			return nil, 0, fmt.Errorf("it has format version %d, and this Loam reads up to %d: use the Loam that wrote it", r.Version, journalVersion)
+			return nil, 0, fmt.Errorf("it has format version %d, and this Loam reads up to %d: use the Loam that wrote it",
+				r.Version, journalVersion)
 		case r.Encryption != "":
 			return nil, 0, state.ErrEncrypted
 		case err != nil:

@@ -10,6 +10,9 @@ import (
 
 // Begin implements state.Recorder. It refuses to repeat a create that is in doubt.
 func (s *Store) Begin(intent state.Intent, edits ...state.Entry) error {
+	if err := s.takeOver(); err != nil {
+		return err
+	}
 	doubt := Doubt{Intent: intent}
 	undo := record{Close: []Doubt{doubt}}
 	s.mu.Lock()
@@ -59,7 +62,8 @@ func (s *Store) Record(edits ...state.Entry) error {
 func (s *Store) setRunning(doubt Doubt, running bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if delete(s.running, doubt.key()); running {
+	delete(s.running, doubt.key())
+	if running {
 		s.running[doubt.key()] = true
 		delete(s.told, doubt.key())
 	}
@@ -68,7 +72,7 @@ func (s *Store) setRunning(doubt Doubt, running bool) {
 // keep puts a result in the journal, or else in the rescue file.
 func (s *Store) keep(r record) error {
 	err := s.commit(r, false)
-	if err != nil && !s.options.ReadOnly {
+	if err != nil && s.takeOver() == nil {
 		s.mu.Lock()
 		s.unsaved = append(s.unsaved, r.Edits...)
 		s.mu.Unlock()
@@ -79,8 +83,8 @@ func (s *Store) keep(r record) error {
 
 // commit applies the record and journals it. Both happen under one lock, so their orders agree.
 func (s *Store) commit(r record, durable bool) error {
-	if s.options.ReadOnly {
-		return errReadOnly
+	if err := s.takeOver(); err != nil {
+		return err
 	}
 	line, err := encodeRecord(r, s.options.Encryption)
 	s.mu.Lock()
@@ -88,6 +92,7 @@ func (s *Store) commit(r record, durable bool) error {
 		s.rotate()
 	}
 	s.apply(r)
+	s.created = append(s.created, r.created()...)
 	s.dirty = s.dirty || len(r.Edits) > 0
 	segment, end := s.segment, s.segment.add(line, err)
 	s.mu.Unlock()
@@ -97,7 +102,10 @@ func (s *Store) commit(r record, durable bool) error {
 		return s.cannotSave(err)
 	}
 	if len(r.Edits) > 0 {
-		s.pacer.start(s.journals.usedLocal(), s.snapshotInBackground)
+		s.snapshots.start(snapshotPace(s.journals.usedLocal()), s.snapshotInBackground)
+	}
+	if s.chain != lockedChain {
+		s.beats.start(pace{least: beatPeriod}, s.beat)
 	}
 	return nil
 }
@@ -111,7 +119,7 @@ func (s *Store) rotate() {
 	if !s.dirty {
 		header.Snapshot = s.stored
 	}
-	s.segment = s.journals.newSegment(s.segment)
+	s.segment = s.journals.newSegment(s.segment, s.chain)
 	s.segment.add(encodeRecord(header, s.options.Encryption))
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 
 	"loam/internal/addr"
@@ -23,51 +24,77 @@ func (s *Store) load(ctx context.Context) diag.List {
 	}
 	s.ledger, s.stored = newLedger(stored), nameOf(stored, data)
 
-	var records []record
-	named := false
+	journal, more := s.decodeJournal(segments)
+	diags = append(diags, more...)
+	if diags.HasErrors() {
+		return diags
+	}
+	results := s.replay(journal.following)
+	strays := s.compare(journal.others)
+	s.apply(record{Close: s.settled()})
+
+	var saveErr error
+	switch {
+	case !s.hasLock() || journal.unlocked:
+		s.seen = sight(segments)
+	case !s.options.ReadOnly:
+		s.ownsJournal = true
+		if len(segments) > 0 {
+			saveErr = s.saveRecovered(len(journal.others) == 0)
+		}
+	}
+	return slices.Concat(diags, s.recoveredWarning(results, saveErr), s.offerMerged(strays), s.nameDoubts())
+}
+
+// decodedJournal is a journal's records, by how they stand to the stored state.
+type decodedJournal struct {
+	following []record           // those of its own chain, from the newest segment that names it
+	others    map[chain][]record // those of runs whose results it need not have
+	unlocked  bool               // a run without a lock wrote some
+}
+
+func (s *Store) decodeJournal(segments []backend.Segment) (journal decodedJournal, diags diag.List) {
+	namesStored := func(r record) bool { return r.Snapshot != nil && r.Snapshot.SHA256 == s.stored.SHA256 }
+	journal.others = map[chain][]record{}
+	var own chain
+	start := -1
 	for _, segment := range segments {
 		decoded, damaged, err := decodeSegment(segment.Data, s.options.Encryption)
 		if err != nil {
-			return diag.Errorf("Failed to read the state's journal",
-				"An earlier run left results in the journal of %s, and Loam cannot read its segment %s: %s.", s.workspace, segment.Name, err)
+			return journal, s.journalError(segment.Name, err)
 		}
 		if damaged > 0 {
 			diags = append(diags, s.damageWarning(segment.Name, damaged)...)
 		}
-		if slices.ContainsFunc(decoded, func(r record) bool { return r.Snapshot != nil && r.Snapshot.SHA256 == s.stored.SHA256 }) {
-			records, named = nil, true
+		in := chainOf(segment.Name)
+		if slices.ContainsFunc(decoded, namesStored) {
+			own, start = in, len(journal.others[in])
 		}
-		records = append(records, decoded...)
+		journal.others[in] = append(journal.others[in], decoded...)
+		journal.unlocked = journal.unlocked || in != lockedChain
 	}
-	var results int
-	var strays []Doubt
-	if named {
-		results = s.replay(records)
-	} else {
-		strays = s.compare(records)
+	if start >= 0 {
+		journal.following = journal.others[own][start:]
+		delete(journal.others, own)
 	}
-	s.apply(record{Close: s.settled()})
-	strays = slices.DeleteFunc(strays, func(d Doubt) bool { return s.doubts[d.key()].Result == nil })
-
-	var saveErr error
-	if !s.options.ReadOnly && len(segments) > 0 {
-		saveErr = s.saveRecovered(named)
-	}
-	diags = slices.Concat(diags, s.recoveredWarning(results, saveErr), s.offerMerged(strays), s.nameDoubts())
-	return diags
+	return journal, diags
 }
 
 // read returns a state and a journal that belong together.
 func (s *Store) read(ctx context.Context) ([]byte, []backend.Segment, error) {
-	if s.options.Lock {
-		data, err := s.workspace.Read(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		segments, err := s.journals.read(ctx)
-		return data, segments, err
+	if !s.hasLock() {
+		return s.readUnlocked(ctx)
 	}
-	// Without the lock a run may be storing snapshots. Where there is a journal, see that the state stood still.
+	data, err := s.workspace.Read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	segments, err := s.journals.read(ctx)
+	return data, segments, err
+}
+
+// readUnlocked allows for a run that is storing snapshots. Where there is a journal, it sees that the state stood still.
+func (s *Store) readUnlocked(ctx context.Context) ([]byte, []backend.Segment, error) {
 	var before []byte
 	for try := 0; ; try++ {
 		segments, err := s.journals.read(ctx)
@@ -118,32 +145,49 @@ func (s *Store) replay(records []record) int {
 	return len(changed)
 }
 
-// compare deals with a state that another tool wrote. That state stands. The open intents stay
-// in doubt, and each object that the journal ends with joins them, until the state is seen to have it.
-func (s *Store) compare(records []record) (strays []Doubt) {
-	journalled := newLedger(state.New())
-	for _, r := range records {
-		journalled.apply(r)
+// compare deals with the journals of runs after which somebody else wrote the state. That state stands. Their open intents stay in
+// doubt, and each object that they end with and that it lacks joins them. It returns those objects.
+func (s *Store) compare(chains map[chain][]record) (strays []Doubt) {
+	if len(chains) == 0 {
+		return nil
 	}
-	for _, entry := range journalled.state.All() {
-		if entry.Addr.Mode == addr.Managed {
-			strays = append(strays, Doubt{Intent: state.Intent{Addr: entry.Addr, Operation: state.Create}, Result: entry.Object})
+	stored := indexObjects(s.state)
+	for _, in := range slices.Sorted(maps.Keys(chains)) {
+		journalled, created := newLedger(state.New()), map[typeAndID]bool{}
+		for _, r := range chains[in] {
+			journalled.apply(r)
+			for _, at := range r.created() {
+				created[typeAndIDOf(state.Entry{Addr: at, Object: journalled.state.Get(at)})] = true
+			}
+		}
+		for _, entry := range journalled.state.All() {
+			// An id says little of a new object. One that was only changed was in the state that the other writer began with.
+			key := typeAndIDOf(entry)
+			wasKnown := !created[key] && len(stored[key]) > 0
+			if entry.Addr.Mode == addr.Managed && !wasKnown {
+				journalled.apply(record{Open: []Doubt{strayOf(entry)}})
+			}
+		}
+		for _, d := range journalled.sortedDoubts() {
+			_, onRecord := s.doubts[d.key()]
+			if d.Result != nil && !onRecord && !d.isSettledIn(s.state) {
+				strays = append(strays, d)
+			}
+			s.apply(record{Open: []Doubt{d}})
 		}
 	}
-	s.doubts = journalled.doubts
-	s.apply(record{Open: strays})
 	return strays
 }
 
-// saveRecovered folds the journal into the state, and carries the doubts into a new segment.
-// If it fails, the journal still holds everything.
-func (s *Store) saveRecovered(named bool) error {
+// saveRecovered folds the journal into the state, and the doubts into a new segment unless the old ones have carried
+// them there. If it fails, the journal still holds everything.
+func (s *Store) saveRecovered(carried bool) error {
 	switch {
 	case s.dirty:
 		err := s.snapshot()
 		s.segment = nil // a later write starts afresh, and may fare better
 		return err
-	case named || len(s.doubts) == 0:
+	case carried || len(s.doubts) == 0:
 		return nil
 	}
 	s.rotate()

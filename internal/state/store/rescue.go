@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -26,7 +27,8 @@ func (s *Store) writeRescue() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	data, err := s.encode(s.State())
-	if r.err = err; err != nil {
+	r.err = err
+	if err != nil {
 		return
 	}
 	unique := "loam-errored-" + backend.NewID()[:8]
@@ -39,7 +41,8 @@ func (s *Store) writeRescue() {
 	}
 	for _, path := range places {
 		err := s.writeFile(path, data)
-		if r.err = errors.Join(r.err, err); err == nil {
+		r.err = errors.Join(r.err, err)
+		if err == nil {
 			if r.path != "" && r.path != path {
 				_ = os.Remove(s.options.Host.Path(r.path)) // out of date
 			}
@@ -82,8 +85,10 @@ func (s *Store) offerMerged(strays []Doubt) diag.List {
 		return nil
 	}
 	merged, added := s.State(), 0
+	stored := indexObjects(merged)
 	for _, stray := range strays {
-		if merged.Get(stray.Addr) == nil {
+		// Under two addresses, one object would be destroyed as an orphan.
+		if merged.Get(stray.Addr) == nil && !stored.mayHave(state.Entry{Addr: stray.Addr, Object: stray.Result}) {
 			merged.Set(stray.Addr, stray.Result)
 			added++
 		}
@@ -92,11 +97,25 @@ func (s *Store) offerMerged(strays []Doubt) diag.List {
 		return s.otherToolWarning("", 0)
 	}
 	merged.Serial++
-	path := s.freeName("", "recovered")
-	if data, err := s.encode(merged); err != nil || s.writeFile(path, data) != nil {
-		path = ""
+	return s.otherToolWarning(s.writeOffer(merged), added)
+}
+
+// writeOffer returns the path of a file that holds the state, or "". Until the journal is taken over, each run makes the same offer.
+func (s *Store) writeOffer(merged *state.State) string {
+	data, err := s.encode(merged)
+	if err != nil {
+		return ""
 	}
-	return s.otherToolWarning(path, added)
+	const first = "recovered.tfstate"
+	earlier, _ := os.ReadFile(s.options.Host.Path(first)) // most often there is none
+	if bytes.Equal(earlier, data) {
+		return first
+	}
+	path := s.freeName("", "recovered")
+	if s.writeFile(path, data) != nil {
+		return ""
+	}
+	return path
 }
 
 // lastObjects returns the last of the edits at each address, where that is an object.

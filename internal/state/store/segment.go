@@ -51,7 +51,8 @@ func (g *segment) flushAll(ctx context.Context) error { return g.flush(ctx, g.ad
 
 // flush returns once the bytes up to end would outlive the process or, if durable, the machine.
 func (g *segment) flush(ctx context.Context, end int64, durable bool) error {
-	if err := g.write(ctx, end); err != nil || !durable {
+	err := g.write(ctx, end)
+	if err != nil || !durable {
 		return err
 	}
 	g.mu.Lock()
@@ -77,7 +78,8 @@ func (g *segment) sync(ctx context.Context) {
 	written := g.written.Load()
 	err := g.home.Sync(ctx, g.name)
 	g.mu.Lock()
-	if g.syncing, g.syncErr = false, err; err == nil {
+	g.syncing, g.syncErr = false, err
+	if err == nil {
 		g.synced = written
 	}
 	g.syncEnded.Broadcast()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 
 	"loam/internal/state"
 	"loam/internal/state/backend"
@@ -11,37 +12,65 @@ import (
 )
 
 // Save implements state.Recorder. An intent that is still open has lost its call, and is now in doubt.
-func (s *Store) Save(next *state.State) error { return s.replace(next.Clone(), false) }
+func (s *Store) Save(next *state.State) error {
+	return s.replace(next.Clone(), keepIdentity, handover{})
+}
 
-// Replace stores next under its own lineage and serial, as `state push` and a migration do.
+// Replace stores next under its own lineage and serial, as `state push` and a migration do, with the doubts that came with it.
 // Within one lineage the serial still rises with a change, so that saved plans go stale.
-func (s *Store) Replace(next *state.State) error { return s.replace(next.Clone(), true) }
+func (s *Store) Replace(next *state.State, doubts ...Doubt) error {
+	answered := slices.DeleteFunc(s.answeredByPush(next), func(d Doubt) bool {
+		return slices.ContainsFunc(doubts, func(other Doubt) bool { return other.key() == d.key() })
+	})
+	return s.replace(next.Clone(), ownIdentity, handover{begin: doubts, end: answered})
+}
 
-func (s *Store) replace(next *state.State, ownIdentity bool) error {
+// identity says whose lineage and serial a new state goes by: the stored state's, or its own.
+type identity bool
+
+const (
+	keepIdentity identity = false
+	ownIdentity  identity = true
+)
+
+func (s *Store) replace(next *state.State, goesBy identity, doubts handover) error {
 	if s.options.ReadOnly {
 		return errReadOnly
 	}
 	s.snapshotMu.Lock()
+	defer s.snapshotMu.Unlock()
 	s.mu.Lock()
 	clear(s.running)
 	now := s.state
-	if !ownIdentity {
-		if next.Lineage, next.Serial = now.Lineage, now.Serial; next.Unknown == nil {
+	if goesBy == keepIdentity {
+		next.Lineage, next.Serial = now.Lineage, now.Serial
+		if next.Unknown == nil {
 			next.Unknown = now.Unknown
 		}
 	}
 	next.Lineage = cmp.Or(next.Lineage, now.Lineage, backend.NewID())
-	changed := !s.exists || s.rewrite || next.Lineage != now.Lineage || next.Serial > now.Serial || !state.Equal(now, next)
+	// A doubt that moves is a change too: a plan that was saved before would create at the address that it has left.
+	changed := !s.exists || s.rewrite || next.Lineage != now.Lineage || next.Serial > now.Serial ||
+		len(doubts.begin)+len(doubts.end) > 0 || !state.Equal(now, next)
+	due := changed || s.dirty
+	s.mu.Unlock()
+	if due {
+		if err := cmp.Or(s.takeOver(), s.receive(doubts.begin)); err != nil {
+			return err
+		}
+	}
 	if changed {
-		if !ownIdentity || next.Lineage == now.Lineage {
+		s.mu.Lock()
+		if next.Lineage == now.Lineage || goesBy == keepIdentity {
 			next.Serial = max(next.Serial, now.Serial+1)
 		}
 		s.state, s.dirty = next, true
+		s.mu.Unlock()
 	}
-	s.mu.Unlock()
-	err := s.saveLocked()
-	s.snapshotMu.Unlock()
-	return err
+	if err := s.saveLocked(); err != nil {
+		return err
+	}
+	return s.Accept(doubts.end)
 }
 
 func (s *Store) save() error {
@@ -56,7 +85,8 @@ func (s *Store) saveLocked() error {
 	dirty := s.dirty
 	s.mu.Unlock()
 	if dirty {
-		if s.saveErr = s.snapshot(); s.saveErr != nil {
+		s.saveErr = s.snapshot()
+		if s.saveErr != nil {
 			s.fail(s.saveErr)
 			s.writeRescue()
 			return s.cannotSave(s.saveErr)
@@ -96,7 +126,7 @@ func (s *Store) snapshot() error {
 		s.rotate()
 		segment = s.segment
 	}
-	copied := s.state.Clone()
+	copied, created := s.state.Clone(), len(s.created)
 	s.mu.Unlock()
 
 	data, err := s.encode(copied)
@@ -104,10 +134,14 @@ func (s *Store) snapshot() error {
 		return err
 	}
 	name := nameOf(copied, data)
+	if err := s.checkUnchanged(name); err != nil {
+		return err
+	}
 	var journalErr error
 	if segment != nil {
 		segment.add(encodeRecord(record{Snapshot: name}, s.options.Encryption))
-		if journalErr = segment.flushAll(s.ctx); errors.Is(journalErr, backend.ErrFenced) {
+		journalErr = segment.flushAll(s.ctx)
+		if errors.Is(journalErr, backend.ErrFenced) {
 			return journalErr
 		} else if journalErr != nil {
 			// The state is worth more. The next run takes it for another tool's, and misses nothing in it.
@@ -119,6 +153,7 @@ func (s *Store) snapshot() error {
 	}
 	s.mu.Lock()
 	s.stored, s.exists, s.rewrite, s.dirty = name, true, false, s.state.Serial != copied.Serial
+	s.created = s.created[created:]
 	s.mu.Unlock()
 	if segment != nil && journalErr == nil {
 		_ = s.journals.removeBefore(s.ctx, segment) // recovery passes over what is left

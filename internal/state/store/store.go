@@ -3,9 +3,9 @@
 // The promise is that no result that Loam received is lost, and that each operation in doubt is
 // named. docs/state.md gives the formats and the write order that it rests on.
 //
-// A command calls Open, reads State, hands the Store to the engine as its state.Recorder (or calls
-// Save itself), and always calls Close and shows what that returns. Before an apply it asks about
-// each Doubt that Blocks a planned create, and calls Accept.
+// A command calls Open, reads State, hands the engine the recorder that Following returns (or
+// calls Save itself), and always calls Close and shows what that returns. Before an apply it asks
+// about each Doubt that would be Repeated, and calls Accept.
 package store
 
 import (
@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/host"
 	"loam/internal/state"
@@ -28,7 +29,7 @@ type Options struct {
 	Waiting     func() // called once if the lock must be waited for; may be nil
 
 	// ReadOnly sees what the journal holds, and writes nothing. Without it, Open saves what it
-	// recovers, so a command that only reads and takes no lock must set it.
+	// recovers if the lock proves that the journal's writer has ended.
 	ReadOnly bool
 
 	Encryption Cipher    // nil for none
@@ -55,10 +56,17 @@ type Store struct {
 	workspace backend.Workspace
 	options   Options
 	journals  *journals
+	chain     chain // of the segments that this run writes
+
+	seen        *sighting // nil where the lock proves that no other run is at work
+	takingOver  sync.Once
+	takeOverErr error
+	ownsJournal bool
 
 	// snapshotMu is held for the whole of a snapshot, and is taken before mu.
 	snapshotMu sync.Mutex
-	saveErr    error // from the last snapshot
+	saveErr    error  // from the last snapshot
+	attempted  string // the hash of the last snapshot, which may be stored although its write failed
 
 	mu sync.Mutex
 	ledger
@@ -70,11 +78,12 @@ type Store struct {
 	told    map[doubtKey]bool // the doubts that Open named
 	segment *segment          // nil until something is recorded
 	failure error             // once set, no operation begins
+	created []addr.Object     // since the last snapshot
 	unsaved []state.Entry     // results that the journal did not take
 
-	pacer  pacer
-	rescue rescue
-	closed bool
+	snapshots, beats pacer
+	rescue           rescue
+	closed           bool
 }
 
 var errReadOnly = errors.New("the state was opened only for reading")
@@ -86,13 +95,17 @@ func Open(ctx context.Context, workspace backend.Workspace, options Options) (*S
 		options.Encryption = noCipher{}
 	}
 	if options.Lock {
-		if diags := lock(ctx, workspace, options); diags.HasErrors() {
+		diags := lock(ctx, workspace, options)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 	}
 	s := &Store{
 		ctx: context.WithoutCancel(ctx), workspace: workspace, options: options,
 		journals: newJournals(workspace, options), running: map[doubtKey]bool{}, told: map[doubtKey]bool{},
+	}
+	if !s.hasLock() {
+		s.chain = newChain()
 	}
 	diags := s.load(ctx)
 	if diags.HasErrors() {
@@ -125,20 +138,22 @@ func (s *Store) CheckFresh(lineage string, serial uint64) diag.List {
 	defer s.mu.Unlock()
 	if lineage != "" && lineage != s.state.Lineage {
 		return diag.Errorf("Saved plan does not match the given state",
-			"The given plan file can not be applied because it was created from a different state lineage. Make a new plan.")
+			"This plan was made from a different state lineage than the one that is stored. Make a new plan.")
 	}
 	if serial != s.state.Serial {
 		return diag.Errorf("Saved plan is stale",
-			"The given plan file can no longer be applied because the state was changed by another operation after the plan was created. Make a new plan.")
+			"The state has changed since this plan was made from it. Make a new plan.")
 	}
 	return nil
 }
 
 // Delete removes the workspace with its journal while the lock is held, and then closes the store.
 func (s *Store) Delete() diag.List {
-	s.closed = true
-	s.pacer.stop()
-	err := s.journals.removeBefore(s.ctx, nil) // some of it may be on this machine
+	s.stop()
+	err := s.takeOver()
+	if err == nil {
+		err = s.journals.removeBefore(s.ctx, nil) // some of it may be on this machine
+	}
 	if err == nil {
 		err = s.workspace.Delete(s.ctx)
 	}
@@ -151,12 +166,17 @@ func (s *Store) Close() (diags diag.List) {
 	if s.closed {
 		return nil
 	}
-	s.closed = true
-	s.pacer.stop()
-	if !s.options.ReadOnly {
+	s.stop()
+	if s.ownsJournal {
 		diags = s.finish()
 	}
 	return append(diags, s.unlock()...)
+}
+
+func (s *Store) stop() {
+	s.closed = true
+	s.snapshots.stop()
+	s.beats.stop()
 }
 
 func (s *Store) finish() (diags diag.List) {
@@ -171,6 +191,9 @@ func (s *Store) finish() (diags diag.List) {
 		diags = s.noRoomWarning()
 	}
 	diags = append(diags, s.nameDoubts()...)
+	if isOvertaken(s.saveErr) {
+		s.leaveStrays()
+	}
 	if s.saveErr != nil {
 		return append(diags, s.unsavedError()...)
 	}

@@ -8,16 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"loam/internal/addr"
 	"loam/internal/state"
 	"loam/internal/state/backend"
 )
 
 func (p *project) writeAsAnotherTool(entries ...state.Entry) {
-	s := state.New()
+	s := stateOf(entries...)
 	s.Lineage, s.Serial = "other", 7
-	for _, entry := range entries {
-		s.Set(entry.Addr, entry.Object)
-	}
 	var out bytes.Buffer
 	p.ok(state.Encode(&out, s))
 	p.ok(os.WriteFile(p.path("state"), out.Bytes(), 0o600))
@@ -66,10 +64,10 @@ func TestACreateStaysInDoubtUntilImportedOrAccepted(t *testing.T) {
 	if s.Begin(intent(state.Create, "b")) == nil {
 		t.Fatal("the create was repeated")
 	}
-	p.ok(s.Refreshed(nil))
+	p.ok(s.Refreshed(func(addr.Instance) bool { return true }))
 	imported := s.State()
 	imported.Set(at("a"), put("a", "2").Object)
-	p.ok(s.Save(imported))
+	p.ok(s.SaveImported(imported, Course{moving().Destination, imported.All()}))
 	p.says(s.Close())
 
 	s = p.open("create thing.b")
@@ -133,7 +131,8 @@ func TestAJournalThatFailsStopsChangesButNotTheSave(t *testing.T) {
 	p.ok(s.Begin(intent(state.Create, "a")))
 	down = errors.New("down")
 	_ = s.Finish(intent(state.Create, "a"), put("a", "1"))
-	if down = nil; s.Begin(intent(state.Create, "b")) == nil {
+	down = nil
+	if s.Begin(intent(state.Create, "b")) == nil {
 		t.Fatal("a change began after a failure")
 	}
 	p.says(s.Close())

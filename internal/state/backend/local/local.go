@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,7 +19,8 @@ import (
 )
 
 const (
-	stateName = "terraform.tfstate"
+	stateName     = "terraform.tfstate"
+	journalSuffix = ".journal"
 	// NoBackup, as the backup's path, turns the backup off.
 	NoBackup = "-"
 )
@@ -88,7 +90,10 @@ func (b *Backend) Open(_ context.Context, name string) (backend.Workspace, error
 	if name != backend.DefaultWorkspace {
 		w.folder = h.Abs(filepath.Dir(path))
 	}
-	w.Journal = NewJournal(w.path + ".journal")
+	if w.in != w.path && HasJournal(w.in) {
+		return nil, fmt.Errorf("%s has a journal, which writing to %s would leave behind: settle it in a run without -state-out", in, out)
+	}
+	w.Journal = NewJournal(w.path + journalSuffix)
 	if h.Dir() == "" || slices.ContainsFunc([]string{in, out, backup}, filepath.IsAbs) {
 		return w, nil
 	}
@@ -97,6 +102,12 @@ func (b *Backend) Open(_ context.Context, name string) (backend.Workspace, error
 
 // Close implements backend.Backend.
 func (b *Backend) Close() error { return nil }
+
+// HasJournal reports whether a run has left a journal beside the state file.
+func HasJournal(path string) bool {
+	segments, _ := NewJournal(resolve(path) + journalSuffix).Segments(context.Background()) // most often there is no folder
+	return len(segments) > 0
+}
 
 func checkName(name string) error {
 	if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {

@@ -121,9 +121,9 @@ func (w *workspace) leaveCreationLocks(ctx context.Context, conn *pgx.Conn) erro
 	return err
 }
 
-// Unlock first makes sure that the lock has lasted. A connection that ends after that only releases it.
 func (*workspace) CanLock() bool { return true }
 
+// Unlock first makes sure that the lock has lasted. A connection that ends after that only releases it.
 func (w *workspace) Unlock(ctx context.Context) error {
 	return w.use(ctx, func(conn *pgx.Conn) error {
 		if err := conn.Ping(ctx); err != nil {
