@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 0, "how many kills the campaign shares among local, s3 and pg; each other backend gets as many as one of those")
-	seed  = flag.Uint64("seed", 1, "the campaign's seed")
+	kills     = flag.Int("kills", 0, "three times the number of kills that the campaign gives each backend")
+	firstSeed = flag.Uint64("seed", 1, "the campaign's seed, and the first of the generated sequences")
 )
 
 // A change of size replaces everything: some objects destroy first, and some create first.
@@ -42,7 +42,7 @@ func TestCampaign(t *testing.T) {
 	for name, start := range backends() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w, random := newWorld(t, start(t), campaignConfig), rand.New(rand.NewPCG(*seed, 0))
+			w, random := newWorld(t, start(t), campaignConfig), rand.New(rand.NewPCG(*firstSeed, 0))
 			w.steer("delay.create", "3ms")
 			w.steer("delay.delete", "3ms")
 			var killed, doubts, untracked, mostDoubts int
@@ -55,7 +55,9 @@ func TestCampaign(t *testing.T) {
 					objects = 0
 				}
 				variable := fmt.Sprint("-var=size=", size)
-				if w.killDuring(apply(variable), 1+random.IntN(operations), time.Duration(random.Int64N(int64(15*time.Millisecond)))) {
+				nth, after := 1+random.IntN(operations), time.Duration(random.Int64N(int64(15*time.Millisecond)))
+				wasRunning := w.killDuring(apply(variable), nth, after)
+				if wasRunning {
 					killed++
 				}
 				if w.block != "" {
@@ -66,8 +68,8 @@ func TestCampaign(t *testing.T) {
 				w.recover(found, variable)
 				w.isSettled(objects)
 			}
-			t.Logf("%d kills, no object lost; %d operations named as in doubt, at most %d at once; %d of them were creates that had made an object",
-				killed, doubts, mostDoubts, untracked)
+			t.Logf("%d kills, no object lost; %d operations named as in doubt, at most %d at once; "+
+				"%d of them were creates that had made an object", killed, doubts, mostDoubts, untracked)
 		})
 	}
 }
@@ -79,7 +81,8 @@ func (w *world) killDuring(args []string, nth int, after time.Duration) bool {
 	w.await("an operation", func() bool { return w.begun() >= nth || p.hasEnded() })
 	time.Sleep(after)
 	_ = p.Process.Kill()
-	if <-p.ended; p.ProcessState.Exited() {
+	<-p.ended
+	if p.ProcessState.Exited() {
 		w.ends(p, 0)
 	}
 	return !p.ProcessState.Exited()

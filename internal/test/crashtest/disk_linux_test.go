@@ -25,7 +25,8 @@ func inOwnMounts(t *testing.T) bool {
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
-	if output, err := again.CombinedOutput(); again.ProcessState == nil && os.Getenv("CI") != "true" {
+	output, err := again.CombinedOutput()
+	if again.ProcessState == nil && os.Getenv("CI") != "true" {
 		t.Skipf("this system gives a test no mounts of its own: %v", err)
 	} else if err != nil {
 		t.Fatalf("%s", output)
@@ -47,11 +48,13 @@ resource "fake_object" "a" {
 	disk := t.TempDir()
 	w.ok(syscall.Mount("none", disk, "tmpfs", 0, "size=2m"))
 	t.Cleanup(func() { w.ok(syscall.Unmount(disk, syscall.MNT_DETACH)) })
-	w.block, w.env = servers.Config{Type: "local", Settings: servers.Settings{"path": cty.StringVal(disk + "/state")}}.Block(), []string{"TMPDIR=" + disk, "HOME=" + disk}
+	w.block = servers.Config{Type: "local", Settings: servers.Settings{"path": cty.StringVal(disk + "/state")}}.Block()
+	w.env = []string{"TMPDIR=" + disk, "HOME=" + disk}
 	w.checkOut()
 	p := w.midApply()
 	filler := filepath.Join(disk, "filler")
-	if os.WriteFile(filler, make([]byte, 2<<20), 0o600) == nil {
+	err := os.WriteFile(filler, make([]byte, 2<<20), 0o600)
+	if err == nil {
 		t.Fatal("the disk is not full")
 	}
 	w.answer()

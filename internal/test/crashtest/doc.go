@@ -4,4 +4,8 @@
 // The crash campaign is short unless it is given a number of kills:
 //
 //	go test ./internal/test/crashtest -run Campaign -v -timeout 1h -kills 300
+//
+// So is the test of the recovery law, unless it is given a number of seeds:
+//
+//	go test ./internal/test/crashtest -run RecoveryLaw -timeout 1h -seeds 300
 package crashtest

@@ -24,7 +24,8 @@ resource "fake_object" "a" {
 func (w *world) midApply() *process {
 	w.steer("hold.create", "after")
 	p := w.start(apply()...)
-	if w.await("the first objects", func() bool { return len(w.objects()) == parallelism || p.hasEnded() }); p.hasEnded() {
+	w.await("the first objects", func() bool { return len(w.objects()) == parallelism || p.hasEnded() })
+	if p.hasEnded() {
 		w.Fatalf("the apply ended early:\n%s", &p.stderr)
 	}
 	return p
@@ -93,7 +94,8 @@ func TestOnlyAPersonRepeatsACreateInDoubt(t *testing.T) {
 	w.ends(w.start("apply", "saved"), 1, "-accept-duplicates")
 	w.ends(w.startWithInput("yes\nno\n", "apply"), 1, "at the risk of duplicates")
 	w.beganNothingMore()
-	if output := w.ends(w.startWithInput("yes\nyes\n", "apply"), 0, "12 added") + w.succeed("plan"); strings.Count(output, "Creates in doubt") != 1 {
+	output := w.ends(w.startWithInput("yes\nyes\n", "apply"), 0, "12 added") + w.succeed("plan")
+	if strings.Count(output, "Creates in doubt") != 1 {
 		t.Errorf("the accepted doubts are still named:\n%s", output)
 	}
 }
@@ -106,7 +108,8 @@ func TestADiskThatTakesNoByte(t *testing.T) {
 	w.answer()
 	output := w.ends(p, 1, "Failed to save the state")
 	w.beganNothingMore()
-	if now, _ := os.ReadFile(filepath.Join(w.dir, "terraform.tfstate")); len(now) == 0 || string(now) != string(stored) {
+	now, _ := os.ReadFile(filepath.Join(w.dir, "terraform.tfstate"))
+	if len(now) == 0 || string(now) != string(stored) {
 		t.Fatalf("the state was harmed: %q", now)
 	}
 	found := w.hasOnlyDoubts()

@@ -42,7 +42,8 @@ func TestTenLoamsAndATerraformTakeTurns(t *testing.T) {
 				w.ends(p, 0, "2 added, 0 changed, 2 destroyed")
 			}
 			// Terraform can give up waiting, as it does behind another Terraform, but then it changes nothing.
-			if <-theirs.ended; !theirs.ProcessState.Success() {
+			<-theirs.ended
+			if !theirs.ProcessState.Success() {
 				t.Logf("terraform gave up: %s", &theirs.stderr)
 				theirs = w.startProgram(terraform, "", args(10)...)
 			}

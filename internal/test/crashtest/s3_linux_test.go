@@ -79,7 +79,8 @@ func TestOnS3(t *testing.T) {
 		w.ok(paused.Process.Signal(syscall.SIGCONT))
 		w.ends(paused, 1, "no longer holds the state lock", "Do not push")
 		w.beganNothingMore()
-		if now := w.succeed("state", "pull"); now != theirs {
+		now := w.succeed("state", "pull")
+		if now != theirs {
 			t.Fatalf("the paused run changed\n%s\ninto\n%s", theirs, now)
 		}
 		w.recover(w.audit())

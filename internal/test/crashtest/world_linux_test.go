@@ -2,12 +2,12 @@ package crashtest
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"loam/internal/cli"
-	"loam/internal/state"
 	"loam/internal/test/testenv"
 	"loam/internal/test/testprovider/cloud"
 )
@@ -30,7 +29,16 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+var binary = flag.String("binary", "", "the absolute path of another Loam to test")
+
 const parallelism = 4
+
+const requirements = `terraform {
+  required_providers {
+    fake = { source = "loam.test/loam/fake" }
+  }
+}
+`
 
 // world is a fake cloud, a state, and a working folder.
 type world struct {
@@ -52,13 +60,7 @@ func newWorld(t *testing.T, p place, config string) *world {
 // checkOut moves to a new working folder, as the next CI job would.
 func (w *world) checkOut() {
 	w.dir = w.TempDir()
-	w.write(w.dir, "main.tf", w.config+fmt.Sprintf(`
-terraform {
-  required_providers {
-    fake = { source = "loam.test/loam/fake" }
-  }
-}
-%s`, w.block))
+	w.write(w.dir, "main.tf", requirements+w.block+"\n"+w.config)
 	w.succeed("init")
 }
 
@@ -91,7 +93,8 @@ func (w *world) startProgram(program, input string, args ...string) *process {
 	p := &process{Cmd: exec.Command(program, args...), ended: make(chan struct{})}
 	p.Dir, p.Stdin, p.Stdout, p.Stderr, p.WaitDelay = w.dir, strings.NewReader(input), &p.stdout, &p.stderr, time.Second
 	p.Env = append([]string{
-		asLoam + "=1", w.cloudVariable(), "PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "TF_CLI_CONFIG_FILE=" + filepath.Join(w.home, "tfrc"),
+		asLoam + "=1", w.cloudVariable(), "PATH=" + os.Getenv("PATH"), "HOME=" + w.home,
+		"TF_CLI_CONFIG_FILE=" + filepath.Join(w.home, "tfrc"),
 		"NO_COLOR=1", "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true",
 	}, w.env...)
 	w.ok(p.Start())
@@ -109,7 +112,7 @@ func (w *world) startProgram(program, input string, args ...string) *process {
 func (w *world) startWithInput(input string, args ...string) *process {
 	self, err := os.Executable()
 	w.ok(err)
-	return w.startProgram(self, input, args...)
+	return w.startProgram(cmp.Or(*binary, self), input, args...)
 }
 
 func (w *world) start(args ...string) *process { return w.startWithInput("", args...) }
@@ -133,7 +136,8 @@ func (w *world) ends(p *process, code int, texts ...string) string {
 	w.await("the end of "+strings.Join(p.Args, " "), p.hasEnded)
 	output := p.stdout.String() + p.stderr.String()
 	flat := strings.Join(strings.Fields(strings.ReplaceAll(output, "│", "")), " ")
-	if p.ProcessState.ExitCode() != code || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(flat, text) }) {
+	lacksText := slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(flat, text) })
+	if p.ProcessState.ExitCode() != code || lacksText {
 		w.Fatalf("%s: want exit code %d and %q, got %s:\n%s", p.Args[1:], code, texts, p.ProcessState, output)
 	}
 	return output
@@ -174,87 +178,15 @@ func (w *world) objects() []cloud.Object {
 func (w *world) providers() (pids []int) {
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
-		if program, _ := os.Readlink(dir + "/exe"); strings.Contains(program, "terraform-provider-fake") {
-			if environ, _ := os.ReadFile(dir + "/environ"); bytes.Contains(environ, []byte(w.cloudVariable()+"\x00")) {
-				pid, _ := strconv.Atoi(filepath.Base(dir))
-				pids = append(pids, pid)
-			}
+		program, _ := os.Readlink(dir + "/exe")
+		if !strings.Contains(program, "terraform-provider-fake") {
+			continue
+		}
+		environ, _ := os.ReadFile(dir + "/environ")
+		if bytes.Contains(environ, []byte(w.cloudVariable()+"\x00")) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
+			pids = append(pids, pid)
 		}
 	}
 	return pids
-}
-
-// An object's name is its address, spelled NAME.INDEX.
-var doubtLine = regexp.MustCompile(`- (create|update|destroy) fake_object\.(\w+)\[(\d+)\]`)
-
-func addressOf(name string) string { return "fake_object." + strings.Replace(name, ".", "[", 1) + "]" }
-
-// findings is how the cloud compares with what Loam has on record.
-type findings struct {
-	tracked   int
-	doubts    int
-	untracked []cloud.Object // each of which is named as a create in doubt
-}
-
-// audit checks the promise, through the eyes of a person who runs `loam state pull`.
-func (w *world) audit() findings {
-	w.Helper()
-	w.await("the providers to end", func() bool { return len(w.providers()) == 0 })
-	pull := w.start("state", "pull")
-	w.ends(pull, 0)
-	recorded := map[string]string{} // names by ID
-	if pull.stdout.Len() > 0 {
-		s, err := state.Decode(pull.stdout.Bytes())
-		w.ok(err)
-		for _, entry := range s.All() {
-			attributes, _ := entry.Attrs.JSON()
-			var object struct{ ID string }
-			w.ok(json.Unmarshal(attributes, &object))
-			recorded[object.ID] = fmt.Sprint(entry.Addr.Name, ".", entry.Addr.Key.Index)
-		}
-	}
-	named := map[string]bool{}
-	lines := doubtLine.FindAllStringSubmatch(pull.stderr.String(), -1)
-	for _, line := range lines {
-		named[line[1]+" "+line[2]+"."+line[3]] = true
-	}
-	found := findings{doubts: len(lines)}
-	for _, object := range w.objects() {
-		switch {
-		case recorded[object.ID] != "":
-			found.tracked++
-			delete(recorded, object.ID)
-		case named["create "+object.Name]:
-			found.untracked = append(found.untracked, object)
-			delete(named, "create "+object.Name) // one doubt excuses one object
-		default:
-			w.Fatalf("%s is lost: it is neither in the state nor named in\n%s", object.ID, &pull.stderr)
-		}
-	}
-	for id, name := range recorded {
-		if !named["destroy "+name] {
-			w.Fatalf("%s is gone, but it is in the state and not named in\n%s", id, &pull.stderr)
-		}
-	}
-	if found.doubts > parallelism {
-		w.Fatalf("more operations are in doubt than can run at once:\n%s", &pull.stderr)
-	}
-	return found
-}
-
-// recover does as the messages say: it imports what exists, and accepts the other doubts.
-func (w *world) recover(found findings, variables ...string) {
-	w.Helper()
-	for _, object := range found.untracked {
-		w.succeed(slices.Concat([]string{"import"}, variables, []string{addressOf(object.Name), object.ID})...)
-	}
-	w.succeed(apply(append(variables, "-accept-duplicates")...)...)
-}
-
-// isSettled wants a state that has just the cloud's objects, and no doubt.
-func (w *world) isSettled(objects int) {
-	w.Helper()
-	if found := w.audit(); found.tracked != objects || found.doubts > 0 {
-		w.Fatalf("want %d objects and no doubt, got %+v", objects, found)
-	}
 }
