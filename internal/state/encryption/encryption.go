@@ -134,13 +134,19 @@ func (l *loader) cipher(target string) *Cipher {
 	c := &Cipher{}
 	for arguments := []string{"method", "enforced"}; block != nil; arguments = arguments[:1] {
 		content := l.content(block, arguments, "fallback")
-		if content.Attributes["method"] == nil {
+		var m method
+		named := content.Attributes["method"]
+		if named != nil {
+			m = l.method(named)
+		}
+		switch {
+		case named == nil:
 			l.ok(diag.ErrorAt(block.DefRange, "No method is named",
 				"Set this block's method argument, here or in the environment variable %s.", Variable))
-		} else if m := l.method(content.Attributes["method"]); m.name == unencrypted && l.enforced[target] {
-			l.ok(diag.ErrorAt(content.Attributes["method"].Range, "Encryption is enforced",
+		case m.name == unencrypted && l.enforced[target]:
+			l.ok(diag.ErrorAt(named.Range, "Encryption is enforced",
 				"The %s block has enforced = true, so the unencrypted method is forbidden in it, even as a fallback.", target))
-		} else {
+		default:
 			c.methods = append(c.methods, m)
 		}
 		for _, extra := range content.Blocks[min(1, len(content.Blocks)):] {

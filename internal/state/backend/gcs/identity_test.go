@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"strings"
 	"testing"
 
@@ -76,5 +77,25 @@ func TestSignInTakesTheHostsVariablesButNotTheBackends(t *testing.T) {
 	backendtest.OK(t, err)
 	if found, err := objects.Get("b", "k").Do(); err != nil || found.Name != "found" {
 		t.Errorf("got %v, %v", found, err)
+	}
+}
+
+// iam answers for the service that hands out another account's token, without any socket.
+type iam struct{}
+
+func (iam) RoundTrip(r *http.Request) (*http.Response, error) {
+	w := httptest.NewRecorder()
+	fmt.Fprintf(w, `{"accessToken": %q, "expireTime": "2999-01-01T00:00:00Z"}`, path.Base(r.URL.Path)+" by "+r.Header.Get("Authorization"))
+	return w.Result(), nil
+}
+
+func TestImpersonationGoesThroughTheHostsClient(t *testing.T) {
+	c, plain := &config{AccessToken: "own", Impersonate: "other"}, &http.Client{Transport: iam{}}
+	identity, err := c.identity(plain)
+	backendtest.OK(t, err)
+	identity, err = c.impersonate(plain, identity)
+	backendtest.OK(t, err)
+	if token, err := identity.Token(t.Context()); err != nil || token.Value != "other:generateAccessToken by Bearer own" {
+		t.Errorf("got %v, %v", token, err)
 	}
 }

@@ -70,7 +70,8 @@ func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 			return err
 		}
 	}
-	if earlier := w.held.Swap(startHolding(context.WithoutCancel(ctx), w.place.Locks, info.ID, lease)); earlier != nil {
+	earlier := w.held.Swap(startHolding(context.WithoutCancel(ctx), w.place.Locks, info.ID, lease))
+	if earlier != nil {
 		earlier.stop()
 	}
 	return nil

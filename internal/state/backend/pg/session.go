@@ -35,7 +35,8 @@ func (s *session) use(ctx context.Context, work func(*pgx.Conn) error) error {
 		}
 		s.conn = conn
 	}
-	switch err := work(s.conn); {
+	err := work(s.conn)
+	switch {
 	case err == nil || !s.conn.IsClosed():
 		return err
 	case s.locked:

@@ -84,7 +84,8 @@ func (w *workspace) Lock(ctx context.Context, _ backend.LockInfo) error {
 			w.locked = true
 			return nil
 		}
-		if _, unlockErr := conn.Exec(ctx, "SELECT pg_advisory_unlock_all()"); err != nil || unlockErr != nil {
+		_, unlockErr := conn.Exec(ctx, "SELECT pg_advisory_unlock_all()")
+		if err != nil || unlockErr != nil {
 			return errors.Join(err, unlockErr)
 		}
 		w.creating = false
