@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"loam/internal/state/backend/objects"
 	"loam/internal/test/backendtest/servers"
 )
@@ -61,6 +63,20 @@ func TestOnS3(t *testing.T) {
 		w.hasOnlyDoubts()
 		w.succeed("state", "push", "errored.tfstate")
 		w.isSettled(parallelism)
+	})
+
+	t.Run("without a lock, a run that only waits is left alone", func(t *testing.T) {
+		config := server("unlocked")
+		config.Settings["use_lockfile"] = cty.False
+		w := newWorld(t, place{block: config.Block()}, rowConfig)
+		running := w.midApply()
+		w.checkOut()
+		w.ends(w.start("plan"), 0, "Creates in doubt")
+		w.ends(w.start(apply("-accept-duplicates")...), 1, "another run is at work")
+		w.beganNothingMore()
+		w.answer()
+		w.ends(running, 0, "12 added")
+		w.isSettled(rowObjects)
 	})
 
 	t.Run("a holder that is paused past its lease is fenced off", func(t *testing.T) {
