@@ -9,18 +9,38 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"loam/internal/cli"
+	"loam/internal/host"
 	"loam/internal/test/testenv"
 )
 
 // TestMain puts this binary on the scripts' PATH as `loam`, so it is linked only once.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"loam": func() { os.Exit(cli.Main(os.Args[1:])) }})
+	testscript.Main(m, map[string]func(){"loam": detached})
+}
+
+// detached is loam in a process that has given up its folder and environment, so whatever still reads them fails a script.
+// What stays belongs to the process by nature.
+func detached() {
+	h, err := host.OfProcess()
+	nowhere, tempErr := os.MkdirTemp("", "nowhere")
+	if err := errors.Join(err, tempErr, os.Chdir(nowhere)); err != nil {
+		panic(err)
+	}
+	_ = os.Remove(nowhere) // Windows keeps it
+	kept := regexp.MustCompile(`(?i)^(TMPDIR|TMP|SYSTEMROOT|SSL_CERT_FILE|OTEL_.*|TRACEPARENT)$`)
+	for _, pair := range h.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); !kept.MatchString(name) {
+			_ = os.Unsetenv(name) // it fails only for a name that nothing can read
+		}
+	}
+	os.Exit(cli.Run(h, func(string) error { return nil }, os.Args[1:]))
 }
 
 // TestScript runs testdata/script/*.txtar. Providers come only from the mirror of the test providers
