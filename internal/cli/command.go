@@ -92,7 +92,8 @@ func (c command) parse(flags *flag.FlagSet, args []string) diag.List {
 	case strings.HasPrefix(flags.Arg(len(names)), "-"):
 		return c.misuse("Too many command line arguments", "Options must come before the other arguments.")
 	case len(names) == 0:
-		return c.misuse("Too many command line arguments", "The command takes only options. To work in another folder, use the global -chdir option.")
+		return c.misuse("Too many command line arguments",
+			"The command takes only options. To work in another folder, use the global -chdir option.")
 	default:
 		return c.misuse("Too many command line arguments", fmt.Sprintf("The command takes only %s.", c.args))
 	}

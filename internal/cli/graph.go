@@ -24,7 +24,8 @@ func graphCommand() command {
 			flags.Int("module-depth", 0, "")
 			return func(ctx context.Context, _ []string) diag.List {
 				if !slices.Contains([]string{"", "plan", "plan-refresh-only", "plan-destroy", "apply"}, *kind) {
-					return diag.Errorf("Unsupported graph type", "The -type is plan, plan-refresh-only, plan-destroy or apply, not %q.", *kind)
+					return diag.Errorf("Unsupported graph type",
+						"The -type is plan, plan-refresh-only, plan-destroy or apply, not %q.", *kind)
 				}
 				s.document, s.hideProgress = true, true
 				graph, diags := s.open().Graph(ctx, *planPath)

@@ -59,11 +59,13 @@ func (f *initFlags) declare(flags *flag.FlagSet) {
 	listVar(flags, &f.Backend.Overrides, "backend-config",
 		"Complete the backend block with a `SETTING`: NAME=VALUE, or a file of them. Repeatable.")
 	flags.BoolVar(&f.Backend.Migrate, "migrate-state", false, "Copy the state to the backend that is configured now.")
-	flags.BoolVar(&f.Backend.Reconfigure, "reconfigure", false, "Use the backend that is configured now, and copy nothing from the last one.")
+	flags.BoolVar(&f.Backend.Reconfigure, "reconfigure", false,
+		"Use the backend that is configured now, and copy nothing from the last one.")
 	flags.BoolVar(&f.Backend.ForceCopy, "force-copy", false, "Migrate the state without asking.")
 	flags.BoolVar(&f.get, "get", true, "Download no modules.")
 	flags.BoolVar(&f.upgrade, "upgrade", false, "Take the newest modules and providers that the constraints allow, whatever is locked.")
-	flags.StringVar(&f.FromModule, "from-module", "", "First copy the module at `SOURCE` into this folder, which must hold no configuration.")
+	flags.StringVar(&f.FromModule, "from-module", "",
+		"First copy the module at `SOURCE` into this folder, which must hold no configuration.")
 	flags.StringVar(&f.lockMode, "lockfile", "", "With the `MODE` readonly, install just what the lock file says and never change it.")
 	listVar(flags, &f.PluginDirs, "plugin-dir", "Install providers only from the mirror in `DIR`. Repeatable.")
 	testDirectoryFlag(flags, &f.TestsFolder)
@@ -110,7 +112,8 @@ func (a initAnnouncer) starting(stage project.InitStage) {
 
 func (a initAnnouncer) conclude(result project.Initialized) {
 	if result.Empty {
-		a.announce("output_init_empty_message", style.Bold, "Loam initialized in an empty directory!\n\nAdd a .tf file, and run \"loam plan\".")
+		a.announce("output_init_empty_message", style.Bold,
+			"Loam initialized in an empty directory!\n\nAdd a .tf file, and run \"loam plan\".")
 		return
 	}
 	switch result.LockFile {

@@ -130,7 +130,8 @@ func refuse(ts *testscript.TestScript, _ bool, args []string) {
 	if installed, err := reference(ts, args[0], args[1:]); installed {
 		want = errorsOf(args[0], err)
 	}
-	if got := errorsOf("loam", planWithLoam(ts, args[1:])); want != nil && !slices.ContainsFunc(want, func(w string) bool { return strings.HasPrefix(got[0], w) }) {
+	got := errorsOf("loam", planWithLoam(ts, args[1:]))
+	if want != nil && !slices.ContainsFunc(want, func(w string) bool { return strings.HasPrefix(got[0], w) }) {
 		ts.Fatalf("Loam says %q, but %s says %q", got, args[0], want)
 	}
 }

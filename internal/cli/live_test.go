@@ -55,7 +55,8 @@ func TestLiveViewOnATerminal(t *testing.T) {
 	defer watchdog.Stop()
 
 	// While one object is held back, the others' results are on the screen already, above the bar.
-	midway := regexp.MustCompile(`(?s)✗ terraform_data.bad: Error: .*\nApplying █+░+ 2/3 · 1 failed · \d+s\n  Creating +[1-9]\d*s  terraform_data.slow\n$`)
+	midway := regexp.MustCompile(`(?s)✗ terraform_data.bad: Error: .*\n` +
+		`Applying █+░+ 2/3 · 1 failed · \d+s\n  Creating +[1-9]\d*s  terraform_data.slow\n$`)
 	output, seen := "", false
 	for buffer := make([]byte, 4096); err == nil; {
 		var n int
@@ -68,7 +69,8 @@ func TestLiveViewOnATerminal(t *testing.T) {
 	if err := cmd.Wait(); !seen || cmd.ProcessState.ExitCode() != 1 {
 		t.Fatalf("the run ended with %v, and the screen never showed the error beside the running work:\n%q", err, output)
 	}
-	if strings.Contains(screen, "Applying") || !strings.Contains(screen, "terraform_data.slow: Creation complete") || !strings.Contains(screen, "│ Error: ") {
+	ended := strings.Contains(screen, "terraform_data.slow: Creation complete") && strings.Contains(screen, "│ Error: ")
+	if strings.Contains(screen, "Applying") || !ended {
 		t.Errorf("the last screen should hold the results and the whole error, and no bar:\n%s", screen)
 	}
 }

@@ -43,7 +43,8 @@ func outputCommand() command {
 				case len(args) == 0 && s.json:
 					return diag.FromError("Failed to write JSON", jsonview.Outputs(s.stdout, current.Outputs))
 				case len(current.Outputs) == 0 && !s.json:
-					return diag.Warnf("No outputs found", `The state has no outputs. Define one with an output block, and run "loam apply".`)
+					return diag.Warnf("No outputs found",
+						`The state has no outputs. Define one with an output block, and run "loam apply".`)
 				case len(args) == 0 && *reveal:
 					s.printf("%s", view.OutputList(revealed(current.Outputs)))
 					return diags

@@ -18,7 +18,8 @@ func planCommand() command {
 			planning := planningFlags(s, flags)
 			var request project.PlanRequest
 			flags.StringVar(&request.Out, "out", "", "Save the plan to `FILE`. It holds secrets.")
-			flags.StringVar(&request.GenerateTo, "generate-config-out", "", "Write a resource block to the new `FILE` for each import that has none.")
+			flags.StringVar(&request.GenerateTo, "generate-config-out", "",
+				"Write a resource block to the new `FILE` for each import that has none.")
 			expectFlag(flags, &request.Expect, "Exit with 1 unless the changes are those in `FILE`: a saved plan, or any tool's JSON plan.")
 			detailed := flags.Bool("detailed-exitcode", false, "Exit with 2 where there are changes.")
 			return func(ctx context.Context, _ []string) (diags diag.List) {

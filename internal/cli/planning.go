@@ -116,7 +116,7 @@ func (p *planning) conflicts(options plan.Options) (diags diag.List) {
 			len(invoke) > 0 && (p.destroy || len(targets)+len(excludes) > 0),
 			"The -invoke option cannot be used with -destroy, -target or -exclude.",
 		},
-		{slices.ContainsFunc(invoke, namesNoAction), "The -invoke option takes an action's address, such as action.aws_lambda_invoke.example."},
+		{slices.ContainsFunc(invoke, namesNoAction), "The -invoke option takes an action's address: action.TYPE.NAME."},
 	} {
 		if rule.broken {
 			diags = append(diags, diag.Errorf("Incompatible plan options", "%s", rule.detail)...)

@@ -81,7 +81,7 @@ func providersLockCommand() command {
 				case outcome == install.Untouched:
 					s.view().Line("\nSuccess! The lock file already had these checksums.")
 				default:
-					s.view().Line("\nSuccess! Loam has updated the lock file. Review the changes in " + lockfile.Name + ", and commit them.")
+					s.view().Line("\nSuccess! Loam has updated the lock file. Review " + lockfile.Name + ", and commit it.")
 				}
 				return diags
 			}

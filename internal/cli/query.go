@@ -17,7 +17,8 @@ func queryCommand() command {
 			s.variableFlags(flags)
 			s.inputFlag(flags)
 			s.streamFlag(flags)
-			generateTo := flags.String("generate-config-out", "", "Write an import block and a resource block for each result to the new `FILE`.")
+			generateTo := flags.String("generate-config-out", "",
+				"Write an import block and a resource block for each result to the new `FILE`.")
 			return func(ctx context.Context, _ []string) diag.List {
 				s.WithQueries = true
 				return s.open().Query(ctx, *generateTo)

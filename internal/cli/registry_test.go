@@ -47,7 +47,8 @@ func (u *registryUser) folder(files map[string]string) string {
 
 func (u *registryUser) command(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(u.t.Context(), program, args...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "SSL_CERT_FILE=" + u.CertFile, "CHECKPOINT_DISABLE=1", "NO_COLOR=1"}
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "SSL_CERT_FILE=" + u.CertFile, "CHECKPOINT_DISABLE=1", "NO_COLOR=1"}
 	return cmd
 }
 
@@ -136,7 +137,8 @@ func TestFolderIsInterchangeableWithTheReferences(t *testing.T) {
 			u.run(theirs, reference, "providers", "mirror", "mirror")
 			u.same("mirror/"+host+"/acme/a/1.1.0.json", ours, theirs)
 			u.same("mirror/"+host+"/acme/a/index.json", ours, theirs)
-			if tool == "terraform" && !strings.Contains(u.run(theirs, reference, "modules", "-no-color"), `"public"[`+host+`/acme/net/aws] 1.2.0 (~> 1.0)`) ||
+			listed := `"public"[` + host + `/acme/net/aws] 1.2.0 (~> 1.0)`
+			if tool == "terraform" && !strings.Contains(u.run(theirs, reference, "modules", "-no-color"), listed) ||
 				!strings.Contains(u.run(ours, "loam", "modules"), `"public"[`+host+`/acme/net/aws] 1.2.0 (~> 1.0)`) {
 				t.Error("the modules are listed differently")
 			}
@@ -166,7 +168,8 @@ func TestLoginInABrowserAndLogout(t *testing.T) {
 		"modules.v1": "/v1/modules/", "login.v1": registrytest.Object{"client": "cli", "authz": "/authorize", "token": "/token"},
 	})
 	u.Handle("/authorize", func(w http.ResponseWriter, r *http.Request) { // the code that it hands out is the challenge
-		http.Redirect(w, r, fmt.Sprintf("%s?state=%s&code=%s", r.FormValue("redirect_uri"), r.FormValue("state"), r.FormValue("code_challenge")), http.StatusFound)
+		back := fmt.Sprintf("%s?state=%s&code=%s", r.FormValue("redirect_uri"), r.FormValue("state"), r.FormValue("code_challenge"))
+		http.Redirect(w, r, back, http.StatusFound)
 	})
 	u.Handle("/token", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("client_id") == "cli" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == r.FormValue("code") {

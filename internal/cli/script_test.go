@@ -108,7 +108,7 @@ func failOnRace(env *testscript.Env, reports string) {
 }
 
 func installOnlyFrom(mirror, settings string) error {
-	return os.WriteFile(settings, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror), 0o644)
+	return os.WriteFile(settings, testenv.OnlyFrom(mirror), 0o644)
 }
 
 type testKey struct{}

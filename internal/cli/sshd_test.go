@@ -17,7 +17,8 @@ func sshd(ts *testscript.TestScript, _ bool, _ []string) {
 	for _, key := range []string{"user", "host"} {
 		ts.Check(ts.Exec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key))
 	}
-	port := testenv.SSHD(t, fmt.Sprintf("HostKey %s\nAuthorizedKeysFile %s\nSetEnv HOME=%s\n", ts.MkAbs("host"), ts.MkAbs("user.pub"), ts.Getenv("HOME")))
+	port := testenv.SSHD(t, fmt.Sprintf("HostKey %s\nAuthorizedKeysFile %s\nSetEnv HOME=%s\n",
+		ts.MkAbs("host"), ts.MkAbs("user.pub"), ts.Getenv("HOME")))
 	login, err := user.Current()
 	ts.Check(err)
 	ts.Setenv("TF_VAR_port", port)

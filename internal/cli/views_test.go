@@ -88,7 +88,8 @@ func comparableText(text string) string {
 	for proseWrap.MatchString(text) {
 		text = proseWrap.ReplaceAllString(text, "$1 $2")
 	}
-	text = strings.NewReplacer("the Terraform state", "the state", `""`, "null", "Terraform", "Loam", `"terraform apply"`, `"loam apply"`).Replace(text)
+	words := []string{"the Terraform state", "the state", `""`, "null", "Terraform", "Loam", `"terraform apply"`, `"loam apply"`}
+	text = strings.NewReplacer(words...).Replace(text)
 	return causeLine.ReplaceAllString(text, "")
 }
 
@@ -104,7 +105,9 @@ func comparableJSON(ts *testscript.TestScript, text string) string {
 	tidy = func(name string, v any) {
 		switch v := v.(type) {
 		case map[string]any:
-			for _, own := range []string{"terraform_version", "timestamp", "loam_causes", "terraform.io/builtin/terraform", "after_identity", "relevant_attributes"} {
+			for _, own := range []string{
+				"terraform_version", "timestamp", "loam_causes", "terraform.io/builtin/terraform", "after_identity", "relevant_attributes",
+			} {
 				delete(v, own)
 			}
 			for name, member := range v {

@@ -70,7 +70,8 @@ func subset[T comparable](part, whole []T) bool {
 func (p *Project) openPlannedState(ctx context.Context, file *plan.File) (*store.Store, diag.List) {
 	if p.workspace.name != file.Workspace {
 		return nil, diag.Errorf("Plan is for another workspace",
-			"The plan changes workspace %q, but %q is selected. Run \"loam workspace select %[1]s\" first.", file.Workspace, p.workspace.name)
+			"The plan changes workspace %q, but %q is selected. Run \"loam workspace select %[1]s\" first.",
+			file.Workspace, p.workspace.name)
 	}
 	p.backend = &backendChoice{}
 	if err := json.Unmarshal(file.Backend, &p.backend.selected); err != nil {
@@ -101,7 +102,8 @@ func (v *variables) besideSaved(ctx context.Context, file *plan.File, root *conf
 		case problems.HasErrors():
 		case now.Value == cty.NilVal:
 			problems = diag.ErrorAt(declared.Range, "No value for required variable",
-				"The ephemeral variable %q was set for the plan, which does not keep it. Set it again with -var, -var-file or TF_VAR_%[1]s.", name)
+				"The ephemeral variable %q was set for the plan, which does not keep it. "+
+					"Set it again with -var, -var-file or TF_VAR_%[1]s.", name)
 		case declared.Ephemeral:
 			inputs[name] = engine.Input{Value: now.Value}
 		case sameValue(declared, now.Value, file.Variables[name]) || g.origin == fromAutomaticFile:

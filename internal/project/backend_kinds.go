@@ -62,10 +62,11 @@ func backendKind(name string) (backend.Kind, diag.List) {
 	if name == "cloud" {
 		what = "the cloud block"
 	}
-	return backend.Kind{}, diag.Errorf("Unsupported backend type", "Loam does not have %s, so it cannot reach this state.%s Its backends are: %s.\n\n"+
-		"To move the state, for each workspace:\n"+
-		"  1. With the tool that you use now:  terraform state pull > moved.tfstate\n"+
-		"  2. Replace the block with a backend that Loam has.\n"+
-		"  3. loam init -reconfigure && loam state push moved.tfstate",
+	return backend.Kind{}, diag.Errorf("Unsupported backend type",
+		"Loam does not have %s, so it cannot reach this state.%s Its backends are: %s.\n\n"+
+			"To move the state, for each workspace:\n"+
+			"  1. With the tool that you use now:  terraform state pull > moved.tfstate\n"+
+			"  2. Replace the block with a backend that Loam has.\n"+
+			"  3. loam init -reconfigure && loam state push moved.tfstate",
 		what, diag.Suggest(name, names), strings.Join(names, ", "))
 }

@@ -97,7 +97,8 @@ func (i initializer) copyModule(ctx context.Context) diag.List {
 		return nil
 	}
 	if i.holdsConfiguration() {
-		return diag.Errorf("Can't populate non-empty directory", "-from-module needs a folder without configuration files. Use an empty one.")
+		return diag.Errorf("Can't populate non-empty directory",
+			"-from-module needs a folder without configuration files. Use an empty one.")
 	}
 	installed, diags := i.openInstallation(modules.Missing)
 	if i.fails(diags) {

@@ -105,7 +105,8 @@ func (p *Project) selectTestFiles(folder string, filters []string) (paths []stri
 		if slices.Contains(all, filepath.Clean(filter)) {
 			paths = append(paths, filepath.Clean(filter))
 		} else {
-			p.warn("Unknown test file", "-filter names %s, which is not one of this module's test files.%s", filter, diag.Suggest(filter, all))
+			p.warn("Unknown test file", "-filter names %s, which is not one of this module's test files.%s",
+				filter, diag.Suggest(filter, all))
 		}
 	}
 	slices.Sort(paths)

@@ -113,7 +113,7 @@ func layOut(t *testing.T, name, mirror string) host.Host {
 		"child/main.tf":    `output "text" { value = file("${path.module}/text") }`,
 		"child/text":       name,
 		"cloud/.keep":      "",
-		"mirror.tfrc":      fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror),
+		"mirror.tfrc":      string(testenv.OnlyFrom(mirror)),
 	} {
 		write(t, h, path, text)
 	}

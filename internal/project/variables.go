@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -206,15 +207,15 @@ func (v *variables) check(root *config.Module) diag.List {
 		if root.Variables[name] != nil || g.origin == fromEnvironment {
 			continue
 		}
-		remedy := "Declare it with a variable block, or leave the value out." + diag.Suggest(name, slices.Collect(maps.Keys(root.Variables)))
+		hint := diag.Suggest(name, slices.Collect(maps.Keys(root.Variables)))
+		problem := fmt.Sprintf("sets %q, but the root module has no such variable. Declare it, or leave the value out.%s", name, hint)
 		if g.expr == nil {
-			diags = append(diags, diag.Errorf(summary, "-var sets %q, but the root module has no such variable. %s", name, remedy)...)
+			diags = append(diags, diag.Errorf(summary, "-var %s", problem)...)
 			continue
 		}
 		inFiles++
 		if inFiles <= shown {
-			file := g.expr.Range().Filename
-			diags = append(diags, diag.Warnf(summary, "The file %q sets %q, but the root module has no such variable. %s", file, name, remedy)...)
+			diags = append(diags, diag.Warnf(summary, "The file %q %s", g.expr.Range().Filename, problem)...)
 		}
 	}
 	if inFiles > shown {

@@ -11,7 +11,8 @@ import (
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := creates(`{"s":"é"}`)
 	for _, saved := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		unicode.UTF8, unicode.UTF8BOM,
+		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		text, err := saved.NewEncoder().String(strings.ReplaceAll(clean, ",", ",\r\n") + "\r\n")
 		if err != nil {
@@ -46,7 +47,8 @@ func TestWhatIsNoPlanIsRefused(t *testing.T) {
 		cases[good[:size]] = "cut short"
 	}
 	for text, want := range cases {
-		if _, err := ParseJSON([]byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
+		_, err := ParseJSON([]byte(text))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
 			t.Errorf("%.80s: %v", text, err)
 		}
 	}

@@ -24,7 +24,8 @@ func drawChart(lines []line) []byte {
 	label := func(x, y float64, style, text string) {
 		fmt.Fprintf(&svg, "<text x=\"%.0f\" y=\"%.0f\" %s>%s</text>\n", x, y, style, text)
 	}
-	svg.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 700 380" font-family="sans-serif" font-size="13">` + "\n" + `<rect width="700" height="380" fill="#fff"/>` + "\n")
+	svg.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 700 380" font-family="sans-serif" font-size="13">` + "\n" +
+		`<rect width="700" height="380" fill="#fff"/>` + "\n")
 	label(60, 22, `font-weight="bold"`, "Time to plan from an empty state, by size")
 	for i := range 4 {
 		size, seconds := math.Pow10(2+i), math.Pow10(i-2)

@@ -139,7 +139,8 @@ func (b *bench) scale(cases []string) error {
 		for index, full := range large {
 			tenth := small[index]
 			tenth.total, full.total = tenth.own, full.own
-			fmt.Printf("| `%s %d` | %s | %s | %s | ×%.1f | ×%.1f |\n", name, n, s.steps[index].name, tenth, full, float64(full.wall)/float64(tenth.wall), full.own/tenth.own)
+			fmt.Printf("| `%s %d` | %s | %s | %s | ×%.1f | ×%.1f |\n",
+				name, n, s.steps[index].name, tenth, full, float64(full.wall)/float64(tenth.wall), full.own/tenth.own)
 		}
 		b.lines = append(b.lines, line{name, [2]point{{float64(n / 10), small[0].wall.Seconds()}, {float64(n), large[0].wall.Seconds()}}})
 	}

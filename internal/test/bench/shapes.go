@@ -154,7 +154,8 @@ func templates(n int) map[string]string {
 func aliases(n int) map[string]string {
 	var text strings.Builder
 	for i := range n {
-		fmt.Fprintf(&text, awsProvider+"resource \"aws_sqs_queue\" \"q%[2]d\" {\n  provider = aws.p%[2]d\n}\n", fmt.Sprintf(`alias = "p%d"`, i), i)
+		fmt.Fprintf(&text, awsProvider+"resource \"aws_sqs_queue\" \"q%[2]d\" {\n  provider = aws.p%[2]d\n}\n",
+			fmt.Sprintf(`alias = "p%d"`, i), i)
 	}
 	return only("%s", &text)
 }

@@ -145,10 +145,12 @@ func keyOf(list string, element node) (string, bool) {
 	switch list {
 	case "resource_changes", "resource_drift", "child_modules", "checks", "check_results", "objects", "action_invocations", "actions":
 		address := cmp.Or(text("address", "to_display"), text("address"), text("config_addr"), text("object_addr"))
-		trigger := text("lifecycle_action_trigger", "triggering_resource_address") + text("lifecycle_action_trigger", "action_trigger_event")
+		trigger := text("lifecycle_action_trigger", "triggering_resource_address") +
+			text("lifecycle_action_trigger", "action_trigger_event")
 		return strings.TrimSpace(address + " " + text("deposed") + trigger), address != ""
 	case "resources":
-		stored := strings.Trim(text("module")+"."+strings.TrimPrefix(text("mode"), "managed"), ".") + "." + text("type") + "." + text("name")
+		prefix := strings.Trim(text("module")+"."+strings.TrimPrefix(text("mode"), "managed"), ".")
+		stored := prefix + "." + text("type") + "." + text("name")
 		return strings.TrimSpace(cmp.Or(text("address"), strings.TrimPrefix(stored, ".")) + " " + text("deposed_key")), true
 	case "instances":
 		if text("deposed") != "" { // its key is random

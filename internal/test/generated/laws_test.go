@@ -2,7 +2,6 @@ package generated
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -65,9 +64,10 @@ func (s *step) installedProviders() (env []string) {
 	world, err := json.Marshal(s.world())
 	check(s.loam.t, err)
 	s.loam.write("world.json", world)
-	s.loam.write("mirror.tfrc", fmt.Appendf(nil, "provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", testenv.Mirror(s.loam.t)))
+	s.loam.write("mirror.tfrc", testenv.OnlyFrom(testenv.Mirror(s.loam.t)))
 	return []string{
-		"TF_REATTACH_PROVIDERS=", "TF_CLI_CONFIG_FILE=" + filepath.Join(s.loam.dir, "mirror.tfrc"), "SIM_WORLD=" + filepath.Join(s.loam.dir, "world.json"),
+		"TF_REATTACH_PROVIDERS=", "TF_CLI_CONFIG_FILE=" + filepath.Join(s.loam.dir, "mirror.tfrc"),
+		"SIM_WORLD=" + filepath.Join(s.loam.dir, "world.json"),
 	}
 }
 

@@ -121,7 +121,8 @@ func plansNothing(d difference) bool {
 
 func waitsForEphemeral(d difference) bool {
 	said := encode(d.step.wantPlan) + d.step.want.stdout
-	return declares(`ephemeral "`)(d) && (strings.Contains(said, "read_because_dependency_pending") || strings.Contains(said, "changes pending"))
+	return declares(`ephemeral "`)(d) &&
+		(strings.Contains(said, "read_because_dependency_pending") || strings.Contains(said, "changes pending"))
 }
 
 func storesNull(d difference) bool { return at(d.want, "value") == nil }
@@ -139,7 +140,8 @@ func loamHasUnknownOutput(d difference) bool {
 var verdict = regexp.MustCompile(`"status":"(pass|fail|error)"`)
 
 func hasNoVerdict(d difference) bool {
-	return strings.Contains(encode(d.want), `"status":"unknown"`) && (at(d.want, "status") == "unknown" || !verdict.MatchString(encode(d.want)))
+	return strings.Contains(encode(d.want), `"status":"unknown"`) &&
+		(at(d.want, "status") == "unknown" || !verdict.MatchString(encode(d.want)))
 }
 
 // followsDeclaration tells that Loam calls an output sensitive exactly if it is declared so.

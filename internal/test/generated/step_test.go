@@ -177,7 +177,8 @@ func (s *step) has(option string) bool {
 // errors quotes what the step's last command said, where it failed.
 func (s *step) errors() (quoted string) {
 	for name, r := range map[string]result{"loam": s.got, string(s.dialect): s.want} {
-		for _, line := range slices.DeleteFunc(strings.Split(r.stdout, "\n"), func(l string) bool { return !strings.Contains(l, `"@level":"error"`) }) {
+		isNoError := func(line string) bool { return !strings.Contains(line, `"@level":"error"`) }
+		for _, line := range slices.DeleteFunc(strings.Split(r.stdout, "\n"), isNoError) {
 			r.stderr += line + "\n"
 		}
 		if r.failed() {

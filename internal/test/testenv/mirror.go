@@ -27,11 +27,17 @@ func Mirror(t testing.TB) string {
 	return mirror
 }
 
+// OnlyFrom returns a CLI configuration that installs providers from this mirror alone.
+func OnlyFrom(mirror string) []byte {
+	return fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
+}
+
 // BuildMirror is Mirror for TestMain. The working directory must be inside Loam's module.
 func BuildMirror() (string, error) { return buildOnce() }
 
 var buildOnce = sync.OnceValues(func() (string, error) {
-	const fake, legacy, sim = "loam/internal/test/testprovider/fake", "loam/internal/test/testprovider/legacy", "loam/internal/test/testprovider/sim/plugin"
+	const folder = "loam/internal/test/testprovider/"
+	const fake, legacy, sim = folder + "fake", folder + "legacy", folder + "sim/plugin"
 	// The build IDs cover all that goes into the programs, so a mirror never changes once it is there.
 	ids, err := goCommand("list", "-deps", "-export", "-f", "{{.BuildID}}", fake, legacy, sim)
 	if err != nil {

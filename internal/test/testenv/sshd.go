@@ -14,7 +14,8 @@ func SSHD(t testing.TB, settings string) (port string) {
 	if os.Geteuid() == 0 {
 		_ = os.MkdirAll("/run/sshd", 0o755) // Debian's sshd needs it as root, and leaves it to the service to make
 	}
-	settings = "ListenAddress 127.0.0.1:" + port + "\nStrictModes no\nPidFile none\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n" + settings
+	settings = "ListenAddress 127.0.0.1:" + port + "\nStrictModes no\nPidFile none\n" +
+		"PasswordAuthentication no\nKbdInteractiveAuthentication no\n" + settings
 	if err := os.WriteFile(path, []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}

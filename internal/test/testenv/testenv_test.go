@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -47,13 +46,14 @@ func TestReferenceToolsRunTheTestProviders(t *testing.T) {
 			program, dir := Need(t, tool), t.TempDir()
 			for name, content := range map[string]string{
 				"main.tf": configuration,
-				"rc":      fmt.Sprintf("provider_installation {\n filesystem_mirror { path = %q }\n}\n", Mirror(t)),
+				"rc":      string(OnlyFrom(Mirror(t))),
 			} {
 				if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
 					t.Fatal(err)
 				}
 			}
-			for _, args := range [][]string{{"init"}, {"apply", "-auto-approve"}, {"plan", "-detailed-exitcode"}, {"destroy", "-auto-approve"}} {
+			life := [][]string{{"init"}, {"apply", "-auto-approve"}, {"plan", "-detailed-exitcode"}, {"destroy", "-auto-approve"}}
+			for _, args := range life {
 				cmd := exec.Command(program, append(args, "-no-color")...)
 				cmd.Dir, cmd.Env = dir, append(os.Environ(), "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "rc"), "CHECKPOINT_DISABLE=1")
 				if out, err := cmd.CombinedOutput(); err != nil {

@@ -59,8 +59,10 @@ func TestProviderAcceptanceTest(t *testing.T) {
 				PreApply:             []plancheck.PlanCheck{plancheck.ExpectResourceAction(note, action)},
 				PostApplyPostRefresh: []plancheck.PlanCheck{plancheck.ExpectEmptyPlan()},
 			},
-			ConfigStateChecks: []statecheck.StateCheck{statecheck.ExpectKnownValue(note, tfjsonpath.New("text"), knownvalue.StringExact(text))},
-			Check:             resource.TestCheckResourceAttr(note, "id", name),
+			ConfigStateChecks: []statecheck.StateCheck{
+				statecheck.ExpectKnownValue(note, tfjsonpath.New("text"), knownvalue.StringExact(text)),
+			},
+			Check: resource.TestCheckResourceAttr(note, "id", name),
 		}
 	}
 	tainted := configured("b", "two", plancheck.ResourceActionReplace)
@@ -77,7 +79,10 @@ func TestProviderAcceptanceTest(t *testing.T) {
 			{ResourceName: note, ImportState: true, ImportStateKind: resource.ImportBlockWithID},
 			configured("b", "two", plancheck.ResourceActionDestroyBeforeCreate),
 			tainted,
-			{PreConfig: func() { notes.Store("b", "drifted") }, RefreshState: true, ExpectNonEmptyPlan: true, Check: resource.TestCheckResourceAttr(note, "text", "drifted")},
+			{
+				PreConfig: func() { notes.Store("b", "drifted") }, RefreshState: true, ExpectNonEmptyPlan: true,
+				Check: resource.TestCheckResourceAttr(note, "text", "drifted"),
+			},
 		},
 		CheckDestroy: func(*terraform.State) error {
 			for name := range notes.Range {

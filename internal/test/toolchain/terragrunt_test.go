@@ -17,7 +17,8 @@ func TestTerragrunt(t *testing.T) {
 	check(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "terragrunt"))))
 	runAll := func(args ...string) string {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), terragrunt, append([]string{"run", "--all", "--non-interactive", "--no-color", "--tf-path", loam, "--"}, args...)...)
+		runAll := []string{"run", "--all", "--non-interactive", "--no-color", "--tf-path", loam, "--"}
+		cmd := exec.CommandContext(t.Context(), terragrunt, append(runAll, args...)...)
 		cmd.Dir = filepath.Join(dir, "units")
 		out, err := cmd.CombinedOutput()
 		if err != nil {

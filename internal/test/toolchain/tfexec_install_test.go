@@ -26,7 +26,8 @@ func TestExecProvidersMirror(t *testing.T) {
 	registry.AddProvider("acme/thing", "1.2.3", "program")
 	tf := must(tfexec.NewTerraform(dir, isolate(t)))(t)
 	t.Setenv("SSL_CERT_FILE", registry.CertFile)
-	write(t, filepath.Join(dir, "main.tf"), "terraform {\n required_providers {\n thing = { source = \""+registry.Host+"/acme/thing\" }\n }\n}\n")
+	write(t, filepath.Join(dir, "main.tf"),
+		"terraform {\n required_providers {\n thing = { source = \""+registry.Host+"/acme/thing\" }\n }\n}\n")
 	check(t, tf.ProvidersMirror(t.Context(), mirror))
 	same(t, "archives", len(must(filepath.Glob(filepath.Join(mirror, "*", "acme", "thing", "*_1.2.3_*.zip")))(t)), 1)
 }

@@ -34,7 +34,7 @@ func newClient(t *testing.T) *tfexec.Terraform {
 	dir := t.TempDir()
 	tf := must(tfexec.NewTerraform(dir, isolate(t)))(t)
 	settings := filepath.Join(t.TempDir(), "mirror.tfrc")
-	write(t, settings, fmt.Sprintf("provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", mirror))
+	write(t, settings, string(testenv.OnlyFrom(mirror)))
 	t.Setenv("TF_CLI_CONFIG_FILE", settings)
 	t.Setenv("FAKE_CLOUD_DIR", t.TempDir())
 	write(t, filepath.Join(dir, "main.tf"), configuration)
@@ -176,7 +176,8 @@ func TestExecDescriptions(t *testing.T) {
 
 func TestExecTest(t *testing.T) {
 	tf, stream := newClient(t), new(bytes.Buffer)
-	write(t, filepath.Join(tf.WorkingDir(), "main.tftest.hcl"), "run \"a\" {\n assert {\n condition = output.id == \"a-1\"\n error_message = \"no\"\n }\n}\n")
+	write(t, filepath.Join(tf.WorkingDir(), "main.tftest.hcl"),
+		"run \"a\" {\n assert {\n condition = output.id == \"a-1\"\n error_message = \"no\"\n }\n}\n")
 	check(t, tf.Test(t.Context(), stream))
 	contains(t, "verdict", stream.String(), `"passed":1`)
 	contains(t, "test", messageTypes(t, stream), "test_summary")

@@ -35,7 +35,8 @@ func (s *Source) Type(depth int) cty.Type {
 		}
 		items, attrs[s.key()] = append(items, member), member
 	}
-	return Pick(s, cty.List(usual), cty.Set(usual), cty.Map(usual), cty.Tuple(items), cty.Tuple(items), cty.Object(attrs), cty.Object(attrs))
+	return Pick(s, cty.List(usual), cty.Set(usual), cty.Map(usual),
+		cty.Tuple(items), cty.Tuple(items), cty.Object(attrs), cty.Object(attrs))
 }
 
 func (s *Source) key() string { return Pick(s, "a", "b", "c", "1") }

@@ -44,7 +44,8 @@ func (w *world) call(to service, action, body string) []byte {
 		header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
 		body = "Action=" + action + "&Version=" + versionOf[to] + "&" + body
 	}
-	header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/"+string(to)+"/aws4_request, SignedHeaders=host, Signature=0")
+	header.Set("Authorization",
+		"AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/"+string(to)+"/aws4_request, SignedHeaders=host, Signature=0")
 	header.Set(accountHeader, w.account)
 	request, err := http.NewRequestWithContext(w.Context(), http.MethodPost, w.moto, strings.NewReader(body))
 	must(w.T, err)

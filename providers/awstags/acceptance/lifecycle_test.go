@@ -62,7 +62,8 @@ func lifecycle(w *world) {
 
 	// A key that one volume has lost still goes from the others when it is given up.
 	w.tag(late, "-blank")
-	w.apply(strings.Replace(config, `volume_tags = { team = "web", env = "prod", blank = "" }`, `volume_tags = { team = "web", env = "prod" }`, 1),
+	w.apply(strings.Replace(config, `volume_tags = { team = "web", env = "prod", blank = "" }`,
+		`volume_tags = { team = "web", env = "prod" }`, 1),
 		e.volumes[0]+" "+e.volumes[1]+" -blank")
 
 	const owned = " -team -env -blank"

@@ -44,7 +44,8 @@ func startSpy(t *testing.T, moto, account string) *spy {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		r.Header.Set(accountHeader, account)
 		form, _ := url.ParseQuery(string(body))
-		action, write, failure := form.Get("Action"), describeForm(form), "<Response><Errors><Error><Code>%s</Code></Error></Errors></Response>"
+		action, write := form.Get("Action"), describeForm(form)
+		failure := "<Response><Errors><Error><Code>%s</Code></Error></Errors></Response>"
 		if _, name, ok := strings.Cut(r.Header.Get("X-Amz-Target"), "."); ok {
 			action, write, failure = name, describeJSON(t, body), `{"__type":%q}`
 		} else if form.Get("Version") == versionOf[elb] {

@@ -34,7 +34,8 @@ func (p *program) reroll() {
 	before := p.write()
 	for range 50 {
 		d := pick(p.dice, p.modules()...).settings
-		if at, ok := p.anyPlace(p.root, pick(p.dice, resource, resource, resource, resource, data, call, variable, local, output, alias, check)); ok {
+		wanted := pick(p.dice, resource, resource, resource, resource, data, call, variable, local, output, alias, check)
+		if at, ok := p.anyPlace(p.root, wanted); ok {
 			d = at.decl
 		}
 		d.rolls[pick(p.dice, d.aspects...)]++
@@ -83,7 +84,8 @@ func (p *program) adopt(d *decl) {
 	if p.chance(40) { // over the resource's own keys, or else over some that its address does not use
 		keys, index, suffix := strings.Join(someKeys(p.dice), ", "), key, ""
 		if d.repeat == byCount || d.repeat == byKeys {
-			keys, index, suffix = strings.NewReplacer("[", "", "]", "").Replace(strings.Join(d.keys, ", ")), "[each.value]", "-${each.value}"
+			keys = strings.NewReplacer("[", "", "]", "").Replace(strings.Join(d.keys, ", "))
+			index, suffix = "[each.value]", "-${each.value}"
 		}
 		arguments = fmt.Sprintf("for_each = [%s]\nto = %s%s%s\nid = \"%s%s@0\"", keys, at.instance, d.address(), index, d.name, suffix)
 	}

@@ -107,7 +107,9 @@ func (c *composer) expr(t valueType, depth int, allowed taint) string {
 	if depth == 0 || c.chance(40) {
 		return c.literal(t, allowed)
 	}
-	slots := map[string]valueType{"text": text, "number": number, "flag": flag, "list": list, "table": table, "record": record, "any": anything}
+	slots := map[string]valueType{
+		"text": text, "number": number, "flag": flag, "list": list, "table": table, "record": record, "any": anything,
+	}
 	parts := strings.Split(pick(c.dice, forms(t)...), "<")
 	for i, part := range parts[1:] {
 		slot, rest, _ := strings.Cut(part, ">")

@@ -20,7 +20,8 @@ func (r repetition) isKeyed() bool { return r == byKeys || r == byExpression }
 
 // repetition writes count or for_each, and returns the symbols that it gives the block's body.
 func (w *writer) repetition(d *decl, may bool) []symbol {
-	d.repeat = pick(w.roll(d, "repeat"), once, once, once, once, once, once, switched, byCount, byCount, byCount, byKeys, byKeys, byExpression)
+	d.repeat = pick(w.roll(d, "repeat"),
+		once, once, once, once, once, once, switched, byCount, byCount, byCount, byKeys, byKeys, byExpression)
 	if !may || d.repeat == switched && w.peer != OpenTofu {
 		d.repeat = once
 	}

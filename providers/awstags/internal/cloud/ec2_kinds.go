@@ -100,7 +100,9 @@ func describeSecurityGroups(ctx context.Context, api *ec2.Client, ids []string) 
 func describeNetworkInterfaces(ctx context.Context, api *ec2.Client, ids []string) ([]Object, error) {
 	input := &ec2.DescribeNetworkInterfacesInput{NetworkInterfaceIds: ids, MaxResults: pageSize(ids)}
 	return collect(ctx, ec2.NewDescribeNetworkInterfacesPaginator(api, input), func(page *ec2.DescribeNetworkInterfacesOutput) []Object {
-		return convert(page.NetworkInterfaces, func(o types.NetworkInterface) Object { return ec2Object(o.NetworkInterfaceId, o.TagSet, false) })
+		return convert(page.NetworkInterfaces, func(o types.NetworkInterface) Object {
+			return ec2Object(o.NetworkInterfaceId, o.TagSet, false)
+		})
 	})
 }
 

@@ -43,7 +43,8 @@ func (s *set) takeover(ctx context.Context, m, prior model) (diags diag.Diagnost
 		return nil // The target may be unknown or not exist yet. If the error lasts, the apply reports it.
 	}
 	warn := func(place string, claim tags.Claim, objects []tags.Map) {
-		keys := slices.DeleteFunc(claim.Diff(claim.Observe(objects)).Remove, func(key string) bool { return slices.Contains(claim.Owned, key) })
+		isOwned := func(key string) bool { return slices.Contains(claim.Owned, key) }
+		keys := slices.DeleteFunc(claim.Diff(claim.Observe(objects)).Remove, isOwned)
 		if len(keys) > 0 {
 			diags.AddAttributeWarning(path.Root("exclusive"), "Other owners' tags will be removed from the "+place,
 				fmt.Sprintf("These keys will go: %q. To keep one, add it to this resource.", keys))
