@@ -68,6 +68,18 @@ func ParseRef(traversal hcl.Traversal) (Ref, hcl.Diagnostics) {
 	return ref, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid reference", Detail: detail, Subject: &ref.Range}}
 }
 
+// ParseRefs returns the references among the traversals that are well formed.
+func ParseRefs(traversals []hcl.Traversal) (refs []Ref, diags hcl.Diagnostics) {
+	for _, traversal := range traversals {
+		ref, faults := ParseRef(traversal)
+		diags = append(diags, faults...)
+		if !faults.HasErrors() {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, diags
+}
+
 func refKind(root string) RefKind {
 	switch root {
 	case "var":

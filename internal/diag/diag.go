@@ -56,6 +56,11 @@ func AsWarnings(list List) List {
 	return edit(list, func(d *hcl.Diagnostic) { d.Severity = hcl.DiagWarning })
 }
 
+// Errors leaves out the warnings.
+func Errors(list List) List {
+	return slices.DeleteFunc(slices.Clone(list), func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError })
+}
+
 // Reword passes the diagnostics' text through a replacer.
 func Reword(list List, replacer *strings.Replacer) List {
 	return edit(list, func(d *hcl.Diagnostic) { d.Summary, d.Detail = replacer.Replace(d.Summary), replacer.Replace(d.Detail) })

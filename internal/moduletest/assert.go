@@ -54,37 +54,40 @@ func conditionRefs(c *config.Condition) ([]addr.Ref, diag.List) {
 // assertionScope adds outputs, runs and the test's own variables to what the module's expressions see.
 func (t *trial) assertionScope(module *engine.Scope, assert *config.Condition) (*hcl.EvalContext, diag.List) {
 	refs, diags := conditionRefs(assert)
-	added := symbols{}
-	var inModule []addr.Ref
+	outputs, variables := map[string]cty.Value{}, map[string]cty.Value{}
+	var inFile, inModule []addr.Ref
 	for _, ref := range refs {
 		output, isOutput := nameUnder("output", ref)
 		_, isRun := nameUnder("run", ref)
 		isOwn := ref.Kind == addr.RefVariable && t.Config.Variables[ref.Name] == nil
 		switch {
 		case isOutput && t.Config.Outputs[output] == nil:
-			diags = append(diags, diag.ErrorAt(ref.Range, "Reference to undeclared output value", "An output value with the name %q has not been declared.%s",
+			diags = append(diags, diag.ErrorAt(ref.Range, "Reference to undeclared output value", "The run's module has no output %q.%s",
 				output, diag.Suggest(output, slices.Collect(maps.Keys(t.Config.Outputs))))...)
 		case isOutput:
-			added.put("output", output, t.outputs.GetAttr(output))
+			outputs[output] = t.outputs.GetAttr(output)
 		case isOwn && t.Variables[ref.Name] != nil:
-			added.put("var", ref.Name, t.inputs[ref.Name].Value)
+			variables[ref.Name] = t.inputs[ref.Name].Value
 		case isOwn || isRun:
-			diags = append(diags, t.scope.resolve(ref, added)...)
+			inFile = append(inFile, ref)
 		default:
 			inModule = append(inModule, ref)
 		}
 	}
+	file, diags := t.scope.context(inFile, diags)
 	parent, more := module.Context(inModule)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
-	if variables, found := parent.Variables["var"]; found {
-		for name, v := range variables.AsValueMap() {
-			added.put("var", name, v)
+	all := map[string]cty.Value{"output": cty.ObjectVal(outputs)}
+	for _, scope := range []*hcl.EvalContext{parent, file} {
+		maps.Copy(all, scope.Variables)
+		if named, found := scope.Variables["var"]; found {
+			maps.Copy(variables, named.AsValueMap())
 		}
 	}
-	all := maps.Clone(parent.Variables)
-	maps.Copy(all, added.objects())
+	all["var"] = cty.ObjectVal(variables)
 	return expr.NewScope(parent, all), diags
 }
 

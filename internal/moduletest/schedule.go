@@ -26,9 +26,9 @@ func (s *Suite) runFile(ctx context.Context, f *File) {
 		if f.diags.Add(f.order()) {
 			s.runAll(ctx, scope)
 		}
-		for name := range f.Declared {
-			if f.Variables[name] == nil {
-				_, _ = scope.variable(name, nil) // the file reports one that has no value, even if no run reads it
+		for _, v := range f.Variables {
+			if v.Expr == nil {
+				_, _ = scope.variable(v) // the file reports one that has no value, even if no run reads it
 			}
 		}
 		s.Report.File(f, TearingDown, nil)
@@ -100,9 +100,9 @@ func (r *Run) runsRead() map[string]hcl.Range {
 	read, followed := map[string]hcl.Range{}, map[string]bool{}
 	var visit func(refs []addr.Ref, _ diag.List) // evaluation reports a faulty reference
 	follow := func(name string) {
-		if attribute := r.file.Variables[name]; attribute != nil && !followed[name] {
+		if v := r.file.Variables[name]; v != nil && !followed[name] {
 			followed[name] = true
-			visit(config.ExprRefs(attribute.Expr))
+			visit(config.ExprRefs(v.Expr))
 		}
 	}
 	visit = func(refs []addr.Ref, _ diag.List) {

@@ -101,6 +101,7 @@ type Evaluator struct {
 	Options
 	ctx       context.Context
 	root      *module
+	static    StaticSource // set in place of root, Graph, Source and Inputs
 	instances atomic.Int64
 
 	optimized graph.Memo[*hcl.Expression, hcl.Expression]
@@ -131,8 +132,11 @@ type cell struct {
 
 // New returns an evaluator that computes nothing more once ctx ends.
 func New(ctx context.Context, options Options) *Evaluator {
-	root := options.Graph.Root
-	return &Evaluator{Options: options, ctx: ctx, root: &module{in: root, cells: make([]cell, len(root.Nodes)), copies: 1}}
+	return &Evaluator{Options: options, ctx: ctx, root: newRoot(options.Graph.Root)}
+}
+
+func newRoot(in *config.Namespace) *module {
+	return &module{in: in, cells: make([]cell, len(in.Nodes)), copies: 1}
 }
 
 // Walk computes every cell of the nodes in scope, resources side by side.
@@ -190,6 +194,10 @@ func (e *Evaluator) force(m *module, node *config.Node) *cell {
 			c.value = m.standInValue(node)
 			return
 		}
+		if node.Faults != nil && !e.Report(node.Faults) {
+			c.status.Failed = true
+			return
+		}
 		switch node.Kind {
 		case config.VariableNode:
 			c.value, c.status = e.share(m, node, func() (cty.Value, Status) { return e.variable(m, node) })
@@ -222,7 +230,7 @@ func (e *Evaluator) compute(c *cell, b *Block) {
 	case config.CheckNode:
 		b.Check(addr.Key{}, b.Node.Check.Asserts, cty.NilVal)
 	case config.CallNode:
-		c.call = e.instantiate(b)
+		c.call = e.instantiate(b, b.Node.Child)
 	case config.ResourceNode, config.TriggerNode:
 		var values []cty.Value
 		switch values, c.status = e.Source.Resource(b); {

@@ -34,8 +34,7 @@ type shared struct {
 	valueStatus Status
 }
 
-func (e *Evaluator) instantiate(b *Block) *call {
-	in := b.Node.Child
+func (e *Evaluator) instantiate(b *Block, in *config.Namespace) *call {
 	c := &call{block: b, children: make([]*module, len(b.Keys)), shared: make([]shared, len(in.Nodes))}
 	for i, key := range b.Keys {
 		child := &module{addr: b.Module.Child(in.Call.Name, key), in: in, parent: b.module, call: c, cells: make([]cell, len(in.Nodes)), copies: b.module.copies}

@@ -27,7 +27,7 @@ func (e *Evaluator) base(in *config.Namespace) *hcl.EvalContext {
 			run = cty.ObjectVal(map[string]cty.Value{"workspace": cty.UnknownVal(cty.String), "applying": cty.UnknownVal(cty.Bool).Mark(value.Ephemeral)})
 		}
 		return &hcl.EvalContext{Functions: e.Functions(in.Module), Variables: map[string]cty.Value{
-			"path":      cty.ObjectVal(map[string]cty.Value{"module": path(in.Dir), "root": path(e.Graph.Root.Dir), "cwd": path(e.WorkingDir)}),
+			"path":      cty.ObjectVal(map[string]cty.Value{"module": path(in.Dir), "root": path(in.Root().Dir), "cwd": path(e.WorkingDir)}),
 			"terraform": run,
 			"tofu":      run,
 		}}
@@ -35,11 +35,13 @@ func (e *Evaluator) base(in *config.Namespace) *hcl.EvalContext {
 }
 
 // Probe returns a scope for a node from Graph.Probe, or nil if something that it reads failed.
-func (e *Evaluator) Probe(node *config.Node) *hcl.EvalContext {
-	if e.await(e.root, node.Deps).Failed {
+func (e *Evaluator) Probe(node *config.Node) *hcl.EvalContext { return e.probe(e.root, node) }
+
+func (e *Evaluator) probe(m *module, node *config.Node) *hcl.EvalContext {
+	if e.await(m, node.Deps).Failed {
 		return nil
 	}
-	return e.scope(e.root, node)
+	return e.scope(m, node)
 }
 
 // scope holds just what the node's links name in m. Their cells are computed.
@@ -88,6 +90,13 @@ func (e *Evaluator) scopeWith(m *module, node *config.Node, own cty.Value) *hcl.
 			default:
 				symbols.put(v, r.Type, r.Name)
 			}
+		}
+	}
+	for _, constant := range node.Constants {
+		if constant.Kind == addr.RefVariable {
+			symbols.put(constant.Value, "var", constant.Name)
+		} else {
+			symbols.put(constant.Value, constant.Resource.Type, constant.Resource.Name)
 		}
 	}
 	for child, named := range outputs {

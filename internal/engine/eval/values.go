@@ -31,6 +31,14 @@ func (e *Evaluator) variable(m *module, node *config.Node) (cty.Value, Status) {
 // given returns what the caller set for a variable, with cty.NilVal for nothing.
 func (e *Evaluator) given(m *module, node *config.Node) (Input, Status) {
 	v := node.Variable
+	if m.parent == nil && e.static != nil {
+		scope := e.probe(m, node)
+		if scope == nil {
+			return Input{}, Status{Failed: true}
+		}
+		input, diags := e.static.Input(v, scope)
+		return input, Status{Failed: !e.Report(diags)}
+	}
 	if m.parent == nil {
 		input, isSet := e.Inputs[v.Name]
 		if e.Unknowns == Symbolic || !isSet && e.UnsetUnknown && v.Default == cty.NilVal {
@@ -70,8 +78,11 @@ func settle(v *config.Variable, given Input, isRoot bool) (cty.Value, diag.List)
 	switch {
 	case (!isSet || given.Value.IsNull() && !v.Nullable) && v.Default != cty.NilVal:
 		return v.Default, nil
+	case !isSet && isRoot:
+		return fail("No value for required variable",
+			"Nothing gives var.%s a value, and it has no default. Set it with -var or -var-file, or in TF_VAR_%[1]s.", v.Name)
 	case !isSet:
-		return fail("No value for required variable", "The variable %q is not set, and has no default. Set it with -var or -var-file, or in TF_VAR_%s.", v.Name, v.Name)
+		return fail("No value for required variable", "Nothing gives var.%s a value, and it has no default. Set it in the module block.", v.Name)
 	case given.Value.IsNull() && !v.Nullable:
 		return fail("Required variable not set", "The variable %q is not nullable and has no default, so it cannot be null. Give it a value.", v.Name)
 	case !v.Ephemeral && !isRoot && value.Has(given.Value, value.Ephemeral):

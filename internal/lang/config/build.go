@@ -3,7 +3,6 @@ package config
 import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
@@ -23,14 +22,8 @@ type TreeOptions struct {
 	Host func(addr.Provider) addr.Provider
 	// Locate returns the folder of a module whose source is not a local path.
 	Locate func(ModuleRequest) (dir string, diags diag.List)
-	// Inputs returns a root variable's value, or cty.NilVal if it is not set.
-	// It is asked only for the variables that early evaluation needs.
-	Inputs func(*Variable) (cty.Value, diag.List)
-
-	Functions map[string]function.Function
-	Optimize  func(hcl.Expression) hcl.Expression // expr.Optimize, for its limits and its care of secrets; may be nil
-	Workspace string
-	WorkDir   string // path.cwd
+	// Evaluate computes a source or version that is no plain text, in the module that holds it. See eval.Early.
+	Evaluate func(in *Tree, e hcl.Expression) (cty.Value, diag.List)
 
 	// AnyVersion skips required_version, for commands that only describe the configuration.
 	AnyVersion bool
@@ -60,10 +53,13 @@ type builder struct {
 // Tree loads the module in dir and all that it calls. The result is never nil, but is incomplete after an error.
 // An unmet required_version hides every other error, since it is their likely cause.
 func (l *Loader) Tree(dir string, options TreeOptions) (*Tree, diag.List) {
+	if options.Evaluate == nil {
+		options.Evaluate = func(_ *Tree, e hcl.Expression) (cty.Value, diag.List) { return e.Value(nil) }
+	}
 	b := &builder{loader: l, options: options, seen: map[*Module]bool{}, called: map[*Module]bool{}, resolved: map[string]string{}}
 	root := &Tree{Children: map[string]*Tree{}}
 	if b.load(root, dir) {
-		b.grow(root, l.Early(dir, options), 1)
+		b.grow(root, 1)
 	}
 	all := root.All()
 	completeHosts(all, options.Host)
@@ -97,18 +93,18 @@ func (b *builder) load(t *Tree, dir string) bool {
 	return !diags.HasErrors()
 }
 
-func (b *builder) grow(t *Tree, early *Early, depth int) {
+func (b *builder) grow(t *Tree, depth int) {
 	for _, name := range sortedKeys(t.Calls) {
 		if b.stopped {
 			return
 		}
 		child := &Tree{Path: t.Path.Child(name), Parent: t, Call: t.Calls[name], Children: map[string]*Tree{}}
-		dir, found := b.find(child, early)
+		dir, found := b.find(child)
 		if found {
 			t.Children[name] = child
 		}
 		if found && b.load(child, dir) && b.fits(child, depth) {
-			b.grow(child, early.child(child.Call, child.Module), depth+1)
+			b.grow(child, depth+1)
 		} else if b.failures++; b.failures > maxFailedCalls {
 			b.stopped = true
 		}
@@ -116,8 +112,8 @@ func (b *builder) grow(t *Tree, early *Early, depth int) {
 }
 
 // find returns the folder that t's call leads to.
-func (b *builder) find(t *Tree, early *Early) (string, bool) {
-	if !b.source(t, early) || b.callsItself(t, t.isSamePackage) {
+func (b *builder) find(t *Tree) (string, bool) {
+	if !b.source(t) || b.callsItself(t, t.isSamePackage) {
 		return "", false
 	}
 	dir, found := b.locate(t)

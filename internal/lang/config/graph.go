@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"loam/internal/addr"
+	"loam/internal/diag"
 	"loam/internal/graph"
 )
 
@@ -17,6 +18,7 @@ type Graph struct {
 
 	namespaces map[addr.Module]*Namespace
 	providers  map[addr.ProviderConfig]*Node
+	outside    Outside // only in a StaticGraph
 
 	rankOnce sync.Once
 	ranked   []addr.ConfigResource // every resource, sorted as states list dependencies
@@ -89,6 +91,10 @@ type Node struct {
 	Deps      []*Node // all that it waits for, each once
 
 	Code Code // its expressions, wherever they stand
+
+	// These are set only in a StaticGraph.
+	Constants []Constant
+	Faults    diag.List // of its references
 
 	implied []*Node
 }

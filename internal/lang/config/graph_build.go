@@ -41,27 +41,35 @@ func byName[V any](m map[string]V) []V {
 	return values
 }
 
-func (g *Graph) declare(tree *Tree, outer *Namespace) *Namespace {
+func (g *Graph) add(s *Namespace, prefix, name string, node *Node) *Node {
+	node.ID, node.Index, node.In, node.Name = len(g.Nodes), len(s.Nodes), s, prefix+name
+	g.Nodes, s.Nodes = append(g.Nodes, node), append(s.Nodes, node)
+	s.named[nodeName{node.Kind, name}] = node
+	return node
+}
+
+// declareValues returns a namespace with the module's variables and locals.
+func (g *Graph) declareValues(tree *Tree, outer *Namespace) *Namespace {
 	s := &Namespace{Tree: tree, Outer: outer, named: map[nodeName]*Node{}, resources: map[addr.Resource]*Node{}}
-	g.namespaces[tree.Path] = s
 	if outer != nil {
 		s.Depth = outer.Depth + 1
 	}
-	add := func(prefix, name string, node *Node) *Node {
-		node.ID, node.Index, node.In, node.Name = len(g.Nodes), len(s.Nodes), s, prefix+name
-		g.Nodes, s.Nodes = append(g.Nodes, node), append(s.Nodes, node)
-		s.named[nodeName{node.Kind, name}] = node
-		return node
-	}
 	for _, v := range byName(tree.Variables) {
-		given := add("var.", v.Name, &Node{Kind: VariableNode, Variable: v, Range: v.Range})
-		if len(v.Validations) > 0 {
-			add("var.", v.Name, &Node{Kind: ValidationNode, Variable: v, Range: v.Range, implied: []*Node{given}})
+		given := g.add(s, "var.", v.Name, &Node{Kind: VariableNode, Variable: v, Range: v.Range})
+		if len(v.Validations) > 0 && g.outside == nil {
+			g.add(s, "var.", v.Name, &Node{Kind: ValidationNode, Variable: v, Range: v.Range, implied: []*Node{given}})
 		}
 	}
 	for _, local := range byName(tree.Locals) {
-		add("local.", local.Name, &Node{Kind: LocalNode, Local: local, Range: local.Range})
+		g.add(s, "local.", local.Name, &Node{Kind: LocalNode, Local: local, Range: local.Range})
 	}
+	return s
+}
+
+func (g *Graph) declare(tree *Tree, outer *Namespace) *Namespace {
+	s := g.declareValues(tree, outer)
+	g.namespaces[tree.Path] = s
+	add := func(prefix, name string, node *Node) *Node { return g.add(s, prefix, name, node) }
 	for _, name := range slices.SortedFunc(maps.Keys(tree.Providers), func(a, b LocalProvider) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Alias, b.Alias))
 	}) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
@@ -36,6 +37,7 @@ func (g *Graph) link(node *Node) diag.List {
 			argument := call.Arguments[node.Variable.Name]
 			l.exprs(site{in: node.In.Outer}.repeated(call.Repetition), argument.Expr)
 		}
+		l.exprs(here, node.Variable.Expr)
 	case ValidationNode:
 		l.conditions(here, node.Variable.Validations)
 	case LocalNode:
@@ -122,10 +124,8 @@ func (l *linker) importBlock(block *Import) {
 	l.exprs(here, block.ID, block.Identity)
 	// The first reference in `to` is the address itself. Any others compute its keys.
 	if traversals := block.To.Variables(); len(traversals) > 1 {
-		for _, traversal := range traversals[1:] {
-			ref, diags := addr.ParseRef(traversal)
-			l.add(here, []addr.Ref{ref}, diags)
-		}
+		refs, diags := addr.ParseRefs(traversals[1:])
+		l.add(here, refs, diags)
 	}
 	to := block.Resource
 	to.Module = l.node.In.Path.Join(to.Module)
@@ -183,19 +183,38 @@ func (l *linker) dependsOn(refs []addr.Ref) {
 func (l *linker) resolveAll(at site, refs []addr.Ref) []Link {
 	var links []Link
 	for _, ref := range refs {
+		if l.isOutside(ref) {
+			continue
+		}
 		target, diags := l.resolve(at, ref)
-		if l.diags = append(l.diags, diags...); target != nil {
+		l.diags = append(l.diags, diags...)
+		if target != nil {
 			links = append(links, Link{ref, target})
 		}
 	}
 	return links
 }
 
+// isOutside lets the graph's Outside answer a reference, and reports whether it did.
+func (l *linker) isOutside(ref addr.Ref) bool {
+	if l.graph.outside == nil {
+		return false
+	}
+	v, diags := l.graph.outside(ref)
+	l.diags = append(l.diags, diags...)
+	if v != cty.NilVal {
+		l.node.Constants = append(l.node.Constants, Constant{ref, v})
+	}
+	return v != cty.NilVal || diags.HasErrors()
+}
+
 // Probe returns a node outside the graph that reads the references in the root module,
 // for the console and for test assertions.
-func (g *Graph) Probe(refs []addr.Ref) (*Node, diag.List) {
-	l := &linker{graph: g, node: &Node{Kind: CheckNode, In: g.Root}}
-	l.add(site{in: g.Root}, refs, nil)
+func (g *Graph) Probe(refs []addr.Ref) (*Node, diag.List) { return g.probe(g.Root, refs) }
+
+func (g *Graph) probe(in *Namespace, refs []addr.Ref) (*Node, diag.List) {
+	l := &linker{graph: g, node: &Node{Kind: CheckNode, In: in}}
+	l.add(site{in: in}, refs, nil)
 	l.node.gather()
 	return l.node, l.diags
 }

@@ -11,8 +11,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
+	"loam/internal/engine/eval"
+	"loam/internal/host"
 	"loam/internal/lang/config"
 )
 
@@ -32,6 +35,10 @@ func sourcesOf(archive string) map[string][]byte {
 func loadSources(sources map[string][]byte, options config.TreeOptions) (*config.Tree, diag.List) {
 	loader := config.NewLoader(config.SnapshotFiles(sources))
 	loader.Query = true
+	if options.Evaluate == nil {
+		unset := func(*config.Variable) (cty.Value, diag.List) { return cty.NilVal, nil }
+		options.Evaluate = eval.NewEarly(host.Host{}, "", "", unset).Value
+	}
 	return loader.Tree(".", options)
 }
 

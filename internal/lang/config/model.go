@@ -56,6 +56,7 @@ type Variable struct {
 	HasType           bool
 	Defaults          *typeexpr.Defaults // for optional attributes; may be nil
 	Default           cty.Value          // converted; cty.NilVal where the variable is required
+	Expr              hcl.Expression     // what a test file's variables block sets it to, or nil
 
 	Sensitive, Ephemeral, Nullable, Const bool
 

@@ -15,13 +15,12 @@ import (
 )
 
 // source settles the source and version of t's call.
-func (b *builder) source(t *Tree, early *Early) bool {
+func (b *builder) source(t *Tree) bool {
 	call := t.Call
 	var ok bool
-	if t.Source = call.Source; t.Source == "" {
-		if t.Source, ok = b.text(early, call.SourceExpr, "source"); !ok {
-			return false
-		}
+	t.Source, ok = b.text(t.Parent, call.Source, call.SourceExpr, "source")
+	if !ok {
+		return false
 	}
 	if t.Source == "" {
 		b.errorf(call.SourceExpr.Range(), "Invalid module source address", `A module's source cannot be empty or null. Give a path such as "./network", a registry address or a URL.`)
@@ -35,7 +34,8 @@ func (b *builder) source(t *Tree, early *Early) bool {
 	if call.VersionExpr == nil {
 		return true
 	}
-	if t.Version, ok = b.text(early, call.VersionExpr, "version"); !ok || t.Version == "" {
+	t.Version, ok = b.text(t.Parent, call.Version, call.VersionExpr, "version")
+	if !ok || t.Version == "" {
 		return ok
 	}
 	if _, err := version.NewConstraint(t.Version); err != nil {
@@ -61,9 +61,12 @@ func isRegistrySource(source string) bool {
 	return len(parts) == 3 && !strings.ContainsAny(address, ".:")
 }
 
-// text evaluates a module's source or version. Null gives "".
-func (b *builder) text(early *Early, e hcl.Expression, what string) (string, bool) {
-	v, diags := early.Value(e)
+// text evaluates a module's source or version, unless it is written as plain text. Null gives "".
+func (b *builder) text(in *Tree, written string, e hcl.Expression, what string) (string, bool) {
+	if written != "" {
+		return written, true
+	}
+	v, diags := b.options.Evaluate(in, e)
 	if !b.ok(diags) {
 		return "", false
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/diag"
 )
@@ -9,8 +10,7 @@ import (
 // TestFile is a .tftest.hcl file, or one of its JSON and OpenTofu forms.
 type TestFile struct {
 	Path      string
-	Declared  map[string]*Variable // its variable blocks
-	Variables hcl.Attributes
+	Variables map[string]*Variable // those that its variable blocks declare, and those that its variables block sets
 	Providers map[LocalProvider]*TestProvider
 	Overrides []*TestOverride
 	Runs      []*TestRun
@@ -37,7 +37,7 @@ func (l *Loader) TestFile(path string) (*TestFile, diag.List) {
 	d := &decoder{module: &Module{Variables: map[string]*Variable{}, Providers: map[LocalProvider]*Provider{}, Requirements: map[string]*Requirement{}}}
 	content := d.content(parsed.Body, testFileSchema)
 	file := &TestFile{
-		Path: path, Declared: d.module.Variables, Variables: d.testVariables(content),
+		Path: path, Variables: d.module.Variables,
 		Providers: map[LocalProvider]*TestProvider{}, Overrides: d.overrides(content, false),
 	}
 	parallel := false
@@ -62,6 +62,12 @@ func (l *Loader) TestFile(path string) (*TestFile, diag.List) {
 			}
 			runs[run.Name], file.Runs = run.Range, append(file.Runs, run)
 		}
+	}
+	for name, set := range d.testVariables(content) {
+		if file.Variables[name] == nil {
+			file.Variables[name] = &Variable{Name: name, Type: cty.DynamicPseudoType, Nullable: true, Range: set.Expr.Range()}
+		}
+		file.Variables[name].Expr = set.Expr
 	}
 	return file, diag.Tidy(d.diags)
 }

@@ -10,6 +10,8 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/engine/eval"
+	"loam/internal/host"
 	"loam/internal/lang/config"
 )
 
@@ -137,11 +139,10 @@ module "b" {
 module "c" { source = "../other" }
 -- cache/other/main.tf --
 `, config.TreeOptions{
-		Workspace: "blue",
-		Inputs: func(v *config.Variable) (cty.Value, diag.List) {
+		Evaluate: eval.NewEarly(host.Host{}, "blue", "", func(v *config.Variable) (cty.Value, diag.List) {
 			asked = append(asked, v.Name)
 			return cty.NumberIntVal(2), nil
-		},
+		}).Value,
 		Locate: func(r config.ModuleRequest) (string, diag.List) {
 			asked = append(asked, fmt.Sprint(r.Path, " ", r.Source, " ", r.Version))
 			return "cache/net", nil
