@@ -61,9 +61,10 @@ func ParseRef(traversal hcl.Traversal) (Ref, hcl.Diagnostics) {
 	if complete {
 		return ref, nil
 	}
-	detail := fmt.Sprintf("The %q object cannot be accessed directly. Instead, access one of its attributes.", root)
+	detail := fmt.Sprintf("%q has no value by itself. Follow it with a name, as in %s.example.", root, root)
 	if ref.Kind == RefResource {
-		detail = "A reference to a resource type must be followed by at least one attribute access, specifying the resource name."
+		detail = fmt.Sprintf("%q is read as the start of a resource's address, which needs a type and a name, as in aws_instance.web. "+
+			"If you meant text, put it in quotes.", root)
 	}
 	return ref, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "Invalid reference", Detail: detail, Subject: &ref.Range}}
 }

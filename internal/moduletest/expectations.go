@@ -94,7 +94,7 @@ func (all expectations) beforeApply(diags diag.List) (rest diag.List) {
 func (all expectations) missing() (diags diag.List) {
 	for _, e := range all {
 		if !e.met {
-			diags = append(diags, diag.ErrorAt(e.place, "Missing expected failure", "The checkable object, %s%s, was expected to report an error but did not.", e.name, e.key)...)
+			diags = append(diags, diag.ErrorAt(e.place, "Missing expected failure", "expect_failures lists %s%s, but none of its conditions failed.", e.name, e.key)...)
 		}
 	}
 	return diags

@@ -73,7 +73,7 @@ func junitCaseOf(r *Run, diagnostics string) junitCase {
 	case r.Status == Fail:
 		c.Failure = &junitMessage{"Test run failed", diagnostics}
 	default:
-		c.Skipped = &junitMessage{Message: "Testcase skipped due to an earlier error or an interrupt"}
+		c.Skipped = &junitMessage{Message: "An earlier error or an interrupt kept this run from starting"}
 	}
 	return c
 }

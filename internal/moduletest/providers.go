@@ -53,7 +53,7 @@ func (s *standIns) configureAll(ctx context.Context, at addr.ProviderConfig, blo
 		return diags
 	}
 	if ty := input.Value.Type(); input.Value.IsMarked() || input.Value.IsNull() || !isMapping(ty) && !ty.Equals(cty.Set(cty.String)) {
-		return diag.ErrorAt(input.Range, "Invalid for_each argument", "It must be a map or a set of strings, and not sensitive.")
+		return diag.ErrorAt(input.Range, "Invalid for_each argument", "Use a map, or strings wrapped in toset(). Neither may be sensitive.")
 	}
 	for key, element := range input.Value.Elements() {
 		if !key.IsNull() {

@@ -74,7 +74,7 @@ func failedResources(objects []addr.Object) []failedResource {
 
 func (s *streamReporter) CleanUp(left Leftovers, diags diag.List) {
 	if !left.isEmpty() {
-		s.about(left.Run, "error", "test_cleanup", "Loam left some resources in state after executing "+left.Run.address()+", they need to be cleaned up manually.",
+		s.about(left.Run, "error", "test_cleanup", "Objects of "+left.Run.address()+" still exist. Destroy them by hand.",
 			view.Fields{"failed_resources": failedResources(left.Objects), "loam_in_doubt": failedResources(left.InDoubt), "loam_state_path": left.StatePath})
 	}
 	s.stream.DiagnosticsWith(diags, left.Run.labels())

@@ -55,7 +55,7 @@ func (t *textReporter) Run(r *Run, progress Progress) {
 }
 
 func cannotShow(err error) diag.List {
-	return diag.AsWarnings(diag.FromError("Failed to print verbose output", err))
+	return diag.AsWarnings(diag.FromError("Cannot show the run's result", err))
 }
 
 func (t *textReporter) CleanUp(left Leftovers, diags diag.List) {
@@ -63,7 +63,7 @@ func (t *textReporter) CleanUp(left Leftovers, diags diag.List) {
 	defer t.mu.Unlock()
 	run := style.Line(left.Run.address())
 	if diags.HasErrors() {
-		fmt.Fprintf(t.options.Stderr, "Loam encountered an error destroying resources created while executing\n%s.\n", run)
+		fmt.Fprintf(t.options.Stderr, "The clean-up after %s failed.\n", run)
 	}
 	t.view.Diagnostics(diags)
 	list := func(heading string, objects []addr.Object) {
@@ -74,7 +74,7 @@ func (t *textReporter) CleanUp(left Leftovers, diags diag.List) {
 			fmt.Fprintf(t.options.Stderr, "  - %s\n", style.Line(at.String()))
 		}
 	}
-	list("Loam left the following resources in state after executing\n"+run+", and they need to be cleaned up manually:", left.Objects)
+	list("These objects of "+run+" still exist. Destroy them by hand:", left.Objects)
 	list("These were being created by "+run+", and may exist:", left.InDoubt)
 	if left.StatePath != "" {
 		fmt.Fprintf(t.options.Stderr, "\nTheir state is kept in %s.\n", style.Line(left.StatePath))

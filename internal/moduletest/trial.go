@@ -146,7 +146,7 @@ func (r *Run) planOptions() (options plan.Options, diags diag.List) {
 	for _, e := range r.Replace {
 		target, ok := read(e)
 		if options.Replace = append(options.Replace, target.Instance()); ok && (target.IsModule() || target.Resource.Mode != addr.Managed) {
-			diags = append(diags, diag.ErrorAt(e.Range(), "Can only target managed resources for forced replacements", "%s cannot be replaced. Name an instance of a resource block.", target)...)
+			diags = append(diags, diag.ErrorAt(e.Range(), "Invalid replace address", "%s cannot be replaced. Name one managed resource's instance.", target)...)
 		}
 	}
 	return options, diags

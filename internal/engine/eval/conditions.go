@@ -82,7 +82,7 @@ func (b *Block) Check(key addr.Key, conditions []*config.Condition, self cty.Val
 func pending(condition *config.Condition, scope *hcl.EvalContext) *hcl.Diagnostic {
 	return &hcl.Diagnostic{
 		Severity: hcl.DiagWarning, Summary: "Check block assertion known after apply",
-		Detail:  "The condition reads values that are not known yet. It will be checked when this plan is applied.",
+		Detail:  "The condition reads values that are not known yet. The apply will check it.",
 		Subject: condition.Condition.Range().Ptr(), Expression: condition.Condition, EvalContext: scope,
 	}
 }
@@ -96,7 +96,7 @@ func (b *Block) failure(condition *config.Condition, message string, scope *hcl.
 	switch {
 	case b.Node.Kind == config.ValidationNode:
 		d.Summary, d.Subject = "Invalid value for variable", &b.Node.Range
-		d.Detail += "\n\nThis was checked by the validation rule at " + condition.Range.String() + "."
+		d.Detail += "\n\nThe rule stands at " + condition.Range.String() + "."
 		if call := b.Node.In.Call; call != nil && call.Arguments[b.Node.Variable.Name] != nil {
 			d.Subject = call.Arguments[b.Node.Variable.Name].Expr.Range().Ptr()
 		} else if input := b.evaluator.Inputs[b.Node.Variable.Name]; call == nil && input.Range.Filename != "" {
@@ -142,7 +142,7 @@ func (e *Evaluator) judge(condition *config.Condition, scope *hcl.EvalContext) (
 	if text, err = convert.Convert(text, cty.String); err != nil || text.IsNull() {
 		return Error, "", diag.ErrorAt(condition.Message.Range(), "Invalid error message", "An error message must be a string.")
 	} else if !text.IsKnown() {
-		return Fail, "This check failed. Its error message is not known until apply.", diags
+		return Fail, "This check failed. Its message will be known only at apply.", diags
 	}
 	return Fail, strings.TrimSpace(text.AsString()), diags
 }

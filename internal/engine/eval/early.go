@@ -75,14 +75,10 @@ func (s earlySource) Input(v *config.Variable, _ *hcl.EvalContext) (Input, diag.
 }
 
 func (earlySource) Reference(ref addr.Ref) (cty.Value, diag.List) {
-	summary := "Dynamic value in static context"
-	switch {
-	case ref.Kind == addr.RefVariable, ref.Kind == addr.RefLocal, ref.Kind == addr.RefPath, ref.String() == "terraform.workspace":
+	if ref.Kind == addr.RefVariable || ref.Kind == addr.RefLocal || ref.Kind == addr.RefPath || ref.String() == "terraform.workspace" {
 		return cty.NilVal, nil
-	case ref.Kind == addr.RefModule:
-		summary = "Module output not supported in static context"
 	}
-	return cty.NilVal, diag.ErrorAt(ref.Range, summary,
+	return cty.NilVal, diag.ErrorAt(ref.Range, "Value read too early",
 		"%s is not known yet: module sources, backends and encryption are settled before anything is planned. "+
 			"Use only variables, and locals that follow from them.", ref)
 }

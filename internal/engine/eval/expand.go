@@ -166,7 +166,7 @@ func (b *Block) expand() diag.List {
 	}
 	problem := b.read(v)
 	if problem == "" && b.unknown && e.Unknowns == Refuse {
-		problem = "depends on values that cannot be known until apply. Apply those first, with -target"
+		problem = "will be known only at apply. First apply what it reads, with -target"
 	}
 	if problem != "" {
 		diags = diag.ErrorAt(place, "Invalid "+string(repeat)+" argument", "The %q value %s.", repeat, problem)
@@ -271,7 +271,7 @@ func (b *Block) read(v cty.Value) (problem string) {
 	case b.Repeat == Count:
 		number := v.AsBigFloat()
 		if !number.IsInt() || number.Sign() < 0 {
-			return "must be a whole number that is not negative"
+			return "must be 0, 1, 2 or another whole number above them"
 		}
 		b.size, _ = number.Int64()
 		b.size = min(b.size, MaxInstances+1)
@@ -283,7 +283,7 @@ func (b *Block) readElements(v cty.Value, marks cty.ValueMarks) (problem string)
 	ty := v.Type()
 	sequence := b.Node.Kind == config.ImportNode && (ty.IsListType() || ty.IsTupleType() || ty.IsSetType() && ty.ElementType() != cty.String)
 	if ty != cty.DynamicPseudoType && !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType() && !sequence {
-		return "must be a map, or a set of strings, but it is a " + ty.FriendlyName() + ". Wrap a list of strings in toset()"
+		return "is a " + ty.FriendlyName() + ", which gives no keys. Use a map, or strings wrapped in toset()"
 	}
 	if b.unknown = !v.IsKnown(); b.unknown {
 		return ""
@@ -301,7 +301,7 @@ func (b *Block) readElements(v cty.Value, marks cty.ValueMarks) (problem string)
 		key := addr.IntKey(len(b.Keys))
 		if !sequence {
 			if name.Type() != cty.String {
-				return "must be a map, or a set of strings, but it is a " + ty.FriendlyName()
+				return "is a " + ty.FriendlyName() + ", but only strings can be keys. Convert them with tostring()"
 			} else if name.IsNull() {
 				return "is a set that holds null. Remove it with compact()"
 			}

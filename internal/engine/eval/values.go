@@ -86,7 +86,7 @@ func settle(v *config.Variable, given Input, isRoot bool) (cty.Value, diag.List)
 	case given.Value.IsNull() && !v.Nullable:
 		return fail("Required variable not set", "The variable %q is not nullable and has no default, so it cannot be null. Give it a value.", v.Name)
 	case !v.Ephemeral && !isRoot && value.Has(given.Value, value.Ephemeral):
-		return fail("Ephemeral value not allowed", "The variable %q does not accept ephemeral values. Declare it with ephemeral = true.", v.Name)
+		return fail("Ephemeral value not allowed", "The value is ephemeral, but var.%s is not. Declare it with ephemeral = true.", v.Name)
 	}
 	converted, err := v.Convert(given.Value)
 	if err == nil {
@@ -97,7 +97,7 @@ func settle(v *config.Variable, given Input, isRoot bool) (cty.Value, diag.List)
 		// The path and the message may quote the keys of a secret map.
 		problem = "it does not have the declared type, " + v.Type.FriendlyNameForConstraint()
 	}
-	return fail("Invalid value for input variable", "The given value is not suitable for var.%s declared at %s: %s.", v.Name, v.Range, problem)
+	return fail("Invalid value for input variable", "This does not fit var.%s, declared at %s: %s.", v.Name, v.Range, problem)
 }
 
 func (e *Evaluator) validation(b *Block) (cty.Value, Status) {

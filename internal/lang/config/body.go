@@ -110,7 +110,7 @@ func (b overriddenBody) merge(base, override *hcl.BodyContent, schema *hcl.BodyS
 }
 
 func missingArgument(place hcl.Range, name string) diag.List {
-	return diag.ErrorAt(place, "Missing required argument", "The argument %q is required, but no definition was found.", name)
+	return diag.ErrorAt(place, "Missing required argument", "This block needs the argument %q. Set it.", name)
 }
 
 func withBody(block *hcl.Block, body hcl.Body) *hcl.Block {

@@ -52,7 +52,7 @@ func (d *decoder) resourceCondition(owner addr.Resource, block *hcl.Block) *Cond
 		refs, _ := ExprRefs(e)
 		for _, ref := range refs {
 			if ref.Kind == addr.RefResource && ref.Resource == owner {
-				d.errorf(e.Range(), "Invalid reference in "+block.Type, "Configuration for %s may not refer to itself. In a postcondition, use self.", owner)
+				d.errorf(e.Range(), "Invalid reference in "+block.Type, "A condition of %s cannot name that same block. In a postcondition, use self.", owner)
 			}
 		}
 	}

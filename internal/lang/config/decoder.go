@@ -78,7 +78,7 @@ func (d *decoder) single(content *hcl.BodyContent, blockType, duplicate string) 
 			continue
 		}
 		if first != nil {
-			d.errorf(block.DefRange, duplicate, "Only one %q block is allowed here, and there is already one at %s. Merge the two.", blockType, first.DefRange)
+			d.errorf(block.DefRange, duplicate, "This is a second %q block, after the one at %s. Merge the two.", blockType, first.DefRange)
 		}
 		first = cmp.Or(first, block)
 	}
@@ -89,7 +89,7 @@ func (d *decoder) single(content *hcl.BodyContent, blockType, duplicate string) 
 func (d *decoder) reserved(content *hcl.BodyContent, within string, blockTypes ...string) {
 	for _, block := range content.Blocks {
 		if slices.Contains(blockTypes, block.Type) {
-			d.errorf(block.TypeRange, "Reserved block type name in "+within+" block",
+			d.errorf(block.TypeRange, "Reserved name in "+within+" block",
 				"The language reserves the block type %q here. Remove it or, if a provider defines it, move it into a block of type \"_\".", block.Type)
 		}
 	}
@@ -107,7 +107,7 @@ func (d *decoder) name(block *hcl.Block, label int, summary string) string {
 	return block.Labels[label]
 }
 
-const identifierRule = "A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes."
+const identifierRule = "A name is made of letters, digits, _ and -, and its first character is a letter or _."
 
 // isIdentifier spares plain names the cost of HCL's lexer.
 func isIdentifier(name string) bool {

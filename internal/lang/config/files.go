@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -111,11 +112,11 @@ func (s snapshot) Resolve(dir string) (string, error) {
 	return dir, err
 }
 
-// IsIgnoredFile reports whether a file's name marks it as hidden, or as an editor's leftover.
-func IsIgnoredFile(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") ||
-		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
-}
+// unwantedName matches dot files, backups such as main.tf~, and autosaves such as #main.tf#.
+var unwantedName = regexp.MustCompile(`(?s)^(\..*|.*~|#.*#)$`)
+
+// IsIgnoredFile reports whether a folder's entry is passed over, whatever its extension.
+func IsIgnoredFile(name string) bool { return unwantedName.MatchString(name) }
 
 // fileRole is the part that a file plays in its folder's module.
 type fileRole uint8

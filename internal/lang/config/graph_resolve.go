@@ -72,10 +72,10 @@ func (l *linker) resolveResource(at site, ref addr.Ref) (*Node, diag.List) {
 		for other := range at.in.resources {
 			siblings = append(siblings, other.String())
 		}
-		return nil, diag.ErrorAt(ref.Range, "Reference to undeclared resource", "A %s resource %q %q has not been declared in %s.%s",
-			ref.Resource.Mode, ref.Resource.Type, ref.Resource.Name, at.in.title(), diag.Suggest(ref.Resource.String(), siblings))
+		return nil, diag.ErrorAt(ref.Range, "Reference to undeclared resource", "No block in %s declares %s.%s",
+			at.in.title(), ref.Resource, diag.Suggest(ref.Resource.String(), siblings))
 	case target == l.node && !at.ownName:
-		return nil, diag.ErrorAt(ref.Range, "Self-referential block", "Configuration for %s may not refer to itself.", target)
+		return nil, diag.ErrorAt(ref.Range, "Self-referential block", "%s cannot read its own value, which follows from this block. Use a local value for what they share.", target)
 	case target.Is(addr.Action) && !at.actions:
 		return nil, diag.ErrorAt(ref.Range, "Invalid reference", "An action has no value. It can be named only in an action_trigger block, or by -invoke.")
 	case target.Resource.Check != nil && l.node.Check != target.Resource.Check && l.node.Name != "":
@@ -90,7 +90,7 @@ func checkSymbol(at site, ref addr.Ref) diag.List {
 		if slices.Contains(names, ref.Name) {
 			return nil
 		}
-		return diag.ErrorAt(ref.Range, `Invalid "`+root+`" attribute`, "The %q object has no attribute %q. It has: %q.", root, ref.Name, names)
+		return diag.ErrorAt(ref.Range, `Invalid "`+root+`" attribute`, "There is no %s.%s. Choose one of %q.", root, ref.Name, names)
 	}
 	switch {
 	case ref.Kind == addr.RefCount && !at.count:
@@ -98,7 +98,7 @@ func checkSymbol(at site, ref addr.Ref) diag.List {
 	case ref.Kind == addr.RefEach && !at.each:
 		return diag.ErrorAt(ref.Range, `Reference to "each" in context without for_each`, `The "each" object exists only inside a block that sets the "for_each" argument.`)
 	case ref.Kind == addr.RefSelf && !at.self:
-		return diag.ErrorAt(ref.Range, `Invalid "self" reference`, `The "self" object exists only in a resource's provisioner, connection and postcondition blocks.`)
+		return diag.ErrorAt(ref.Range, `Invalid "self" reference`, `The "self" object exists only in a resource's postconditions, and in its provisioners and their connections.`)
 	case ref.Kind == addr.RefCount:
 		return oneOf("count", "index")
 	case ref.Kind == addr.RefEach:

@@ -90,9 +90,9 @@ func (d *decoder) replaceTrigger(e hcl.Expression) {
 		case ref.Kind == addr.RefResource:
 			resources++
 		case ref.Kind == addr.RefCount && ref.Name != "index":
-			d.errorf(e.Range(), "Invalid count reference in replace_triggered_by expression", rule)
+			d.errorf(e.Range(), "Invalid count reference", rule)
 		case ref.Kind == addr.RefEach && ref.Name != "key":
-			d.errorf(e.Range(), "Invalid each reference in replace_triggered_by expression", rule)
+			d.errorf(e.Range(), "Invalid each reference", rule)
 		case ref.Kind != addr.RefCount && ref.Kind != addr.RefEach:
 			d.errorf(e.Range(), "Invalid reference in replace_triggered_by expression", rule+" To follow another value, put it in a terraform_data resource's input.")
 			return

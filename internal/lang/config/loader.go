@@ -72,7 +72,7 @@ func (l *Loader) File(path string) (*hcl.File, diag.List) {
 	return l.parsed.get(path, func() (*hcl.File, diag.List) {
 		text, err := l.files.Read(path)
 		if err != nil {
-			return &hcl.File{Body: hcl.EmptyBody()}, diag.Errorf("Failed to read file", "The file %q could not be read: %s.", path, err)
+			return &hcl.File{Body: hcl.EmptyBody()}, diag.Errorf("Failed to read file", "Loam cannot read %q: %s.", path, err)
 		}
 		l.AddSource(path, text)
 		return Parse(text, path)

@@ -108,10 +108,10 @@ func aliasOf(provider *hcl.Block) (alias string) {
 
 func missingBase(blockType string) string {
 	return cmp.Or(map[string]string{
-		"variable": "Missing base variable declaration to override",
+		"variable": "No variable to override",
 		"output":   "Missing base output definition to override",
 		"module":   "Missing module call to override",
-		"provider": "Missing base provider configuration for override",
+		"provider": "No provider block to override",
 		"data":     "Missing data resource to override",
 	}[blockType], "Missing resource to override")
 }
@@ -120,7 +120,7 @@ func (d *decoder) overrideLocals(overrides hcl.Blocks) {
 	for _, block := range overrides.OfType("locals") {
 		for _, local := range d.localsOf(block) {
 			if d.module.Locals[local.Name] == nil {
-				d.errorf(local.Range, "Missing base local value definition to override",
+				d.errorf(local.Range, "No local value to override",
 					"An override file only changes what another file declares, and none declares local.%s. Correct the name, or move it to an ordinary file.", local.Name)
 			}
 			d.module.Locals[local.Name] = local

@@ -38,12 +38,12 @@ func (d *decoder) provider(block *hcl.Block) {
 		d.errorf(p.ForEach.Range(), `Alias required when using "for_each"`, "A default provider configuration has exactly one instance. Give this one an alias.")
 	}
 	if version := expression(content, "version"); version != nil {
-		d.warnf(version.Range(), "Version constraints inside provider configuration blocks are deprecated", "Move the constraint into the required_providers block.")
+		d.warnf(version.Range(), "Deprecated version argument", "A provider's version belongs in required_providers. Move it there.")
 		d.constrain(requirement, version)
 	}
 	for _, name := range []string{"count", "depends_on", "source"} {
 		if attribute := content.Attributes[name]; attribute != nil {
-			d.errorf(attribute.NameRange, "Reserved argument name in provider block",
+			d.errorf(attribute.NameRange, "Reserved name in provider block",
 				"The language reserves the argument %q here. Remove it or, if the provider defines it, move it into a block of type \"_\".", name)
 		}
 	}

@@ -103,7 +103,7 @@ func (d *decoder) importAddress(i *Import) bool {
 	}
 	target, err := addr.TargetOf(names)
 	if err != nil || target.IsModule() {
-		d.errorf(i.To.Range(), "Invalid address", "An import needs the address of a resource instance, such as module.app.aws_instance.web[0].")
+		d.errorf(i.To.Range(), "Invalid address", "An import's target is one instance of a resource, such as module.app.aws_instance.web[0].")
 		return false
 	}
 	if target.Resource.Mode != addr.Managed {

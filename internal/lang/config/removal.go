@@ -46,7 +46,7 @@ func (g *Graph) checkRemovals() diag.List {
 			}
 			if node != nil {
 				diags = append(diags, diag.ErrorAt(node.Range, "Removed "+kind+" still exists",
-					"The block at %s says that %s was removed, but it is still declared here. Delete one of the two blocks.", removal.Range, node)...)
+					"The removed block at %s names %s, which this block still declares. Delete one of the two blocks.", removal.Range, node)...)
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func (d *decoder) backend(nested *hcl.BodyContent) *hcl.Block {
 	backend := d.single(nested, "backend", "Duplicate 'backend' configuration block")
 	cloud := d.single(nested, "cloud", "Duplicate HCP Terraform configurations")
 	if backend != nil && cloud != nil {
-		d.errorf(backend.DefRange, "Conflicting 'cloud' and 'backend' configuration blocks are present",
+		d.errorf(backend.DefRange, "Both a backend and a cloud block",
 			"A state is kept in one place. Remove either this block or the cloud block at %s.", cloud.DefRange)
 	}
 	return cmp.Or(backend, cloud)

@@ -88,7 +88,7 @@ func (d *decoder) testProvider(l *Loader, block *hcl.Block) *TestProvider {
 	d.providerName(p.Name, p.Range)
 	constant(d, content, "alias", &p.Alias)
 	if version := expression(content, "version"); version != nil {
-		d.errorf(version.Range(), "Version constraints are not allowed in test files", "Put the constraint in the required_providers block of the module under test.")
+		d.errorf(version.Range(), "Provider version in a test file", "The module under test chooses the version, in its required_providers. Move it there.")
 	}
 	if block.Type == "mock_provider" {
 		p.Mock = d.mock(l, body)

@@ -71,7 +71,7 @@ func (d *decoder) testModule(block *hcl.Block) *ModuleRequest {
 	constant(d, content, "source", &module.Source)
 	constant(d, content, "version", &module.Version)
 	if source := expression(content, "source"); source == nil {
-		d.errorf(block.DefRange, `Missing "source" attribute for module block`, "Say which module this run uses, as in source = \"./tests/setup\".")
+		d.errorf(block.DefRange, "Module without a source", "Say which module this run uses, as in source = \"./tests/setup\".")
 	} else if module.Version != "" && IsLocalSource(module.Source) {
 		d.errorf(source.Range(), "Invalid registry module source address", "Only a module from a registry has a version. Remove the version argument.")
 	}

@@ -74,7 +74,7 @@ func (d *decoder) defaultValue(v *Variable, e hcl.Expression) cty.Value {
 	}
 	converted, err := v.Convert(given)
 	if err != nil {
-		d.errorf(e.Range(), summary, "This default value is not compatible with the variable's type constraint: %s.", value.ErrorText(err))
+		d.errorf(e.Range(), summary, "The default does not fit the declared type: %s.", value.ErrorText(err))
 		return cty.DynamicVal
 	}
 	if converted.IsNull() && !v.Nullable {

@@ -44,7 +44,7 @@ func (b *builder) warnRootOnly(m *Module) {
 func (b *builder) checkArguments(t *Tree) {
 	for name, argument := range t.Call.Arguments {
 		if t.Variables[name] == nil {
-			b.errorf(argument.NameRange, "Unsupported argument", "An argument named %q is not expected here: the module in %q declares no such variable.%s",
+			b.errorf(argument.NameRange, "Unsupported argument", "The called module has no variable %q in its folder, %q.%s",
 				name, t.Dir, diag.Suggest(name, sortedKeys(t.Variables)))
 		}
 	}
@@ -73,7 +73,7 @@ func (b *builder) checkProviderRef(t *Tree, ref ProviderRef, user string) {
 		// Where the name is passed or expected, the fault is the caller's, and is reported there.
 		if _, passed := t.passed(ref.LocalProvider); !passed && !t.expects(ref.LocalProvider) {
 			b.errorf(ref.Range, "Provider configuration not present",
-				"This module has no provider configuration %s. Add a provider %q block with alias = %q, or have the module's caller pass one in its providers argument.", ref.LocalProvider, ref.Name, ref.Alias)
+				"Nothing configures %s in this module. Give a provider %q block the alias %q, or have the module's caller pass one in its providers argument.", ref.LocalProvider, ref.Name, ref.Alias)
 		}
 		return
 	}
@@ -121,8 +121,8 @@ func (b *builder) checkOwnProviders(t *Tree) {
 		}
 		for at := t; at.Parent != nil; at = at.Parent {
 			if place, restricted := at.Call.restriction(); restricted {
-				b.errorf(place, "Module is incompatible with count, for_each, and depends_on",
-					"The module in %q configures providers itself, so no call that leads to it may use count, for_each, enabled or depends_on. Move its provider blocks to the root module, and pass them in providers.", t.Dir)
+				b.errorf(place, "Module with its own providers",
+					"The module in %q configures providers itself, so no call that leads to it may be repeated, switched off or given depends_on. Move its provider blocks to the root, and pass them down in providers.", t.Dir)
 				break
 			}
 		}

@@ -83,7 +83,7 @@ func (c *conditional) ask(ctx *hcl.EvalContext, condition, a, b outcome) outcome
 	for _, d := range result.diags {
 		namesKey := d.Summary == "Inconsistent conditional result types" && strings.Contains(d.Detail, `attribute "`)
 		if namesKey && (a.value.ContainsMarked() || b.value.ContainsMarked()) {
-			d.Detail = "The true and false result expressions must have consistent types. " +
+			d.Detail = "The two branches have no type in common. " +
 				"How they differ is not shown, because it could reveal the keys of a sensitive or ephemeral value."
 		}
 	}

@@ -39,8 +39,8 @@ func (l *loop) withoutSecrets(ctx *hcl.EvalContext, result outcome) hcl.Diagnost
 	}
 	for _, d := range diags {
 		if d.Summary == "Duplicate object key" && (result.value.IsMarked() || collection.value.IsMarked()) {
-			d.Detail = "Two different items produced the same key in this 'for' expression. It is not shown, because it may be sensitive. " +
-				"To group items by key, put an ellipsis (...) after the value expression."
+			d.Detail = "This loop gives one key twice. The key is not shown, because it may be sensitive. " +
+				"Make the keys distinct, or end the value with ... to collect a list for each key."
 		}
 	}
 	return diags

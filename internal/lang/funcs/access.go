@@ -30,7 +30,7 @@ func lengthFunc() function.Function {
 		case ty.IsCollectionType():
 			return v.Length().WithMarks(marks), nil
 		}
-		return cty.NilVal, errors.New("argument must be a string, a collection type, or a structural type")
+		return cty.NilVal, errors.New("only a string, list, set, map, tuple or object has a length")
 	}))
 }
 
@@ -77,16 +77,16 @@ func lookupType(args []cty.Value) (cty.Type, error) {
 	key, _ := args[1].Unmark()
 	switch ty := args[0].Type(); {
 	case len(args) > 3:
-		return cty.NilType, fmt.Errorf("it takes two or three arguments, not %d", len(args))
+		return cty.NilType, fmt.Errorf("it needs a map, a key and at most one default, but got %d arguments", len(args))
 	case ty.IsMapType():
 		if len(args) == 3 {
 			if _, err := value.Convert(args[2], ty.ElementType()); err != nil {
-				return cty.NilType, function.NewArgErrorf(2, "the default value must have the same type as the map elements")
+				return cty.NilType, function.NewArgErrorf(2, "the default cannot be converted to the type that the map holds")
 			}
 		}
 		return ty.ElementType(), nil
 	case !ty.IsObjectType():
-		return cty.NilType, function.NewArgErrorf(0, "lookup() requires a map as the first argument")
+		return cty.NilType, function.NewArgErrorf(0, "keys can be looked up only in a map or an object")
 	case !key.IsKnown():
 		return cty.DynamicPseudoType, nil
 	case ty.HasAttribute(key.AsString()):
@@ -94,7 +94,7 @@ func lookupType(args []cty.Value) (cty.Type, error) {
 	case len(args) == 3:
 		return args[2].Type(), nil
 	}
-	return cty.NilType, function.NewArgErrorf(0, "the given object has no attribute %q", key.AsString())
+	return cty.NilType, function.NewArgErrorf(0, "the object lacks %q, and no default is given", key.AsString())
 }
 
 // containsFunc refuses null, as the reference tools do. For an untyped null, cty's result would stay unknown for ever.
@@ -107,7 +107,7 @@ func indexFunc() function.Function {
 	in := params{param("list", cty.DynamicPseudoType), param("value", cty.DynamicPseudoType)}
 	return function.New(fixed("Returns the index of a value's first place in a list.", cty.Number, in, func(args []cty.Value) (cty.Value, error) {
 		if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
-			return cty.NilVal, errors.New("argument must be a list or tuple")
+			return cty.NilVal, errors.New("only a list or a tuple has indexes")
 		}
 		for index, item := range args[0].Elements() {
 			if equal := item.Equals(args[1]); !equal.IsKnown() {
@@ -116,12 +116,12 @@ func indexFunc() function.Function {
 				return index, nil
 			}
 		}
-		return cty.NilVal, errors.New("item not found")
+		return cty.NilVal, errors.New("the list does not hold that value")
 	}))
 }
 
 func oneFunc() function.Function {
-	unfit := function.NewArgErrorf(0, "must be a list, set, or tuple value with either zero or one elements")
+	unfit := function.NewArgErrorf(0, "it takes a list, set or tuple that holds one element at most")
 	return function.New(&function.Spec{
 		Description: "Returns a collection's only element, or null if it is empty.",
 		Params:      params{param("list", cty.DynamicPseudoType)},

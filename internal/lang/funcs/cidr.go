@@ -54,7 +54,7 @@ func addressAt(prefix netip.Prefix, offset *big.Int) (netip.Addr, bool) {
 func wholeNumber(v cty.Value) (*big.Int, error) {
 	number, accuracy := v.AsBigFloat().Int(nil)
 	if accuracy != big.Exact {
-		return nil, errors.New("value must be a whole number")
+		return nil, errors.New("it cannot have a fraction")
 	}
 	return number, nil
 }
@@ -65,7 +65,7 @@ func netmask(s string) (string, error) {
 		return "", err
 	}
 	if !prefix.Addr().Is4() {
-		return "", fmt.Errorf("IPv6 addresses cannot have a netmask: %s", s)
+		return "", fmt.Errorf("only IPv4 has dotted netmasks, and %s is IPv6", s)
 	}
 	return net.IP(net.CIDRMask(prefix.Bits(), 32)).String(), nil
 }
@@ -102,7 +102,7 @@ func extend(prefix netip.Prefix, newBits cty.Value) (int, error) {
 	}
 	length := prefix.Bits() + int(extra)
 	if length < 0 || length > prefix.Addr().BitLen() {
-		return 0, fmt.Errorf("insufficient address space to extend a prefix of %d bits by %d", prefix.Bits(), extra)
+		return 0, fmt.Errorf("a /%d prefix has no room for %d more bits", prefix.Bits(), extra)
 	}
 	return length, nil
 }
@@ -151,7 +151,7 @@ func cidrSubnetsFunc() function.Function {
 			offset.Add(offset, new(big.Int).Mod(new(big.Int).Neg(offset), size)) // up to a multiple of size
 			start, ok := addressAt(prefix, offset)
 			if !ok {
-				return cty.NilVal, function.NewArgErrorf(i, "not enough address space remains for a subnet with a prefix of %d bits", length)
+				return cty.NilVal, function.NewArgErrorf(i, "the earlier subnets leave no room for a /%d", length)
 			}
 			subnets = append(subnets, cty.StringVal(netip.PrefixFrom(start, length).String()))
 			offset.Add(offset, size)

@@ -55,7 +55,7 @@ func coalesceFunc() function.Function {
 			if common := value.Unify(types); common != cty.NilType {
 				return common, nil
 			}
-			return cty.NilType, errors.New("all arguments must have the same type")
+			return cty.NilType, errors.New("the arguments have no type in common")
 		},
 		Impl: func(args []cty.Value, common cty.Type) (cty.Value, error) {
 			for i, arg := range args {
@@ -68,7 +68,7 @@ func coalesceFunc() function.Function {
 					return arg, nil
 				}
 			}
-			return cty.NilVal, errors.New("no non-null, non-empty-string arguments")
+			return cty.NilVal, errors.New("every argument is null or an empty string")
 		},
 	})
 }
@@ -108,7 +108,7 @@ func matchKeysFunc() function.Function {
 		RefineResult: notNull,
 		Type: func(args []cty.Value) (cty.Type, error) {
 			if keyType(args) == cty.NilType {
-				return cty.NilType, errors.New("keys and searchset must be of the same type")
+				return cty.NilType, errors.New("the elements of keys and of searchset have no type in common")
 			}
 			return args[0].Type(), nil
 		},
@@ -138,7 +138,7 @@ func matchKeysFunc() function.Function {
 }
 
 func transposeFunc() function.Function {
-	const description = "Swaps the keys and the values of a map of lists of strings."
+	const description = "Turns a map of string lists inside out: each string becomes a key."
 	ty := cty.Map(cty.List(cty.String))
 	return function.New(fixed(description, ty, params{param("values", ty)}, func(args []cty.Value) (cty.Value, error) {
 		if !args[0].IsWhollyKnown() {

@@ -33,7 +33,7 @@ func toFunc(want cty.Type) function.Function {
 			case len(marks) > 0:
 				return cty.NilVal, function.NewArgErrorf(0, "cannot convert this sensitive string to %s", want.FriendlyName())
 			case want == cty.Bool:
-				return cty.NilVal, function.NewArgErrorf(0, `cannot convert %q to bool; only "true" and "false" can be`, plain.AsString())
+				return cty.NilVal, function.NewArgErrorf(0, `%q is no bool; write "true" or "false"`, plain.AsString())
 			}
 			return cty.NilVal, function.NewArgErrorf(0, "cannot convert %q to number; it must be written in decimal", plain.AsString())
 		},

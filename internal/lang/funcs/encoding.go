@@ -52,7 +52,7 @@ func base64Gunzip(s string) (string, error) {
 func charset(name cty.Value) (encoding.Encoding, error) {
 	found, err := ianaindex.IANA.Encoding(name.AsString())
 	if err != nil || found == nil {
-		return nil, function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias", name.AsString())
+		return nil, function.NewArgErrorf(1, "Loam knows no encoding %q; give an IANA name such as UTF-16LE", name.AsString())
 	}
 	return found, nil
 }

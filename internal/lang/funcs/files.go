@@ -46,7 +46,7 @@ func (f files) read(path string) ([]byte, error) {
 func (f files) text(path string) (string, error) {
 	content, err := f.read(path)
 	if err == nil && !utf8.Valid(content) {
-		return "", fmt.Errorf("the contents of %q are not valid UTF-8; save the file as UTF-8, or read its bytes with filebase64", path)
+		return "", fmt.Errorf("%q is not UTF-8 text; save the file as UTF-8, or read its bytes with filebase64", path)
 	}
 	return string(content), err
 }
@@ -77,7 +77,7 @@ func (f files) existsFunc() function.Function {
 		case err != nil:
 			return cty.NilVal, err
 		case info.IsDir():
-			return cty.NilVal, fmt.Errorf("%q is a directory, not a file", path)
+			return cty.NilVal, fmt.Errorf("%q is a folder, where a file is expected", path)
 		case !info.Mode().IsRegular():
 			return cty.NilVal, fmt.Errorf("%q is a device, pipe or socket, not a regular file", path)
 		}

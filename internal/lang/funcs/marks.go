@@ -47,7 +47,7 @@ func ephemeralAsNullFunc() function.Function {
 }
 
 func isSensitiveFunc() function.Function {
-	return function.New(fixed("Tells whether a value is marked as sensitive.", cty.Bool, params{anything("value")}, func(args []cty.Value) (cty.Value, error) {
+	return function.New(fixed("Tells whether a value is sensitive.", cty.Bool, params{anything("value")}, func(args []cty.Value) (cty.Value, error) {
 		if sensitive := args[0].HasMark(value.Sensitive); sensitive || args[0].IsKnown() {
 			return cty.BoolVal(sensitive), nil
 		}

@@ -40,8 +40,8 @@ func logarithm(n, base float64) float64 { return math.Log(n) / math.Log(base) }
 
 func sumFunc() function.Function {
 	in := params{param("list", cty.DynamicPseudoType)}
-	return function.New(fixed("Adds up a list or set of numbers.", cty.Number, in, func(args []cty.Value) (cty.Value, error) {
-		const needed = "argument must be a list, set or tuple of numbers"
+	return function.New(fixed("Adds up the numbers in a collection.", cty.Number, in, func(args []cty.Value) (cty.Value, error) {
+		const needed = "only numbers can be added, from a list, a set or a tuple"
 		switch list := args[0]; {
 		case !isSequence(list.Type()):
 			return cty.NilVal, function.NewArgErrorf(0, needed)

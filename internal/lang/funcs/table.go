@@ -69,7 +69,7 @@ func builtins(env Env, table map[string]function.Function) map[string]function.F
 		"abs":      stdlib.AbsoluteFunc,
 		"ceil":     stdlib.CeilFunc,
 		"floor":    stdlib.FloorFunc,
-		"log":      floatFunc("Returns the logarithm of a number in a base.", "base", logarithm),
+		"log":      floatFunc("Gives a number's logarithm in a base.", "base", logarithm),
 		"max":      stdlib.MaxFunc,
 		"min":      stdlib.MinFunc,
 		"parseint": stdlib.ParseIntFunc,
@@ -155,7 +155,7 @@ func builtins(env Env, table map[string]function.Function) map[string]function.F
 		"templatestring": templates.stringFunc(nesting{}),
 
 		"formatdate":    stdlib.FormatDateFunc,
-		"plantimestamp": clockFunc("Returns the time of the plan, in RFC 3339 form.", !env.PlanTime.IsZero(), func() time.Time { return env.PlanTime }),
+		"plantimestamp": clockFunc("Tells when the plan was made, in RFC 3339 form.", !env.PlanTime.IsZero(), func() time.Time { return env.PlanTime }),
 		"timeadd":       stdlib.TimeAddFunc,
 		"timecmp":       timeCompareFunc(),
 		"timestamp":     clockFunc("Returns the present time, in RFC 3339 form.", !env.Planning, time.Now),

@@ -175,17 +175,17 @@ func (t *template) bind(vars cty.Value) (map[string]cty.Value, error) {
 		return bound, nil
 	}
 	if ty := vars.Type(); !ty.IsMapType() && !ty.IsObjectType() {
-		return nil, fmt.Errorf("it must be a map or an object, not %s", ty.FriendlyName())
+		return nil, fmt.Errorf("a template's variables come in a map or an object, not in a %s", ty.FriendlyName())
 	}
 	bound := vars.AsValueMap()
 	for _, name := range slices.Sorted(maps.Keys(bound)) {
 		if !hclsyntax.ValidIdentifier(name) {
-			return nil, fmt.Errorf("invalid template variable name %q: use a letter, then letters, digits and underscores", name)
+			return nil, fmt.Errorf("%q cannot name a template's variable: use a letter, then letters, digits and underscores", name)
 		}
 	}
 	for _, used := range t.variables {
 		if _, given := bound[used.RootName()]; !given {
-			return nil, fmt.Errorf("vars map does not contain key %q, referenced at %s", used.RootName(), used[0].SourceRange())
+			return nil, fmt.Errorf("it lacks %q, which the template reads at %s", used.RootName(), used[0].SourceRange())
 		}
 	}
 	return bound, nil

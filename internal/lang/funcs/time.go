@@ -20,7 +20,7 @@ func timeCompareFunc() function.Function {
 		var times [2]time.Time
 		for i, arg := range args {
 			if times[i], err = time.Parse(time.RFC3339, arg.AsString()); err != nil {
-				return cty.NilVal, function.NewArgErrorf(i, "not a valid RFC3339 timestamp, such as 2006-01-02T15:04:05Z")
+				return cty.NilVal, function.NewArgErrorf(i, "write the time in RFC 3339 form, as in 2006-01-02T15:04:05Z")
 			}
 		}
 		return cty.NumberIntVal(int64(times[0].Compare(times[1]))), nil

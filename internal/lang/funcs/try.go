@@ -48,7 +48,7 @@ func tryFunc() function.Function {
 		Type:        function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			if len(args) == 0 {
-				return cty.NilVal, errors.New("at least one argument is required")
+				return cty.NilVal, errors.New("give it an expression to try")
 			}
 			var failures hcl.Diagnostics
 			for _, arg := range args {
@@ -67,7 +67,7 @@ func tryFunc() function.Function {
 			for _, failure := range failures {
 				fmt.Fprintf(&text, "- %s (at %s)\n  %s\n", failure.Summary, failure.Subject, failure.Detail)
 			}
-			return cty.NilVal, fmt.Errorf("no expression succeeded:\n%s\nAt least one expression must produce a successful result", &text)
+			return cty.NilVal, fmt.Errorf("each argument failed:\n%s\nCorrect one of them, or add a fallback as the last", &text)
 		},
 	})
 }

@@ -155,8 +155,8 @@ func TestFunctions(t *testing.T) {
 	for _, test := range []struct{ name, arg, want, err string }{
 		{"encode_tfvars", `{a = 1, bbb = {x = [1, "s\n"]}, c = null}`, `"a = 1\nbbb = {\n  x = [1, \"s\\n\"]\n}\nc = null\n"`, ""},
 		{"encode_tfvars", `{}`, `""`, ""},
-		{"encode_tfvars", `{"a b" = 1}`, "", "invalid variable name"},
-		{"encode_tfvars", `[1]`, "", "must be an object"},
+		{"encode_tfvars", `{"a b" = 1}`, "", "cannot name a variable"},
+		{"encode_tfvars", `[1]`, "", "takes an object"},
 		{"encode_expr", `{a = [1, 2], "b c" = true}`, `"{\n  a     = [1, 2]\n  \"b c\" = true\n}"`, ""},
 		{"encode_expr", `[1/0]`, "", "infinite"},
 		{"decode_tfvars", `"a = 1\nb = [1, {c = 2}]"`, `{a = 1, b = [1, {c = 2}]}`, ""},

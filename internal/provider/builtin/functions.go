@@ -18,10 +18,10 @@ func functionSchemas() map[string]*schema.Function {
 	anything := []schema.Param{{Name: "value", Type: cty.DynamicPseudoType}}
 	return map[string]*schema.Function{
 		"encode_expr":   {Params: anything, Returns: cty.String, Summary: "Write a value as an expression"},
-		"encode_tfvars": {Params: anything, Returns: cty.String, Summary: "Write an object as the content of a `.tfvars` file"},
+		"encode_tfvars": {Params: anything, Returns: cty.String, Summary: "Write an object in the syntax of `.tfvars` files"},
 		"decode_tfvars": {
 			Params: []schema.Param{{Name: "src", Type: cty.String}}, Returns: cty.DynamicPseudoType,
-			Summary: "Read the content of a `.tfvars` file as an object",
+			Summary: "Turn `.tfvars` text into an object",
 		},
 	}
 }
@@ -57,12 +57,12 @@ func hasInfinity(v cty.Value) bool {
 
 func encodeTFVars(object cty.Value) (cty.Value, error) {
 	if !isObjectLike(object) {
-		return cty.NilVal, errors.New("invalid value to encode: must be an object, whose attributes become the variables")
+		return cty.NilVal, errors.New("it takes an object, and writes a variable for each attribute")
 	}
 	file := hclwrite.NewEmptyFile()
 	for name, v := range object.Elements() {
 		if !hclsyntax.ValidIdentifier(name.AsString()) {
-			return cty.NilVal, fmt.Errorf("invalid variable name %q: must be a valid identifier", name.AsString())
+			return cty.NilVal, fmt.Errorf("%q cannot name a variable; use letters, digits, _ and -", name.AsString())
 		}
 		file.Body().SetAttributeValue(name.AsString(), v)
 	}

@@ -36,7 +36,7 @@ func validateRemoteState(config cty.Value) (diags diag.List) {
 		diags = blame("config", diag.Errorf("Invalid backend configuration", "The backend's configuration must be given as an object."))
 	}
 	if !isObjectLike(config.GetAttr("defaults")) {
-		diags = append(diags, blame("defaults", diag.Errorf("Invalid default values", "Defaults must be given in an object value."))...)
+		diags = append(diags, blame("defaults", diag.Errorf("Invalid default values", "Write the defaults as an object, with an attribute for each output."))...)
 	}
 	if !config.GetAttr("outputs").IsNull() {
 		diags = append(diags, blame("outputs", diag.Errorf("Invalid configuration", `The attribute "outputs" is read-only. Use "defaults".`))...)
@@ -85,7 +85,7 @@ func (c *client) ReadData(ctx context.Context, r provider.DataRequest) (provider
 	}
 	if upstream == nil {
 		return provider.Reply{}, blame("workspace", diag.Errorf("Unable to find remote state",
-			"No stored state was found for the given workspace in the given backend. Apply that configuration first, or check config and workspace."))
+			"That backend holds no state for this workspace. Apply that configuration first, or check config and workspace."))
 	}
 	outputs := entries(result["defaults"])
 	if result["defaults"].IsNull() { // the references store it without a type

@@ -132,7 +132,7 @@ func (c *connection) explain(method string, err error) error {
 	switch {
 	case e.code == codes.Unimplemented:
 		e.summary, e.sent = "Unsupported plugin method", false
-		e.detail = fmt.Sprintf("The provider %s does not support %s. A newer version of it may.", c.provider, method)
+		e.detail = fmt.Sprintf("The provider %s lacks the call %s. A newer version of it may.", c.provider, method)
 	case e.code != codes.Unknown && c.process != nil && c.process.endsWithin(2*time.Second):
 		e.summary, e.detail = "Plugin did not respond", c.obituary("during", method)
 	default:
@@ -144,7 +144,7 @@ func (c *connection) explain(method string, err error) error {
 func (c *connection) obituary(when, method string) string {
 	text := fmt.Sprintf("The provider %s ended (%s) %s a call of %s.", c.provider, c.process.cmd.ProcessState, when, method)
 	if last, panicked := c.process.stderr.report(); panicked {
-		return text + " It crashed, which is a bug in the provider: please report this to its maintainers.\n\n" + last
+		return text + " It crashed. Its maintainers should hear of this bug in the provider.\n\n" + last
 	} else if last != "" {
 		return text + " Its last words were:\n\n" + last
 	}

@@ -72,7 +72,7 @@ func (x *exchange) encodeAs(v cty.Value, ty cty.Type) *wire.DynamicValue {
 }
 
 func (x *exchange) decodeAs(encoded *wire.DynamicValue, ty cty.Type) (v cty.Value) {
-	const invalid = "The provider %s returned a value that does not fit its own schema: %s. This is a bug in the provider."
+	const invalid = "An answer of %s does not fit its own schema: %s. Report this bug in the provider."
 	defer func() {
 		if recover() != nil { // cty's answer to a collection of mixed types
 			x.fail(invalid, x.provider, "a collection's elements differ in type")

@@ -26,7 +26,7 @@ func (c *client) List(ctx context.Context, r provider.ListRequest) iter.Seq2[pro
 				if !found.Identity.IsNull() {
 					count++
 				} else if len(event.Diagnostic) == 0 {
-					x.fail("The provider %s listed an object without an identity. This is a bug in the provider.", c.provider)
+					x.fail("The provider %s listed an object without an identity. Report this bug in the provider.", c.provider)
 				}
 				return yield(found, x.done(event.Diagnostic)) && x.err == nil && (r.Limit <= 0 || count < r.Limit)
 			})

@@ -73,7 +73,7 @@ func CheckConnection(block cty.Value) error {
 
 func readSettings(block cty.Value) (*settings, error) {
 	if block.IsNull() {
-		return nil, harmless("Missing connection configuration for provisioner. Add a connection block to it or to its resource.")
+		return nil, harmless("This provisioner needs a connection block. Add one to it or to its resource.")
 	}
 	if err := CheckConnection(block); err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func (localExec) Validate(cty.Value) diag.List { return nil }
 func (l localExec) Run(ctx context.Context, config, _ cty.Value, output func(string)) diag.List {
 	command := text(config, "command")
 	if command == "" {
-		return diag.Errorf("Invalid local-exec provisioner command", "The command must be a non-empty string.")
+		return diag.Errorf("Invalid local-exec provisioner command", "The command is empty. Give one, or remove the provisioner.")
 	}
 	words := texts(config, "interpreter")
 	if len(words) == 0 {
@@ -53,7 +53,7 @@ func (l localExec) Run(ctx context.Context, config, _ cty.Value, output func(str
 		}
 	}
 	if config.GetAttr("quiet").RawEquals(cty.True) {
-		log.say("local-exec: Executing: Suppressed by quiet=true")
+		log.say("Executing a command that quiet = true keeps from view")
 	} else {
 		log.say("Executing: %q", words)
 	}

@@ -66,7 +66,7 @@ func write(t *testing.T, path, content string) string {
 
 func TestLocalExec(t *testing.T) {
 	dir := filepath.Dir(write(t, filepath.Join(t.TempDir(), "here"), ""))
-	const quiet = "local-exec: Executing: Suppressed by quiet=true"
+	const quiet = "Executing a command that quiet = true keeps from view"
 	for _, test := range []struct {
 		config args
 		want   []string
@@ -83,7 +83,7 @@ func TestLocalExec(t *testing.T) {
 	_, diags := run(t, "local-exec", args{"command": "echo hi; exit 2"}, nil)
 	wantError(t, diags, "Error running command 'echo hi; exit 2': exit status 2. Output: hi")
 	_, diags = run(t, "local-exec", args{"command": ""}, nil)
-	wantError(t, diags, "non-empty")
+	wantError(t, diags, "is empty")
 }
 
 func TestLocalExecIsInterrupted(t *testing.T) {
@@ -106,7 +106,7 @@ func TestErrorsKeepSecretsWithoutOutput(t *testing.T) {
 		{"local-exec", args{"command": "true", "working_dir": "hush"}, "no such file"},
 		{"local-exec", args{"command": "true", "interpreter": []string{"hush"}}, "not shown"},
 		{"file", args{"source": "hush", "destination": "x"}, "no such file"},
-		{"remote-exec", args{"inline": []string{"hush"}}, "Missing connection"},
+		{"remote-exec", args{"inline": []string{"hush"}}, "needs a connection"},
 	} {
 		diags := runWith(t.Context(), t, test.name, test.config, nil, nil)
 		if wantError(t, diags, test.want); strings.Contains(diags.Error(), "hush") {

@@ -171,11 +171,11 @@ func (m *machine) announce(progress *transcript) {
 		progress.say("  Private key: %t", h.privateKey != "")
 		progress.say("  Certificate: %t", h.certificate != "")
 		progress.say("  SSH Agent: %t", m.keyring != nil)
-		progress.say("  Checking Host Key: %t", h.hostKey != "")
+		progress.say("  Host key checked: %t", h.hostKey != "")
 	}
-	describe("Connecting to remote host via SSH...", m.target)
+	describe("Connecting over SSH:", m.target)
 	if m.bastion != nil {
-		describe("Using configured bastion host...", *m.bastion)
+		describe("Through the bastion:", *m.bastion)
 	}
 }
 

@@ -79,7 +79,7 @@ func (n *Nested) coerce(at cty.Path, v cty.Value) (cty.Value, error) {
 	}
 	collected, ok := n.join(items)
 	if !ok {
-		return cty.NilVal, at.NewErrorf("all elements must have the same type")
+		return cty.NilVal, at.NewErrorf("the elements have no type in common")
 	}
 	return collected.WithMarks(marks), nil
 }

@@ -124,14 +124,14 @@ func (g *group) value(ctx *hcl.EvalContext, in iteration, missing hcl.Range) (ct
 func (g *group) single(items []item, missing hcl.Range) (cty.Value, diag.List) {
 	if len(items) == 0 {
 		if g.MinItems > 0 {
-			return g.Empty(), diag.ErrorAt(missing, "Missing "+g.Name+" block", "A block of type %q is required here.", g.Name)
+			return g.Empty(), diag.ErrorAt(missing, "Missing "+g.Name+" block", "Add a %q block: the provider needs one.", g.Name)
 		}
 		return g.Empty(), nil
 	}
 	v, diags := items[0].content.value(items[0].ctx, items[0].iteration)
 	if len(items) > 1 {
 		diags = append(diags, diag.ErrorAt(items[1].header.DefRange, "Duplicate "+g.Name+" block",
-			"Only one block of type %q is allowed. Previous definition was at %s.", g.Name, items[0].header.DefRange)...)
+			"This is a second %q block, after the one at %s. Merge the two.", g.Name, items[0].header.DefRange)...)
 	}
 	return v, diags
 }
@@ -154,9 +154,9 @@ func (g *group) collection(items []item, missing hcl.Range) (cty.Value, diag.Lis
 	case g.Nesting == NestingMap:
 		diags = append(diags, g.duplicateLabels(items)...)
 	case len(items) < g.MinItems:
-		diags = append(diags, diag.ErrorAt(missing, "Insufficient "+g.Name+" blocks", "At least %d %q blocks are required.", g.MinItems, g.Name)...)
+		diags = append(diags, diag.ErrorAt(missing, "Insufficient "+g.Name+" blocks", "Add more: the provider needs %d %q blocks or more.", g.MinItems, g.Name)...)
 	case g.MaxItems > 0 && len(items) > g.MaxItems:
-		diags = append(diags, diag.ErrorAt(items[g.MaxItems].content.missing, "Too many "+g.Name+" blocks", "No more than %d %q blocks are allowed", g.MaxItems, g.Name)...)
+		diags = append(diags, diag.ErrorAt(items[g.MaxItems].content.missing, "Too many "+g.Name+" blocks", "Remove some: the provider takes %d %q blocks at most.", g.MaxItems, g.Name)...)
 	}
 	v, ok := g.join(items)
 	if !ok {
@@ -187,7 +187,7 @@ func (g *group) attribute(items []item) (cty.Value, diag.List) {
 }
 
 func (g *group) mixedTypes(items []item) diag.List {
-	return diag.ErrorAt(items[0].header.DefRange, "Inconsistent argument types in "+g.Name+" blocks", "Corresponding attributes in all blocks of this type must have the same type.")
+	return diag.ErrorAt(items[0].header.DefRange, "Inconsistent argument types in "+g.Name+" blocks", "These blocks form one collection, so an argument cannot change its type from one to the next.")
 }
 
 func (g *group) duplicateLabels(items []item) diag.List {
@@ -196,7 +196,7 @@ func (g *group) duplicateLabels(items []item) diag.List {
 	for _, block := range items {
 		if seen[block.label] {
 			diags = append(diags, diag.ErrorAt(block.header.DefRange, "Duplicate "+g.Name+" block",
-				"A block for %s %q was already defined. The %s labels must be unique.", g.Name, block.label, g.Name)...)
+				"An earlier %s block has the label %q too. Give each its own.", g.Name, block.label)...)
 		}
 		seen[block.label] = true
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -169,13 +170,16 @@ func specOf(b *Block) hcldec.Spec {
 	return spec
 }
 
+var missingBlocks = regexp.MustCompile(`^(Missing|Insufficient) \w+ blocks?$`)
+
+// messages leaves out the details, which are in Loam's words.
 func messages(diags diag.List) []string {
 	var texts []string
 	for _, d := range diags {
-		if strings.HasSuffix(d.Detail, "required here.") || strings.HasSuffix(d.Detail, "blocks are required.") {
-			texts = append(texts, d.Summary+d.Detail) // under an unknown for_each, dynblock loses their place
+		if missingBlocks.MatchString(d.Summary) {
+			texts = append(texts, d.Summary) // under an unknown for_each, dynblock loses their place
 		} else {
-			texts = append(texts, d.Error())
+			texts = append(texts, fmt.Sprint(d.Subject, d.Summary))
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(texts)))

@@ -43,13 +43,13 @@ func (p preparer) dynamic(n *Nested, block *hcl.Block) (source, diag.List) {
 		if diags.HasErrors() {
 			return s, diags
 		} else if len(name) != 1 {
-			return s, diag.ErrorAt(name.SourceRange(), "Invalid dynamic iterator name", "Dynamic iterator must be a single variable name.")
+			return s, diag.ErrorAt(name.SourceRange(), "Invalid dynamic iterator name", "Name the iterator with one word, without dots or quotes.")
 		}
 		s.iterator = name.RootName()
 	}
 	if labels := content.Attributes["labels"]; labels != nil {
 		list, diags := hcl.ExprList(labels.Expr)
-		const detail = "Blocks of type %q require 1 label(s)."
+		const detail = "Each %q block takes exactly one label."
 		switch {
 		case diags.HasErrors():
 			return s, diags
@@ -62,9 +62,9 @@ func (p preparer) dynamic(n *Nested, block *hcl.Block) (source, diag.List) {
 	}
 	if len(content.Blocks) == 0 {
 		return s, diag.ErrorAt(content.MissingItemRange, "Missing dynamic content block",
-			"A dynamic block must have a nested block of type \"content\" to describe the body of each generated block.")
+			"Put the arguments of the blocks that this makes into a content block.")
 	} else if len(content.Blocks) > 1 {
-		return s, diag.ErrorAt(content.Blocks[1].DefRange, "Extraneous dynamic content block", "Only one nested content block is allowed for each dynamic block.")
+		return s, diag.ErrorAt(content.Blocks[1].DefRange, "Extraneous dynamic content block", "This is a second content block. Merge the two.")
 	}
 	s.forEach = p.expression(content.Attributes["for_each"].Expr)
 	s.content = p.body(n.Block, content.Blocks[0].Body)
@@ -89,9 +89,9 @@ func (s *source) expand(items []item, ctx *hcl.EvalContext, outer iteration) ([]
 	const invalid = "Invalid dynamic for_each value"
 	if ty := collection.Type(); !collection.CanIterateElements() && ty != cty.DynamicPseudoType {
 		return items, append(diags, expressionError(s.forEach, ctx, invalid,
-			"Cannot use a "+ty.FriendlyName()+" value in for_each. An iterable collection is required."))
+			"A "+ty.FriendlyName()+" has no elements to make blocks from. Give a list, a set or a map."))
 	} else if collection.IsNull() {
-		return items, append(diags, expressionError(s.forEach, ctx, invalid, "Cannot use a null value in for_each."))
+		return items, append(diags, expressionError(s.forEach, ctx, invalid, "It is null. To make no blocks, give an empty list."))
 	}
 	add := func(key, element cty.Value) {
 		next := item{source: s, ctx: ctx.NewChild(), iteration: inner}
@@ -149,13 +149,13 @@ func (block *item) readLabel() diag.List {
 	var problem string
 	switch label, err := value.Convert(label, cty.String); {
 	case err != nil:
-		problem = "Cannot use this value as a dynamic block label: " + err.Error() + "."
+		problem = "A label is text, and this cannot become that: " + err.Error() + "."
 	case label.IsNull():
-		problem = "Cannot use a null value as a dynamic block label."
+		problem = "This label is null. Give it a string."
 	case !label.IsKnown():
-		problem = "This value is not yet known. Dynamic block labels must be immediately-known values."
+		problem = "This label will be known only at apply, but the plan needs it. Build it from known values."
 	case len(marks) > 0:
-		problem = "This value has dynamic marks that make it unsuitable for use as a block label."
+		problem = "This label is sensitive or ephemeral, and labels are shown. Build it from other values."
 	default:
 		block.label = label.AsString()
 		return diags

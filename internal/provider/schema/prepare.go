@@ -53,7 +53,7 @@ func (p preparer) body(b *Block, body hcl.Body) *Decoder {
 			name = block.Labels[0]
 		}
 		if nested[name] == nil {
-			d.diags = append(d.diags, diag.ErrorAt(block.LabelRanges[0], "Unsupported block type", "Blocks of type %q are not expected here.", name)...)
+			d.diags = append(d.diags, diag.ErrorAt(block.LabelRanges[0], "Unsupported block type", "The schema has no %q block in this place.", name)...)
 			continue
 		}
 		g := d.group(name, nested[name], b.Attributes[name])

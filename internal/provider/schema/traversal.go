@@ -19,20 +19,20 @@ func (b *Block) CheckTraversal(rest hcl.Traversal) diag.List {
 	place := rest[0].SourceRange()
 	step, ok := rest[0].(hcl.TraverseAttr)
 	if !ok {
-		return diag.ErrorAt(place, "Invalid index operation", "Only attribute access is allowed here, using the dot operator.")
+		return diag.ErrorAt(place, "Invalid index operation", "This is one object, so it has no keys. Write .name to read a part of it.")
 	}
 	if attribute := b.Attributes[step.Name]; attribute != nil {
 		diags := checkSteps(attribute.ValueType(), rest[1:])
 		if attribute.Deprecated {
-			diags = append(diags, diag.WarnAt(place, "Deprecated attribute", "The attribute %q is deprecated. %s", step.Name,
-				cmp.Or(attribute.DeprecationMessage, "Refer to the provider documentation for details."))...)
+			diags = append(diags, diag.WarnAt(place, "Deprecated attribute", "The provider has deprecated %q. %s", step.Name,
+				cmp.Or(attribute.DeprecationMessage, "Its manual may name a successor."))...)
 		}
 		return diags
 	}
 	if nested := b.Blocks[step.Name]; nested != nil {
 		return nested.checkTraversal(step.Name, rest[1:])
 	}
-	return diag.ErrorAt(place, "Unsupported attribute", "This object has no argument, nested block, or exported attribute named %q.%s",
+	return diag.ErrorAt(place, "Unsupported attribute", "The provider's schema has nothing called %q in this place.%s",
 		step.Name, diag.Suggest(step.Name, slices.Collect(maps.Keys(b.facts().absent))))
 }
 
@@ -42,12 +42,12 @@ func (n *Nested) checkTraversal(name string, rest hcl.Traversal) diag.List {
 	}
 	if n.Nesting == NestingSet {
 		return diag.ErrorAt(rest[0].SourceRange(), "Cannot index a set value",
-			"Block type %q is represented by a set of objects, and set elements do not have addressable keys. "+
-				"To find elements matching specific criteria, use a \"for\" expression with an \"if\" clause.", name)
+			"The %q blocks form a set, which has neither order nor keys. "+
+				"Pick from it with [for b in ... : b if ...], or use one() where there is just one.", name)
 	}
 	if _, isIndex := rest[0].(hcl.TraverseIndex); !isIndex && n.Nesting == NestingList {
 		return diag.ErrorAt(rest[0].SourceRange(), "Invalid operation",
-			"Block type %q is represented by a list of objects, so it must be indexed using a numeric key, like .%s[0].", name, name)
+			"There may be several %q blocks. Say which, as in %[1]s[0], or take all with %[1]s[*].", name)
 	}
 	return n.Block.CheckTraversal(rest[1:])
 }
