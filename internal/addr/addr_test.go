@@ -16,7 +16,10 @@ func mustTarget(t *testing.T, text string) Target {
 }
 
 func TestOrder(t *testing.T) {
-	want := []string{`data.z.z`, `a.b`, `a.b[2]`, `a.b[10]`, `a.b["x"]`, `module.m[2].a.b`, `module.m[10].a.b`, `module.z.a.b`, `module.a.module.b.a.b`}
+	want := []string{
+		`data.z.z`, `a.b`, `a.b[2]`, `a.b[10]`, `a.b["x"]`,
+		`module.m[2].a.b`, `module.m[10].a.b`, `module.z.a.b`, `module.a.module.b.a.b`,
+	}
 	got := slices.Clone(want)
 	slices.Reverse(got)
 	slices.SortFunc(got, func(a, b string) int { return mustTarget(t, a).Instance().Compare(mustTarget(t, b).Instance()) })

@@ -88,10 +88,12 @@ func TargetOf(traversal hcl.Traversal) (Target, error) {
 		return target, nil
 	}
 	var ok bool
-	if target.Resource, ok = steps.resource(); !ok {
+	target.Resource, ok = steps.resource()
+	if !ok {
 		return target, errors.New("an address names a module (module.name) or a resource's type and name (aws_instance.web)")
 	}
-	if target.Key = steps.key(); len(steps) > 0 {
+	target.Key = steps.key()
+	if len(steps) > 0 {
 		return target, errors.New("only a string or a whole number in brackets may follow the resource's name")
 	}
 	return target, nil
@@ -101,7 +103,8 @@ func TargetOf(traversal hcl.Traversal) (Target, error) {
 func ParseTarget(text string) (Target, error) {
 	steps, err := parseText(text)
 	if err != nil {
-		return Target{}, fmt.Errorf("%q is not an address (in a shell, put an address that holds quotes inside single quotes): %w", text, err)
+		return Target{}, fmt.Errorf("%q is not an address (in a shell, put an address that holds quotes inside single quotes): %w",
+			text, err)
 	}
 	target, err := TargetOf(hcl.Traversal(steps))
 	if err != nil {

@@ -120,7 +120,8 @@ func ParseProviderConfig(text string) (ProviderConfig, error) {
 	}
 	c := ProviderConfig{Module: module.Static()}
 	if source := steps.key(); source.Kind == KeyString {
-		if c.Provider, err = ParseProvider(source.Name); err != nil {
+		c.Provider, err = ParseProvider(source.Name)
+		if err != nil {
 			return c, fmt.Errorf("%w: %w", bad, err)
 		}
 	} else {

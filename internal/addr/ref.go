@@ -118,7 +118,9 @@ func (r Ref) String() string {
 		}
 		return call + "." + r.Output
 	default:
-		roots := [...]string{RefVariable: "var", RefLocal: "local", RefCount: "count", RefEach: "each", RefPath: "path", RefTerraform: "terraform"}
+		roots := [...]string{
+			RefVariable: "var", RefLocal: "local", RefCount: "count", RefEach: "each", RefPath: "path", RefTerraform: "terraform",
+		}
 		return roots[r.Kind] + "." + r.Name
 	}
 }

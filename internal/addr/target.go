@@ -41,7 +41,8 @@ func (t Target) MayContain(i Instance) bool {
 			calls[depth].Key = wanted[depth].Key
 		}
 	}
-	if i.Module = (ModuleInstance{}).Descend(calls); i.Key.Kind == KeyUnknown {
+	i.Module = (ModuleInstance{}).Descend(calls)
+	if i.Key.Kind == KeyUnknown {
 		i.Key = t.Key
 	}
 	return t.Contains(i)

@@ -65,7 +65,8 @@ func locate(body hcl.Body, path cty.Path) *hcl.Range {
 	index, rest := 0, path[1:]
 	if len(rest) > 0 {
 		if next, isIndex := rest[0].(cty.IndexStep); isIndex {
-			if rest = rest[1:]; next.Key.Type() == cty.Number && next.Key.IsKnown() {
+			rest = rest[1:]
+			if next.Key.Type() == cty.Number && next.Key.IsKnown() {
 				position, _ := next.Key.AsBigFloat().Int64()
 				index = int(position)
 			}

@@ -23,7 +23,8 @@ func Knots(size int, next Successors) []int {
 		low, base, loops := visited, len(stack), false
 		stack = append(stack, v)
 		for w := range next(v) {
-			if loops = loops || w == v; order[w] == 0 {
+			loops = loops || w == v
+			if order[w] == 0 {
 				low = min(low, visit(w))
 			} else {
 				low = min(low, order[w])
@@ -64,7 +65,8 @@ func Loops(knots []int, next Successors) [][]int {
 		if label == 0 || searches[label] == searchesPerKnot {
 			continue
 		}
-		if searches[label]++; searches[label] == 1 {
+		searches[label]++
+		if searches[label] == 1 {
 			labels = append(labels, label)
 		}
 		if loop := loopThrough(v, knots, next); shortest[label] == nil || len(loop) < len(shortest[label]) {

@@ -25,7 +25,10 @@ func TestLoops(t *testing.T) {
 }
 
 func TestRunTakesTheLongestPathFirst(t *testing.T) {
-	tasks := []Task{{Weight: 1}, {Weight: 1}, {Weight: 1, Next: []Edge{{To: 3}}}, {Next: []Edge{{To: 4}}}, {Weight: 1, Next: []Edge{{To: 5}}}, {Weight: 1}}
+	tasks := []Task{
+		{Weight: 1}, {Weight: 1}, {Weight: 1, Next: []Edge{{To: 3}}},
+		{Next: []Edge{{To: 4}}}, {Weight: 1, Next: []Edge{{To: 5}}}, {Weight: 1},
+	}
 	var order []int
 	path := Run(t.Context(), tasks, 1, func(i int) bool {
 		order = append(order, i)

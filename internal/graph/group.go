@@ -27,7 +27,8 @@ func (g *Group) Go(work func()) { g.running.Go(func() { g.guard(work) }) }
 
 // Wait returns when all work has ended.
 func (g *Group) Wait() {
-	if g.running.Wait(); g.fault.Load() != nil {
+	g.running.Wait()
+	if g.fault.Load() != nil {
 		panic(g.fault.Load())
 	}
 }

@@ -119,7 +119,8 @@ func (s *schedule) work(ctx context.Context, run func(int) bool) {
 		for _, edge := range s.tasks[i].Next {
 			next := &s.progress[edge.To]
 			next.skip = next.skip || !succeeded && !edge.Tolerant
-			if next.pending--; next.pending == 0 {
+			next.pending--
+			if next.pending == 0 {
 				next.after = i
 				heap.Push(s, edge.To)
 			}

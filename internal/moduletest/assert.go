@@ -36,7 +36,8 @@ func (t *trial) assertAll(ctx context.Context, s *state.State, p *plan.Plan) Sta
 	}
 	status := Pass
 	for _, assert := range t.Asserts {
-		if scope, diags := t.assertionScope(module, assert); t.ok(diags) {
+		scope, diags := t.assertionScope(module, assert)
+		if t.ok(diags) {
 			status = max(status, t.assert(assert, scope))
 		} else {
 			status = Error
@@ -110,8 +111,9 @@ func (t *trial) assert(assert *config.Condition, scope *hcl.EvalContext) Status 
 		blame("Invalid condition run", "A condition must be either true or false.")
 		return Error
 	case !result.IsKnown():
-		blame("Unknown condition value", "This condition reads a value that is not known until apply, or that a failure or a target kept from being planned. "+
-			"Use command = apply or, if the value is mocked or overridden, set override_during = plan.")
+		blame("Unknown condition value",
+			"This condition reads a value that is not known until apply, or that a failure or a target kept from being planned. "+
+				"Use command = apply or, if the value is mocked or overridden, set override_during = plan.")
 		return Error
 	case result.True():
 		return Pass
@@ -148,7 +150,8 @@ func comparedValues(condition hcl.Expression, scope *hcl.EvalContext) string {
 	}
 	indented := func(v cty.Value) string { return strings.ReplaceAll(view.Value(v), "\n", "\n  ") }
 	text := "\n\n  left:  " + indented(left) + "\n  right: " + indented(right)
-	if l, r := left.Type().FriendlyName(), right.Type().FriendlyName(); l != r && !left.IsNull() && !right.IsNull() {
+	l, r := left.Type().FriendlyName(), right.Type().FriendlyName()
+	if l != r && !left.IsNull() && !right.IsNull() {
 		text += "\n\nValues of different types are never equal: here, " + l + " and " + r + "."
 	}
 	return text

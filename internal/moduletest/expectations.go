@@ -31,7 +31,8 @@ func expectationsOf(r *Run) (all expectations, diags diag.List) {
 		if !more.HasErrors() {
 			ref, more = addr.ParseRef(traversal)
 		}
-		switch diags = append(diags, more...); {
+		diags = append(diags, more...)
+		switch {
 		case more.HasErrors():
 		case ref.Kind == addr.RefVariable:
 			all = append(all, &expectation{name: ref.String(), place: e.Range()})
@@ -39,7 +40,8 @@ func expectationsOf(r *Run) (all expectations, diags diag.List) {
 			all = append(all, &expectation{name: ref.Resource.String(), key: ref.Key, place: e.Range()})
 		default:
 			diags = append(diags, diag.ErrorAt(e.Range(), "Invalid `expect_failures` reference",
-				"%s has no conditions. Name an input variable, an output, a check block, a resource or a data source of the module under test.", ref)...)
+				"%s has no conditions. Name an input variable, an output, a check block, "+
+					"a resource or a data source of the module under test.", ref)...)
 		}
 	}
 	return all, diags
@@ -84,7 +86,8 @@ func (all expectations) beforeApply(diags diag.List) (rest diag.List) {
 		}
 		if matched := all.matching(d); len(matched) > 0 && d.Severity == hcl.DiagError {
 			rest = append(rest, diag.Warnf("Expected failure while planning",
-				"A condition of %s failed as expected, but during the plan, so the apply that this run asks for could not happen. To expect this failure, set command = plan.", matched[0].name)...)
+				"A condition of %s failed as expected, but during the plan, so the apply that this run asks for could not happen. "+
+					"To expect this failure, set command = plan.", matched[0].name)...)
 		}
 		rest = append(rest, d)
 	}
@@ -94,7 +97,8 @@ func (all expectations) beforeApply(diags diag.List) (rest diag.List) {
 func (all expectations) missing() (diags diag.List) {
 	for _, e := range all {
 		if !e.met {
-			diags = append(diags, diag.ErrorAt(e.place, "Missing expected failure", "expect_failures lists %s%s, but none of its conditions failed.", e.name, e.key)...)
+			diags = append(diags, diag.ErrorAt(e.place, "Missing expected failure",
+				"expect_failures lists %s%s, but none of its conditions failed.", e.name, e.key)...)
 		}
 	}
 	return diags

@@ -69,7 +69,8 @@ func junitCaseOf(r *Run, diagnostics string) junitCase {
 	case r.Status == Error:
 		c.Error = &junitMessage{"Encountered an error", diagnostics}
 	case len(r.Failures) > 0:
-		c.Failure = &junitMessage{fmt.Sprintf("%d of %d assertions failed: %s", len(r.Failures), len(r.Asserts), r.Failures[0]), diagnostics}
+		c.Failure = &junitMessage{fmt.Sprintf("%d of %d assertions failed: %s",
+			len(r.Failures), len(r.Asserts), r.Failures[0]), diagnostics}
 	case r.Status == Fail:
 		c.Failure = &junitMessage{"Test run failed", diagnostics}
 	default:

@@ -41,7 +41,8 @@ func (m *mockClient) Read(_ context.Context, r provider.ReadRequest) (provider.R
 func (m *mockClient) Plan(_ context.Context, r provider.PlanRequest) (provider.Reply, diag.List) {
 	var diags diag.List
 	planned := r.Prior
-	switch planned.Value = m.schema.Block.WithoutWriteOnly(r.Proposed); {
+	planned.Value = m.schema.Block.WithoutWriteOnly(r.Proposed)
+	switch {
 	case r.Proposed.IsNull() || !r.Prior.Value.IsNull():
 	case m.override.DuringPlan:
 		planned.Value, diags = m.fill(m.schema.Block, planned.Value, cty.Value.IsNull)
@@ -55,7 +56,8 @@ func (m *mockClient) Apply(_ context.Context, r provider.ApplyRequest) (provider
 	var diags diag.List
 	if r.Planned.Value.IsNull() && m.isReal {
 		diags = diag.Warnf("A real object was left behind",
-			"A real provider created %s, but a later run mocks or overrides it, so it is only forgotten. Destroy it by hand, and give that run a state_key of its own.", m.at)
+			"A real provider created %s, but a later run mocks or overrides it, so it is only forgotten. "+
+				"Destroy it by hand, and give that run a state_key of its own.", m.at)
 	} else {
 		r.Planned.Value, diags = m.fill(m.schema.Block, r.Planned.Value, func(v cty.Value) bool { return !v.IsKnown() })
 	}
@@ -64,7 +66,8 @@ func (m *mockClient) Apply(_ context.Context, r provider.ApplyRequest) (provider
 
 func (m *mockClient) Import(context.Context, provider.ImportRequest) ([]provider.Imported, diag.List) {
 	if m.override.Target.IsModule() { // it has no target
-		return nil, diag.Errorf("Invalid import request", "A mock provider has nothing to import. Give the object's values in an override_resource block for %s.", m.at)
+		return nil, diag.Errorf("Invalid import request",
+			"A mock provider has nothing to import. Give the object's values in an override_resource block for %s.", m.at)
 	}
 	v, diags := m.fill(m.schema.Block, m.schema.Block.Empty(), cty.Value.IsNull)
 	return []provider.Imported{{Type: m.at.Type, Object: provider.Object{Value: v}}}, diags

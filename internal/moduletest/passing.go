@@ -46,7 +46,8 @@ func (r *Run) providers() (blocks providerBlocks, diags diag.List) {
 				"This file has no provider or mock_provider block of that name and alias.")...)
 		case wanted != given && !r.isLabel(ref.Name, wanted):
 			diags = append(diags, diag.ErrorAt(ref.Range, "Mismatched provider configuration",
-				"The name %q means %s, but %s is a configuration of %s. Correct one of the names.", as.Name, wanted, ref.LocalProvider, given)...)
+				"The name %q means %s, but %s is a configuration of %s. Correct one of the names.",
+				as.Name, wanted, ref.LocalProvider, given)...)
 		default:
 			pass(as, block)
 		}
@@ -116,21 +117,25 @@ func (t *trial) checkReal(at addr.ProviderConfig) (diags diag.List) {
 	own, _ := t.Config.Rebind(at)
 	if own.Block == nil && at.Alias != "" {
 		return diag.ErrorAt(t.Range, "Provider configuration not present",
-			"The run needs %s. Add a provider or mock_provider block with that alias to the test file, and to the run's providers if it has any.", at)
+			"The run needs %s. Add a provider or mock_provider block with that alias to the test file, "+
+				"and to the run's providers if it has any.", at)
 	}
 	var sibling *config.TestProvider
 	for name, block := range t.file.Providers {
 		mocked := t.configNamed(name)
-		switch _, isRequired := t.providerNamed(name.Name); {
+		_, isRequired := t.providerNamed(name.Name)
+		switch {
 		case block.Mock == nil:
 		case mocked == at && own.Block == nil:
 			return diag.ErrorAt(t.Range, "Mock provider not passed",
-				"The run's providers leave out the mock %s, so the real provider would run in its place. Add it to them, or pass a provider block.", name)
+				"The run's providers leave out the mock %s, so the real provider would run in its place. "+
+					"Add it to them, or pass a provider block.", name)
 		case mocked.Provider == at.Provider && (sibling == nil || block.Range.Start.Byte < sibling.Range.Start.Byte):
 			sibling = block
 		case !isRequired && !t.knows(mocked.Provider) && !t.file.passes(name):
 			diags = append(diags, diag.ErrorAt(block.Range, "Unknown provider",
-				"No module requires a provider named %q, so this mock stands for nothing. Correct the name, or remove the block.", name.Name)...)
+				"No module requires a provider named %q, so this mock stands for nothing. Correct the name, or remove the block.",
+				name.Name)...)
 		}
 	}
 	if sibling != nil {

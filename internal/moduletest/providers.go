@@ -52,7 +52,8 @@ func (s *standIns) configureAll(ctx context.Context, at addr.ProviderConfig, blo
 	if diags.HasErrors() {
 		return diags
 	}
-	if ty := input.Value.Type(); input.Value.IsMarked() || input.Value.IsNull() || !isMapping(ty) && !ty.Equals(cty.Set(cty.String)) {
+	ty := input.Value.Type()
+	if input.Value.IsMarked() || input.Value.IsNull() || !isMapping(ty) && !ty.Equals(cty.Set(cty.String)) {
 		return diag.ErrorAt(input.Range, "Invalid for_each argument", "Use a map, or strings wrapped in toset(). Neither may be sensitive.")
 	}
 	for key, element := range input.Value.Elements() {
@@ -74,7 +75,8 @@ func (s *standIns) configure(ctx context.Context, at addr.ProviderConfig, block 
 	scope = scope.NewChild()
 	scope.Variables = map[string]cty.Value{"each": cty.ObjectVal(each)}
 	settings, more := s.trial.schemas[at.Provider].Config.Prepare(block.Body, expr.Optimize).Value(scope)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return diags
 	}
 	settings, _ = value.Unmark(settings)
@@ -85,7 +87,8 @@ func (s *standIns) configure(ctx context.Context, at addr.ProviderConfig, block 
 	}
 	disarm := context.AfterFunc(ctx, func() { _ = client.Stop(calls) }) // one that cannot stop early still ends its calls
 	s.clients[at], s.closers = client, append(s.closers, func() { disarm(); client.Close() })
-	if more = client.ValidateConfig(calls, settings); !more.HasErrors() {
+	more = client.ValidateConfig(calls, settings)
+	if !more.HasErrors() {
 		more = append(more, client.Configure(calls, settings)...)
 	}
 	return append(diags, diag.About(at.String(), diag.InBody(block.Body, block.Range, more))...)
@@ -155,5 +158,6 @@ func (borrowed) Stop(context.Context) error { return nil }
 func (borrowed) Close()                     {}
 
 func (borrowed) Configure(context.Context, cty.Value) diag.List {
-	return diag.Errorf("Provider instance not present", "The module needs an instance of a provider that the test file's block lacks. Add its key to that block's for_each.")
+	return diag.Errorf("Provider instance not present",
+		"The module needs an instance of a provider that the test file's block lacks. Add its key to that block's for_each.")
 }

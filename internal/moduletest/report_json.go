@@ -19,7 +19,8 @@ func (s *streamReporter) Begin(files []*File) {
 			abstract[f.Path] = append(abstract[f.Path], r.Name)
 		}
 	}
-	s.stream.Message("test_abstract", "Found "+style.Count(len(files), "file")+" and "+style.Count(count, "run block"), view.Fields{"test_abstract": abstract})
+	found := "Found " + style.Count(len(files), "file") + " and " + style.Count(count, "run block")
+	s.stream.Message("test_abstract", found, view.Fields{"test_abstract": abstract})
 }
 
 func (s *streamReporter) File(f *File, progress Progress, diags diag.List) {
@@ -52,8 +53,9 @@ func (s *streamReporter) Run(r *Run, progress Progress) {
 	}
 	if r.shown != nil {
 		noun, content, err := r.shown.fields()
-		if s.stream.DiagnosticsWith(cannotShow(err), r.labels()); err == nil {
-			s.about(r, "info", "test_"+noun, "-verbose flag enabled, printing "+noun, content)
+		s.stream.DiagnosticsWith(cannotShow(err), r.labels())
+		if err == nil {
+			s.about(r, "info", "test_"+noun, "The run's "+noun, content)
 		}
 	}
 	s.stream.DiagnosticsWith(r.Diagnostics, r.labels())
@@ -75,7 +77,10 @@ func failedResources(objects []addr.Object) []failedResource {
 func (s *streamReporter) CleanUp(left Leftovers, diags diag.List) {
 	if !left.isEmpty() {
 		s.about(left.Run, "error", "test_cleanup", "Objects of "+left.Run.address()+" still exist. Destroy them by hand.",
-			view.Fields{"failed_resources": failedResources(left.Objects), "loam_in_doubt": failedResources(left.InDoubt), "loam_state_path": left.StatePath})
+			view.Fields{
+				"failed_resources": failedResources(left.Objects), "loam_in_doubt": failedResources(left.InDoubt),
+				"loam_state_path": left.StatePath,
+			})
 	}
 	s.stream.DiagnosticsWith(diags, left.Run.labels())
 }

@@ -37,7 +37,8 @@ func (s *Shown) fields() (noun string, fields view.Fields, err error) {
 	}
 	read(func(out io.Writer) error { return jsonview.Schemas(out, s.Schemas) })
 	fields = view.Fields{"provider_format_version": document.Version}
-	if noun = "state"; s.Plan != nil {
+	noun = "state"
+	if s.Plan != nil {
 		noun = "plan"
 		read(func(out io.Writer) error { return jsonview.Plan(out, planWithoutSecrets(s.Plan), nil, s.Schemas) })
 	} else {
@@ -45,7 +46,8 @@ func (s *Shown) fields() (noun string, fields view.Fields, err error) {
 	}
 	fields[noun+"_format_version"] = document.Version
 	for name, part := range map[string]json.RawMessage{
-		"outputs": document.Values.Outputs, "root_module": document.Values.Root, "resource_changes": document.Changes, "resource_drift": document.Drift,
+		"outputs": document.Values.Outputs, "root_module": document.Values.Root,
+		"resource_changes": document.Changes, "resource_drift": document.Drift,
 		"output_changes": document.Outputs, "relevant_attributes": document.Relevant, "provider_schemas": document.Schemas,
 	} {
 		if part != nil {

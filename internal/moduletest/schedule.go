@@ -37,7 +37,8 @@ func (s *Suite) runFile(ctx context.Context, f *File) {
 	for _, r := range f.Runs {
 		f.Status = max(f.Status, r.Status)
 	}
-	if f.diags.Add(f.unusedOverrides()); f.diags.List().HasErrors() {
+	f.diags.Add(f.unusedOverrides())
+	if f.diags.List().HasErrors() {
 		f.Status = Error
 	}
 	s.Report.File(f, Complete, f.diags.List())
@@ -62,7 +63,8 @@ func (s *Suite) runAll(ctx context.Context, scope *fileScope) {
 			}
 			slots <- struct{}{}
 			defer func() { <-slots }()
-			if r.Status = Skip; !r.halts && ctx.Err() == nil {
+			r.Status = Skip
+			if !r.halts && ctx.Err() == nil {
 				s.Report.Run(r, Starting)
 				r.Started = time.Now()
 				r.Status = (&trial{Suite: s, Run: r, scope: scope}).execute(ctx)
@@ -150,7 +152,8 @@ func (f *File) unusedOverrides() (diags diag.List) {
 		for _, o := range overrides {
 			if len(runs) > 0 && !slices.ContainsFunc(runs, func(r *Run) bool { return declares(r.Config, o.Target) }) {
 				diags = append(diags, diag.WarnAt(o.TargetRange, "Invalid override target",
-					"The configuration under test has no %s, so this block overrides nothing. Correct the address, or remove the block.", o.Target)...)
+					"The configuration under test has no %s, so this block overrides nothing. Correct the address, or remove the block.",
+					o.Target)...)
 			}
 		}
 	}

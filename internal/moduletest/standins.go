@@ -37,7 +37,8 @@ func newStandIns(t *trial) *standIns {
 }
 
 func (s *standIns) prepare(ctx context.Context) (diags diag.List) {
-	if s.blocks, diags = s.trial.providers(); diags.HasErrors() {
+	s.blocks, diags = s.trial.providers()
+	if diags.HasErrors() {
 		return diags
 	}
 	for _, o := range s.trial.allOverrides(s.blocks) {
@@ -61,7 +62,8 @@ func (r *Run) allOverrides(providers providerBlocks) []*config.TestOverride {
 }
 
 func (s *standIns) evaluate(o *config.TestOverride) diag.List {
-	if s.values[o] = cty.EmptyObjectVal; o.Values == nil {
+	s.values[o] = cty.EmptyObjectVal
+	if o.Values == nil {
 		return nil
 	}
 	input, diags := s.trial.scope.input(o.Values)
@@ -89,7 +91,8 @@ func (s *standIns) find(mock *config.Mock, targets ...addr.Target) *config.TestO
 	}
 	for _, level := range levels {
 		for _, target := range targets {
-			if i := slices.IndexFunc(level, func(o *config.TestOverride) bool { return o.Target == target }); i >= 0 {
+			i := slices.IndexFunc(level, func(o *config.TestOverride) bool { return o.Target == target })
+			if i >= 0 {
 				return level[i]
 			}
 		}

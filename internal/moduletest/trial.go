@@ -45,7 +45,8 @@ func (t *trial) start(ctx context.Context) diag.List {
 		Parallelism: t.Parallelism, Workspace: t.Workspace, OriginalDir: t.OriginalDir, Host: t.Host, Log: t.Log, Mask: t.Mask,
 	}
 	var diags diag.List
-	if t.schemas, diags = t.engine.Schemas(ctx, t.ledger.State()); diags.HasErrors() {
+	t.schemas, diags = t.engine.Schemas(ctx, t.ledger.State())
+	if diags.HasErrors() {
 		return diags
 	}
 	return append(diags, t.standIns.prepare(ctx)...)
@@ -55,7 +56,8 @@ func (t *trial) execute(ctx context.Context) Status {
 	options, diags := t.planOptions()
 	expected, more := expectationsOf(t.Run)
 	inputs, inputDiags := t.scope.inputsOf(t.Run)
-	if t.inputs, diags = inputs, slices.Concat(diags, more, inputDiags); !diags.HasErrors() {
+	t.inputs, diags = inputs, slices.Concat(diags, more, inputDiags)
+	if !diags.HasErrors() {
 		diags = append(diags, t.start(ctx)...)
 		defer t.standIns.close()
 	}
@@ -117,7 +119,8 @@ func outputsOf(tree *config.Tree, values map[string]state.Output) cty.Value {
 		if !found {
 			output.Value = cty.NullVal(declared.Type)
 		}
-		for mark, has := range map[value.Mark]bool{value.Sensitive: declared.Sensitive, value.Hidden: output.Hidden, value.Ephemeral: declared.Ephemeral} {
+		marks := map[value.Mark]bool{value.Sensitive: declared.Sensitive, value.Hidden: output.Hidden, value.Ephemeral: declared.Ephemeral}
+		for mark, has := range marks {
 			if has {
 				output.Value = output.Value.Mark(mark)
 			}
@@ -145,8 +148,10 @@ func (r *Run) planOptions() (options plan.Options, diags diag.List) {
 	}
 	for _, e := range r.Replace {
 		target, ok := read(e)
-		if options.Replace = append(options.Replace, target.Instance()); ok && (target.IsModule() || target.Resource.Mode != addr.Managed) {
-			diags = append(diags, diag.ErrorAt(e.Range(), "Invalid replace address", "%s cannot be replaced. Name one managed resource's instance.", target)...)
+		options.Replace = append(options.Replace, target.Instance())
+		if ok && (target.IsModule() || target.Resource.Mode != addr.Managed) {
+			diags = append(diags, diag.ErrorAt(e.Range(), "Invalid replace address",
+				"%s cannot be replaced. Name one managed resource's instance.", target)...)
 		}
 	}
 	return options, diags

@@ -166,8 +166,10 @@ func (s *fileScope) inputsOf(r *Run) (inputs engine.Inputs, diags diag.List) {
 	inputs = engine.Inputs{}
 	for name, attribute := range r.Variables {
 		input, more := s.input(attribute.Expr)
-		if inputs[name], diags = input, append(diags, more...); r.Config.Variables[name] == nil && !r.assertsRead(name) {
-			diags = append(diags, diag.WarnAt(attribute.Expr.Range(), "Value for undeclared variable", "The run %q sets %q, but its module does not declare that variable.%s",
+		inputs[name], diags = input, append(diags, more...)
+		if r.Config.Variables[name] == nil && !r.assertsRead(name) {
+			diags = append(diags, diag.WarnAt(attribute.Expr.Range(), "Value for undeclared variable",
+				"The run %q sets %q, but its module does not declare that variable.%s",
 				r.Name, name, diag.Suggest(name, slices.Collect(maps.Keys(r.Config.Variables))))...)
 		}
 	}
@@ -176,11 +178,13 @@ func (s *fileScope) inputsOf(r *Run) (inputs engine.Inputs, diags diag.List) {
 			continue
 		}
 		input, more := s.variable(declared)
-		if diags = append(diags, more...); input.Value != cty.NilVal {
+		diags = append(diags, more...)
+		if input.Value != cty.NilVal {
 			inputs[name] = input
 		} else if declared.Default == cty.NilVal && !more.HasErrors() {
 			diags = append(diags, diag.ErrorAt(declared.Range, "No value for required variable",
-				"The run %q needs a value for %q. Set it in a variables block of the run or of its file, or with -var or -var-file.", r.Name, name)...)
+				"The run %q needs a value for %q. Set it in a variables block of the run or of its file, or with -var or -var-file.",
+				r.Name, name)...)
 		}
 	}
 	return inputs, diags

@@ -140,13 +140,15 @@ func convertItems(items []cty.Value, element cty.Type, reconcile bool) bool {
 		if len(types) == 1 {
 			return true
 		}
-		if element = Unify(types); element == cty.NilType || element == cty.DynamicPseudoType {
+		element = Unify(types)
+		if element == cty.NilType || element == cty.DynamicPseudoType {
 			return false
 		}
 	}
 	for i, item := range items {
 		var ok bool
-		if items[i], ok = convertPart(item, element); !ok {
+		items[i], ok = convertPart(item, element)
+		if !ok {
 			return false
 		}
 	}

@@ -27,7 +27,8 @@ func related(s *valuetest.Source, ty cty.Type) cty.Type {
 	case ty.IsObjectType():
 		attrs := map[string]cty.Type{"extra": cty.String}
 		for _, name := range slices.Sorted(maps.Keys(ty.AttributeTypes())) {
-			if attrs[name] = related(s, ty.AttributeType(name)); s.IntN(4) == 0 {
+			attrs[name] = related(s, ty.AttributeType(name))
+			if s.IntN(4) == 0 {
 				return cty.Map(attrs[name])
 			}
 		}

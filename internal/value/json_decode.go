@@ -150,7 +150,8 @@ func (d *decoder) mapping(element cty.Type) (cty.Value, bool) {
 	items := map[string]cty.Value{}
 	for d.accept('{'); !d.accept('}'); {
 		key, ok := d.text(), false
-		if items[key], ok = d.value(element); !ok {
+		items[key], ok = d.value(element)
+		if !ok {
 			return cty.NilVal, false
 		}
 	}
@@ -191,7 +192,8 @@ func (d *decoder) dynamic() (cty.Value, bool) {
 		case "value":
 			content.rest = d.raw()
 		case "type":
-			if ty, ok = d.typeOf(); !ok {
+			ty, ok = d.typeOf()
+			if !ok {
 				return cty.NilVal, false
 			}
 		default:
@@ -226,7 +228,8 @@ func (d *decoder) typeOf() (ty cty.Type, ok bool) {
 		attrs := map[string]cty.Type{}
 		for !d.accept('}') {
 			name := d.text()
-			if attrs[name], ok = d.typeOf(); !ok {
+			attrs[name], ok = d.typeOf()
+			if !ok {
 				return cty.NilType, false
 			}
 		}
@@ -234,7 +237,8 @@ func (d *decoder) typeOf() (ty cty.Type, ok bool) {
 	case kind == "tuple" && d.accept('['):
 		items := []cty.Type{}
 		for !d.accept(']') {
-			if ty, ok = d.typeOf(); !ok {
+			ty, ok = d.typeOf()
+			if !ok {
 				return cty.NilType, false
 			}
 			items = append(items, ty)

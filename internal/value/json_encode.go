@@ -14,7 +14,8 @@ import (
 func MarshalJSON(v cty.Value, ty cty.Type) ([]byte, error) {
 	if v.Type().TestConformance(ty) == nil {
 		e := encoder{out: make([]byte, 0, 256)}
-		if e.value(v, ty); !e.declined {
+		e.value(v, ty)
+		if !e.declined {
 			return e.out, nil
 		}
 	}

@@ -13,7 +13,8 @@ func DropExtraJSON(data []byte, ty cty.Type) []byte {
 		return data
 	}
 	p := pruner{decoder: decoder{rest: data}, encoder: encoder{out: make([]byte, 0, len(data))}}
-	if p.copy(ty); !p.dropped {
+	p.copy(ty)
+	if !p.dropped {
 		return data
 	}
 	return p.out
@@ -47,7 +48,10 @@ func (p *pruner) member(parent cty.Type) {
 	var ty cty.Type
 	if parent.IsMapType() {
 		ty = parent.ElementType()
-	} else if ty = parent.AttributeTypes()[name]; ty == cty.NilType {
+	} else {
+		ty = parent.AttributeTypes()[name]
+	}
+	if ty == cty.NilType {
 		p.raw()
 		p.dropped = true
 		return

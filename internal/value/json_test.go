@@ -58,14 +58,17 @@ func TestUnmarshalOddJSON(t *testing.T) {
 }
 
 func BenchmarkJSON(b *testing.B) {
-	ty := cty.Object(map[string]cty.Type{"id": cty.String, "input": cty.DynamicPseudoType, "ports": cty.List(cty.Number), "tags": cty.Map(cty.String)})
+	ty := cty.Object(map[string]cty.Type{
+		"id": cty.String, "input": cty.DynamicPseudoType, "ports": cty.List(cty.Number), "tags": cty.Map(cty.String),
+	})
 	data := []byte(`{"id":"6f1c2a9e-1b7d-4c55-9d0e-3f2a8b7c6d5e","input":{"value":{"n":7,"name":"web"},` +
 		`"type":["object",{"n":"number","name":"string"}]},"ports":[80,443],"tags":{"Name":"web","Team":"core"}}`)
 	v, err := value.UnmarshalJSON(data, ty)
 	run := func(name string, step func()) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if step(); err != nil {
+				step()
+				if err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -21,7 +21,8 @@ const maxExponent = 33220
 var (
 	ErrTextTooLong = errors.New("the result would be larger than 256 MiB, which is Loam's limit for a string")
 	ErrTooMany     = errors.New("the result would have more than 10,000,000 elements, which is Loam's limit")
-	ErrNumberRange = errors.New("the number's magnitude is outside Loam's range of 1e-10000 to 1e10000; if it is meant as text, keep it a string")
+	ErrNumberRange = errors.New("the number's magnitude is outside Loam's range of 1e-10000 to 1e10000; " +
+		"if it is meant as text, keep it a string")
 )
 
 // LimitIn returns the error above that a message tells of, or nil. HCL hands errors on only as text.
@@ -74,7 +75,8 @@ func becomesOutOfRange(v cty.Value, ty cty.Type) bool {
 	if ty == cty.Number {
 		return OutOfRange(v)
 	}
-	if v, _ = v.Unmark(); !hasNumbers(ty) || !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
+	v, _ = v.Unmark()
+	if !hasNumbers(ty) || !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
 		return false
 	}
 	position := 0
@@ -88,7 +90,8 @@ func becomesOutOfRange(v cty.Value, ty cty.Type) bool {
 		case ty.IsObjectType() && ty.HasAttribute(Text(key)):
 			want = ty.AttributeType(Text(key))
 		}
-		if position++; becomesOutOfRange(part, want) {
+		position++
+		if becomesOutOfRange(part, want) {
 			return true
 		}
 	}

@@ -13,7 +13,8 @@ func NumberText(v cty.Value) string { return string(appendNumber(nil, v.AsBigFlo
 // appendNumber spares whole numbers the search for their shortest digits, which is slow at cty's 512 bits.
 func appendNumber(out []byte, n *big.Float) []byte {
 	// An integer within the number's precision is its own shortest form. Zero may have a sign.
-	if i, accuracy := n.Int64(); accuracy == big.Exact && n.MantExp(nil) <= int(n.Prec()) && (i != 0 || !n.Signbit()) {
+	i, accuracy := n.Int64()
+	if accuracy == big.Exact && n.MantExp(nil) <= int(n.Prec()) && (i != 0 || !n.Signbit()) {
 		return strconv.AppendInt(out, i, 10)
 	}
 	return n.Append(out, 'f', -1)

@@ -33,7 +33,8 @@ func Redactor(secrets []cty.Value) *strings.Replacer {
 			if part.Type() != cty.String || !part.IsKnown() || part.IsNull() || part.AsString() == "" {
 				continue
 			}
-			if texts = append(texts, strconv.Quote(part.AsString())); len(part.AsString()) >= minSecret {
+			texts = append(texts, strconv.Quote(part.AsString()))
+			if len(part.AsString()) >= minSecret {
 				texts = append(texts, part.AsString())
 			}
 		}

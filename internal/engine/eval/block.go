@@ -45,7 +45,8 @@ func (e *Evaluator) prepare(m *module, node *config.Node) *Block {
 			return
 		}
 		b := &Block{Node: node, Module: m.addr, Status: status, evaluator: e, module: m, scope: e.scope(m, node)}
-		if e.Report(b.expand()) {
+		diags := b.expand()
+		if e.Report(diags) {
 			c.block = b
 		}
 	})

@@ -139,7 +139,8 @@ func (e *Evaluator) judge(condition *config.Condition, scope *hcl.EvalContext) (
 	case value.HasSecret(text) || value.Has(text, value.Ephemeral):
 		return Fail, "This check failed. Its error message holds a sensitive or ephemeral value, so it is not shown.", diags
 	}
-	if text, err = convert.Convert(text, cty.String); err != nil || text.IsNull() {
+	text, err = convert.Convert(text, cty.String)
+	if err != nil || text.IsNull() {
 		return Error, "", diag.ErrorAt(condition.Message.Range(), "Invalid error message", "An error message must be a string.")
 	} else if !text.IsKnown() {
 		return Fail, "This check failed. Its message will be known only at apply.", diags

@@ -90,7 +90,8 @@ type Status struct {
 
 // And combines the statuses of two dependencies.
 func (s Status) And(other Status) Status {
-	if s.Failed = s.Failed || other.Failed; s.WaitsOn == "" {
+	s.Failed = s.Failed || other.Failed
+	if s.WaitsOn == "" {
 		s.WaitsOn = other.WaitsOn
 	}
 	return s
@@ -233,7 +234,8 @@ func (e *Evaluator) compute(c *cell, b *Block) {
 		c.call = e.instantiate(b, b.Node.Child)
 	case config.ResourceNode, config.TriggerNode:
 		var values []cty.Value
-		switch values, c.status = e.Source.Resource(b); {
+		values, c.status = e.Source.Resource(b)
+		switch {
 		case c.status.Failed:
 		case b.shown != cty.NilVal:
 			c.value = b.shown

@@ -49,16 +49,18 @@ func TestWalk(t *testing.T) {
 		"count":           {resource("b", "count = 2") + resource("c", "count = 0"), eval.Defer, "x.b[0] x.b[1]"},
 		"from a resource": {a + resource("b", "for_each = toset([x.a.name])"), eval.Defer, `x.a x.b["a"]`},
 		"read twice":      {a + resource("b", "v = [x.a, x.a]") + resource("c", "v = x.a"), eval.Defer, "x.a x.b x.c"},
-		"modules":         {call + resource("b", "count = var.n"), eval.Defer, `module.m["p"].x.b[0] module.m["q"].x.b[0] module.m["q"].x.b[1]`},
-		"deferred":        {a + resource("b", "count = x.a.later"), eval.Defer, "x.a x.b[*]"},
-		"refused":         {a + resource("b", "count = x.a.later"), eval.Refuse, "x.a Invalid count argument"},
-		"symbolic":        {resource("b", "count = 0"), eval.Symbolic, "x.b[*]"},
-		"failure":         {a + resource("broken", "") + resource("b", "v = try(x.broken.name, 1)"), eval.Defer, "x.a x.broken"},
-		"sensitive keys":  {resource("b", "for_each = sensitive({k = 1})"), eval.Defer, "Invalid for_each argument"},
-		"copied keys":     {a + resource("b", "for_each = toset([x.a.copy])"), eval.Defer, `x.a x.b["(sensitive 1)"]`},
-		"too many":        {resource("b", "count = 1e9"), eval.Defer, "Too many instances"},
-		"secret output":   {`output "o" { value = [sensitive(1)] }`, eval.Defer, "Output refers to sensitive values"},
-		"unset variable":  {"variable \"v\" {}\n" + resource("b", "v = var.v"), eval.Defer, "No value for required variable"},
+		"modules": {
+			call + resource("b", "count = var.n"), eval.Defer, `module.m["p"].x.b[0] module.m["q"].x.b[0] module.m["q"].x.b[1]`,
+		},
+		"deferred":       {a + resource("b", "count = x.a.later"), eval.Defer, "x.a x.b[*]"},
+		"refused":        {a + resource("b", "count = x.a.later"), eval.Refuse, "x.a Invalid count argument"},
+		"symbolic":       {resource("b", "count = 0"), eval.Symbolic, "x.b[*]"},
+		"failure":        {a + resource("broken", "") + resource("b", "v = try(x.broken.name, 1)"), eval.Defer, "x.a x.broken"},
+		"sensitive keys": {resource("b", "for_each = sensitive({k = 1})"), eval.Defer, "Invalid for_each argument"},
+		"copied keys":    {a + resource("b", "for_each = toset([x.a.copy])"), eval.Defer, `x.a x.b["(sensitive 1)"]`},
+		"too many":       {resource("b", "count = 1e9"), eval.Defer, "Too many instances"},
+		"secret output":  {`output "o" { value = [sensitive(1)] }`, eval.Defer, "Output refers to sensitive values"},
+		"unset variable": {"variable \"v\" {}\n" + resource("b", "v = var.v"), eval.Defer, "No value for required variable"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, s := configtest.Graph(t, test.config), &source{mask: &addr.Mask{}}

@@ -107,7 +107,8 @@ func (x *Expansion) bind(scope *hcl.EvalContext, key addr.Key, self cty.Value) *
 	count := func(index cty.Value) {
 		child.Variables["count"] = cty.ObjectVal(map[string]cty.Value{"index": index})
 	}
-	switch element, declared := x.each[key]; {
+	element, declared := x.each[key]
+	switch {
 	case declared:
 		each(key.Value(), element)
 	case key.Kind == addr.KeyString:
@@ -155,7 +156,8 @@ func repetition(node *config.Node) (Repeat, *hcl.Expression) {
 func (b *Block) expand() diag.List {
 	e := b.evaluator
 	repeat, source := repetition(b.Node)
-	if b.Repeat, b.size = repeat, 1; repeat == Once {
+	b.Repeat, b.size = repeat, 1
+	if repeat == Once {
 		b.Keys = []addr.Key{{}}
 		return b.charge(b.Node.Range)
 	}
@@ -179,10 +181,12 @@ func (b *Block) expand() diag.List {
 	if b.unknown && e.Unknowns == Defer {
 		b.Status.WaitsOn = b.describeUnknown(*source)
 	}
-	if diags = append(diags, b.charge(place)...); diags.HasErrors() {
+	diags = append(diags, b.charge(place)...)
+	if diags.HasErrors() {
 		return diags
 	}
-	switch b.unknown = b.unknown || b.isSymbolic(); {
+	b.unknown = b.unknown || b.isSymbolic()
+	switch {
 	case b.unknown:
 		b.Keys, b.each = []addr.Key{addr.UnknownKey()}, nil
 	case repeat == Count:
@@ -222,10 +226,12 @@ func (e *Evaluator) count(scope config.NodeSet) {
 				}
 			}
 		}
-		if level = nil; !e.Stopped() {
-			for _, b := range calls {
-				level = append(level, e.children(b.module, b.Node)...)
-			}
+		if e.Stopped() {
+			return
+		}
+		level = nil
+		for _, b := range calls {
+			level = append(level, e.children(b.module, b.Node)...)
 		}
 	}
 }
@@ -240,7 +246,8 @@ func (b *Block) charge(place hcl.Range) diag.List {
 		return nil
 	}
 	return diag.ErrorAt(place, "Too many instances",
-		"With %s, the configuration has more than 1,000,000 resource and module instances, which is Loam's limit. Lower the number, or split the configuration.", b.Node)
+		"With %s, the configuration has more than 1,000,000 resource and module instances, which is Loam's limit. "+
+			"Lower the number, or split the configuration.", b.Node)
 }
 
 // read takes the instances from the argument's value, or says what is wrong with it.
@@ -271,7 +278,7 @@ func (b *Block) read(v cty.Value) (problem string) {
 	case b.Repeat == Count:
 		number := v.AsBigFloat()
 		if !number.IsInt() || number.Sign() < 0 {
-			return "must be 0, 1, 2 or another whole number above them"
+			return "is negative or has a fraction. Give 0 or more whole instances"
 		}
 		b.size, _ = number.Int64()
 		b.size = min(b.size, MaxInstances+1)
@@ -281,15 +288,18 @@ func (b *Block) read(v cty.Value) (problem string) {
 
 func (b *Block) readElements(v cty.Value, marks cty.ValueMarks) (problem string) {
 	ty := v.Type()
-	sequence := b.Node.Kind == config.ImportNode && (ty.IsListType() || ty.IsTupleType() || ty.IsSetType() && ty.ElementType() != cty.String)
+	keyless := ty.IsListType() || ty.IsTupleType() || ty.IsSetType() && ty.ElementType() != cty.String
+	sequence := keyless && b.Node.Kind == config.ImportNode
 	if ty != cty.DynamicPseudoType && !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType() && !sequence {
 		return "is a " + ty.FriendlyName() + ", which gives no keys. Use a map, or strings wrapped in toset()"
 	}
-	if b.unknown = !v.IsKnown(); b.unknown {
+	b.unknown = !v.IsKnown()
+	if b.unknown {
 		return ""
 	}
 	// Each pass over a set sorts it, so this makes only one, and none where the keys are not needed.
-	if b.size = int64(v.LengthInt()); b.isSymbolic() && (!ty.IsSetType() || ty.ElementType() == cty.String) {
+	b.size = int64(v.LengthInt())
+	if b.isSymbolic() && (!ty.IsSetType() || ty.ElementType() == cty.String) {
 		return ""
 	}
 	b.each = make(map[addr.Key]cty.Value, b.size)
@@ -342,7 +352,8 @@ func (b *Block) describeUnknown(source hcl.Expression) string {
 			names = append(names, strings.TrimPrefix(b.Module.String()+"."+name, "."))
 		}
 	}
-	if slices.Sort(names); len(names) == 0 {
+	slices.Sort(names)
+	if len(names) == 0 {
 		return "the " + string(b.Repeat) + " of " + b.Node.String()
 	}
 	return strings.Join(slices.Compact(names), ", ")

@@ -37,7 +37,10 @@ type shared struct {
 func (e *Evaluator) instantiate(b *Block, in *config.Namespace) *call {
 	c := &call{block: b, children: make([]*module, len(b.Keys)), shared: make([]shared, len(in.Nodes))}
 	for i, key := range b.Keys {
-		child := &module{addr: b.Module.Child(in.Call.Name, key), in: in, parent: b.module, call: c, cells: make([]cell, len(in.Nodes)), copies: b.module.copies}
+		child := &module{
+			addr: b.Module.Child(in.Call.Name, key), in: in, parent: b.module,
+			call: c, cells: make([]cell, len(in.Nodes)), copies: b.module.copies,
+		}
 		if !b.Known() {
 			child.copies *= b.size
 		}
@@ -154,7 +157,8 @@ const (
 
 // Declares tells whether there is such a module instance.
 func (e *Evaluator) Declares(at addr.ModuleInstance) Presence {
-	switch m, status := e.find(at); {
+	m, status := e.find(at)
+	switch {
 	case m != nil:
 		return Present
 	case status != Status{}:

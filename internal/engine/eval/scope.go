@@ -24,10 +24,14 @@ func (e *Evaluator) base(in *config.Namespace) *hcl.EvalContext {
 			"applying":  cty.BoolVal(e.Applying).Mark(value.Ephemeral),
 		})
 		if e.Unknowns == Symbolic {
-			run = cty.ObjectVal(map[string]cty.Value{"workspace": cty.UnknownVal(cty.String), "applying": cty.UnknownVal(cty.Bool).Mark(value.Ephemeral)})
+			run = cty.ObjectVal(map[string]cty.Value{
+				"workspace": cty.UnknownVal(cty.String), "applying": cty.UnknownVal(cty.Bool).Mark(value.Ephemeral),
+			})
 		}
 		return &hcl.EvalContext{Functions: e.Functions(in.Module), Variables: map[string]cty.Value{
-			"path":      cty.ObjectVal(map[string]cty.Value{"module": path(in.Dir), "root": path(in.Root().Dir), "cwd": path(e.WorkingDir)}),
+			"path": cty.ObjectVal(map[string]cty.Value{
+				"module": path(in.Dir), "root": path(in.Root().Dir), "cwd": path(e.WorkingDir),
+			}),
 			"terraform": run,
 			"tofu":      run,
 		}}

@@ -58,7 +58,8 @@ func (e *Evaluator) given(m *module, node *config.Node) (Input, Status) {
 	}
 	all := &m.call.shared[node.Index]
 	all.scoped.Do(func() {
-		if all.scopeStatus = e.await(m.parent, node.Deps); !all.scopeStatus.Failed {
+		all.scopeStatus = e.await(m.parent, node.Deps)
+		if !all.scopeStatus.Failed {
 			all.scope = e.scope(m.parent, node)
 		}
 	})
@@ -82,9 +83,11 @@ func settle(v *config.Variable, given Input, isRoot bool) (cty.Value, diag.List)
 		return fail("No value for required variable",
 			"Nothing gives var.%s a value, and it has no default. Set it with -var or -var-file, or in TF_VAR_%[1]s.", v.Name)
 	case !isSet:
-		return fail("No value for required variable", "Nothing gives var.%s a value, and it has no default. Set it in the module block.", v.Name)
+		return fail("No value for required variable",
+			"Nothing gives var.%s a value, and it has no default. Set it in the module block.", v.Name)
 	case given.Value.IsNull() && !v.Nullable:
-		return fail("Required variable not set", "The variable %q is not nullable and has no default, so it cannot be null. Give it a value.", v.Name)
+		return fail("Required variable not set",
+			"The variable %q is not nullable and has no default, so it cannot be null. Give it a value.", v.Name)
 	case !v.Ephemeral && !isRoot && value.Has(given.Value, value.Ephemeral):
 		return fail("Ephemeral value not allowed", "The value is ephemeral, but var.%s is not. Declare it with ephemeral = true.", v.Name)
 	}
@@ -121,13 +124,15 @@ func (e *Evaluator) output(b *Block) (cty.Value, Status) {
 	}
 	switch {
 	case err != nil:
-		diags = diag.ErrorAt(o.Expr.Range(), "Invalid output value", "The value does not have the output's declared type: %s.", value.ErrorText(err))
+		diags = diag.ErrorAt(o.Expr.Range(), "Invalid output value",
+			"The value does not have the output's declared type: %s.", value.ErrorText(err))
 	case !o.Ephemeral && value.Has(v, value.Ephemeral):
 		diags = diag.ErrorAt(o.Expr.Range(), "Ephemeral value not allowed",
 			"This output is not ephemeral, so it cannot hold an ephemeral value. In a child module, declare it with ephemeral = true.")
 	case !o.Sensitive && b.Module.IsRoot() && e.Unknowns != Symbolic && value.Has(v, value.Sensitive):
 		diags = diag.ErrorAt(o.Range, "Output refers to sensitive values",
-			"A root output that holds sensitive data must say so, lest it be shown by accident. To confirm, add this to the block:\n    sensitive = true")
+			"A root output that holds sensitive data must say so, lest it be shown by accident. "+
+				"To confirm, add this to the block:\n    sensitive = true")
 	case o.Sensitive && o.Ephemeral:
 		v = v.Mark(value.Sensitive).Mark(value.Ephemeral)
 	case o.Sensitive:

@@ -17,7 +17,8 @@ func completeHosts(all []*Tree, choose func(addr.Provider) addr.Provider) {
 	spelled := map[addr.Provider]string{}
 	for _, t := range all {
 		for _, r := range t.Module.Requirements {
-			if bare := (addr.Provider{Namespace: r.Provider.Namespace, Type: r.Provider.Type}); r.Provider.IsPublic() {
+			bare := (addr.Provider{Namespace: r.Provider.Namespace, Type: r.Provider.Type})
+			if r.Provider.IsPublic() {
 				spelled[bare] = max(spelled[bare], r.Provider.Host) // Terraform's, if both are there
 			}
 		}
@@ -26,7 +27,8 @@ func completeHosts(all []*Tree, choose func(addr.Provider) addr.Provider) {
 	complete := func(p addr.Provider) addr.Provider {
 		if _, known := chosen[p]; !known && p.Host == "" {
 			full := p
-			if full.Host = spelled[p]; full.Host == "" && choose != nil {
+			full.Host = spelled[p]
+			if full.Host == "" && choose != nil {
 				full = choose(p)
 			}
 			chosen[p] = hosts(nil).complete(full)
@@ -85,14 +87,16 @@ func (t *Tree) Bind(ref ProviderRef) Binding {
 // Rebind returns what a provider configuration's address in a state means today, or false if it is gone.
 // A module's own configuration never falls back to an inherited one, which may be for another account.
 func (t *Tree) Rebind(stored addr.ProviderConfig) (Binding, bool) {
-	if t = t.Descendant(stored.Module); t == nil {
+	t = t.Descendant(stored.Module)
+	if t == nil {
 		return Binding{Config: stored.Block()}, false
 	}
 	binding, ok := t.bind(stored.Provider, stored.Alias)
-	return binding, ok && (binding.Config.Module == stored.Module || slices.ContainsFunc(t.namesOf(stored.Provider), func(name string) bool {
-		_, isPassed := t.passed(LocalProvider{name, stored.Alias})
-		return isPassed
-	}))
+	isPassed := func(name string) bool {
+		_, passed := t.passed(LocalProvider{name, stored.Alias})
+		return passed
+	}
+	return binding, ok && (binding.Config.Module == stored.Module || slices.ContainsFunc(t.namesOf(stored.Provider), isPassed))
 }
 
 // bind looks for a configuration by provider, not by name, since each module has names of its own.
@@ -109,7 +113,8 @@ func (t *Tree) bind(provider addr.Provider, alias string) (Binding, bool) {
 		}
 	}
 	for _, name := range names {
-		if own.Block = t.Providers[LocalProvider{name, alias}]; own.Block != nil {
+		own.Block = t.Providers[LocalProvider{name, alias}]
+		if own.Block != nil {
 			return own, true
 		}
 	}
@@ -117,7 +122,8 @@ func (t *Tree) bind(provider addr.Provider, alias string) (Binding, bool) {
 		return t.Parent.bind(provider, "")
 	}
 	// A reusable module can be validated as a root, where nobody passes its configuration_aliases.
-	return own, alias == "" || t.Parent == nil && slices.ContainsFunc(names, func(name string) bool { return t.expects(LocalProvider{name, alias}) })
+	isExpected := func(name string) bool { return t.expects(LocalProvider{name, alias}) }
+	return own, alias == "" || t.Parent == nil && slices.ContainsFunc(names, isExpected)
 }
 
 // namesOf returns the module's local names for a provider, sorted.

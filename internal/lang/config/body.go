@@ -89,7 +89,8 @@ func (b overriddenBody) merge(base, override *hcl.BodyContent, schema *hcl.BodyS
 		}
 	}
 	for _, block := range base.Blocks {
-		switch i, found := replaced[generatedType(block)]; {
+		i, found := replaced[generatedType(block)]
+		switch {
 		case !found:
 			content.Blocks = append(content.Blocks, block)
 		case b.topLevel && block.Type == "lifecycle":

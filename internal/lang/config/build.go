@@ -103,11 +103,13 @@ func (b *builder) grow(t *Tree, depth int) {
 		if found {
 			t.Children[name] = child
 		}
-		if found && b.load(child, dir) && b.fits(child, depth) {
+		usable := found && b.load(child, dir) && b.fits(child, depth)
+		if usable {
 			b.grow(child, depth+1)
-		} else if b.failures++; b.failures > maxFailedCalls {
-			b.stopped = true
+			continue
 		}
+		b.failures++
+		b.stopped = b.stopped || b.failures > maxFailedCalls
 	}
 }
 
@@ -125,10 +127,12 @@ func (b *builder) fits(t *Tree, depth int) bool {
 	b.declarations += len(t.Variables) + len(t.Locals) + len(t.Outputs) + len(t.Resources) + len(t.Calls) + len(t.Providers) + len(t.Checks)
 	switch {
 	case depth > maxModuleDepth:
-		b.errorf(t.Call.Range, "Module tree too deep", "Modules may call each other at most %d levels deep. Look for a module that calls itself.", maxModuleDepth)
+		b.errorf(t.Call.Range, "Module tree too deep",
+			"Modules may call each other at most %d levels deep. Look for a module that calls itself.", maxModuleDepth)
 	case b.modules > maxModules || b.declarations > maxDeclarations:
 		b.errorf(t.Call.Range, "Module tree too large",
-			"A configuration may hold at most %d module calls and %d declarations, counting a module once for each path that leads to it. Repeat a module with for_each, or split the configuration.", maxModules, maxDeclarations)
+			"A configuration may hold at most %d module calls and %d declarations, counting a module once for each path that leads to "+
+				"it. Repeat a module with for_each, or split the configuration.", maxModules, maxDeclarations)
 	default:
 		return true
 	}

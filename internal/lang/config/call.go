@@ -80,10 +80,12 @@ func (d *decoder) passedProviders(e hcl.Expression) map[LocalProvider]ProviderRe
 	for _, pair := range pairs {
 		inChild := d.providerRef(objectKey(pair.Key))
 		if inChild.Key != nil {
-			d.errorf(inChild.Range, "Invalid provider configuration reference", "The left side is the name that the called module uses, and takes no key.")
+			d.errorf(inChild.Range, "Invalid provider configuration reference",
+				"The left side is the name that the called module uses, and takes no key.")
 		}
 		if first, found := passed[inChild.LocalProvider]; found && inChild.Name != "" {
-			d.errorf(inChild.Range, "Duplicate provider address", "A configuration was already passed as %s at %s. Remove one of the two.", inChild.LocalProvider, first.Range)
+			d.errorf(inChild.Range, "Duplicate provider address",
+				"A configuration was already passed as %s at %s. Remove one of the two.", inChild.LocalProvider, first.Range)
 		}
 		passed[inChild.LocalProvider] = d.providerRef(pair.Value)
 	}

@@ -45,7 +45,8 @@ func (c Code) LoopInputs() []hcl.Traversal {
 // UsesWorkingDir reports whether the code may refer to path.cwd.
 func (c Code) UsesWorkingDir() (uses bool) {
 	c.visit(func(node hclsyntax.Node) {
-		if ref, isRef := node.(*hclsyntax.ScopeTraversalExpr); isRef && ref.Traversal.RootName() == "path" && len(ref.Traversal) > 1 {
+		ref, isRef := node.(*hclsyntax.ScopeTraversalExpr)
+		if isRef && ref.Traversal.RootName() == "path" && len(ref.Traversal) > 1 {
 			step, isName := ref.Traversal[1].(hcl.TraverseAttr)
 			uses = uses || !isName || step.Name == "cwd"
 		}

@@ -19,7 +19,8 @@ func (d *decoder) check(block *hcl.Block) {
 		c.Data.Check = c
 		for name, e := range map[string]hcl.Expression{"count": c.Data.Count, "for_each": c.Data.ForEach, "enabled": c.Data.Enabled} {
 			if e != nil {
-				d.errorf(e.Range(), `Invalid "`+name+`" attribute`, "A check's data source has exactly one instance. Remove %s, or move the data block out of the check.", name)
+				d.errorf(e.Range(), `Invalid "`+name+`" attribute`,
+					"A check's data source has exactly one instance. Remove %s, or move the data block out of the check.", name)
 			}
 		}
 	}
@@ -40,7 +41,8 @@ func (d *decoder) condition(block *hcl.Block) *Condition {
 	content := d.content(block.Body, conditionSchema)
 	c := &Condition{Condition: expression(content, "condition"), Message: expression(content, "error_message"), Range: block.DefRange}
 	if c.Condition != nil && len(c.Condition.Variables()) == 0 {
-		d.errorf(c.Condition.Range(), "Invalid "+block.Type+" expression", "This condition refers to nothing, so it checks nothing. Refer to the value that it should test.")
+		d.errorf(c.Condition.Range(), "Invalid "+block.Type+" expression",
+			"This condition refers to nothing, so it checks nothing. Refer to the value that it should test.")
 	}
 	return c
 }
@@ -52,7 +54,8 @@ func (d *decoder) resourceCondition(owner addr.Resource, block *hcl.Block) *Cond
 		refs, _ := ExprRefs(e)
 		for _, ref := range refs {
 			if ref.Kind == addr.RefResource && ref.Resource == owner {
-				d.errorf(e.Range(), "Invalid reference in "+block.Type, "A condition of %s cannot name that same block. In a postcondition, use self.", owner)
+				d.errorf(e.Range(), "Invalid reference in "+block.Type,
+					"A condition of %s cannot name that same block. In a postcondition, use self.", owner)
 			}
 		}
 	}

@@ -90,7 +90,8 @@ func (d *decoder) reserved(content *hcl.BodyContent, within string, blockTypes .
 	for _, block := range content.Blocks {
 		if slices.Contains(blockTypes, block.Type) {
 			d.errorf(block.TypeRange, "Reserved name in "+within+" block",
-				"The language reserves the block type %q here. Remove it or, if a provider defines it, move it into a block of type \"_\".", block.Type)
+				"The language reserves the block type %q here. Remove it or, if a provider defines it, move it into a block of type \"_\".",
+				block.Type)
 		}
 	}
 }

@@ -62,7 +62,8 @@ func (d disk) Resolve(dir string) (string, error) {
 		if !filepath.IsAbs(target) {
 			target = parent + string(filepath.Separator) + target
 		}
-		if resolved, err = d.Resolve(target); err != nil {
+		resolved, err = d.Resolve(target)
+		if err != nil {
 			return "", err
 		}
 	}

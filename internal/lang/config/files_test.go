@@ -14,8 +14,10 @@ import (
 
 func TestWhichFilesCount(t *testing.T) {
 	sources := map[string][]byte{}
-	for name := range strings.FieldsSeq("a.tf a.tofu b.tf b.tofu.json b.tf.json c.tfquery.hcl override.tofu override.tf .d.tf #e.tf# f.tf~ g.tfvars h.json") {
-		if sources[name] = nil; strings.HasSuffix(name, ".json") {
+	const names = "a.tf a.tofu b.tf b.tofu.json b.tf.json c.tfquery.hcl override.tofu override.tf .d.tf #e.tf# f.tf~ g.tfvars h.json"
+	for name := range strings.FieldsSeq(names) {
+		sources[name] = nil
+		if strings.HasSuffix(name, ".json") {
 			sources[name] = []byte("{}")
 		}
 	}
@@ -36,7 +38,8 @@ func TestSnapshotLoadsTheSameTree(t *testing.T) {
 	t.Chdir(dir)
 	if err := errors.Join(
 		os.Mkdir("real", 0o700), os.Mkdir("empty", 0o700), os.Symlink("real", "link"),
-		os.WriteFile("main.tf", []byte("\xef\xbb\xbfmodule \"e\" { source = \"./empty\" }\r\nmodule \"l\" { source = \"./link\" }\r\n"), 0o600),
+		os.WriteFile("main.tf", []byte("\xef\xbb\xbfmodule \"e\" { source = \"./empty\" }\r\nmodule \"l\" { source = "+
+			"\"./link\" }\r\n"), 0o600),
 		os.WriteFile(filepath.Join("real", "main.tf"), []byte("\xff\xfe#\x00\n\x00"), 0o600),
 		os.WriteFile("secret.tfvars", []byte("a = 1"), 0o600),
 	); err != nil {
@@ -74,5 +77,27 @@ func BenchmarkLoad(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestResolveIsAsRelativeAsInTheFolderItself(t *testing.T) {
+	top := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(top, "root", "a", "b"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(filepath.Join(top, "root"))
+	links := map[string]string{"deep": "a/b", "back": "deep/..", "a/out": "../..", "absolute": top, "loop": "loop", "broken": "absent"}
+	for name, target := range links {
+		if err := os.Symlink(target, name); err != nil {
+			t.Fatal(err)
+		}
+	}
+	files := config.DiskFiles(host.New(filepath.Join(top, "root"), nil))
+	for dir := range strings.FieldsSeq(". .. ../root/a deep back/b a/out/root/deep absolute/root/back loop broken absent") {
+		want, wantErr := filepath.EvalSymlinks(dir)
+		got, err := files.Resolve(dir)
+		if got != want || (err == nil) != (wantErr == nil) {
+			t.Errorf("%s: got %q, %v; want %q, %v", dir, got, err, want, wantErr)
+		}
 	}
 }

@@ -22,7 +22,8 @@ func (n *Node) Fingerprint() Fingerprint {
 	switch n.Kind {
 	case VariableNode, ValidationNode:
 		variable, argument := *n.Variable, (*hcl.Attribute)(nil)
-		if variable.Description = ""; n.In.Call != nil {
+		variable.Description = ""
+		if n.In.Call != nil {
 			argument = n.In.Call.Arguments[variable.Name]
 		}
 		return fingerprint(variable, argument)

@@ -84,7 +84,9 @@ func (g *Graph) declare(tree *Tree, outer *Namespace) *Namespace {
 		node := add("", at.String(), &Node{Kind: ResourceNode, Resource: r, Binding: tree.Bind(r.Provider), Range: r.Range})
 		s.resources[at] = node
 		if len(r.ActionTriggers) > 0 {
-			node.Trigger = add("", at.String(), &Node{Kind: TriggerNode, Resource: r, Range: r.ActionTriggers[0].Range, implied: []*Node{node}})
+			node.Trigger = add("", at.String(), &Node{
+				Kind: TriggerNode, Resource: r, Range: r.ActionTriggers[0].Range, implied: []*Node{node},
+			})
 		}
 	}
 	for _, call := range byName(tree.Calls) {
@@ -151,7 +153,8 @@ func (g *Graph) untangle() diag.List {
 			names = append(names, node.String())
 			fmt.Fprintf(&steps, "\n  %s waits for %s (%s:%d)", node, next, place.Filename, place.Start.Line)
 		}
-		diags = append(diags, diag.ErrorAt(g.Nodes[loop[0]].placeOf(g.Nodes[loop[1%len(loop)]]), "Cycle: "+strings.Join(slices.Compact(names), ", "),
+		firstStep := g.Nodes[loop[0]].placeOf(g.Nodes[loop[1%len(loop)]])
+		diags = append(diags, diag.ErrorAt(firstStep, "Cycle: "+strings.Join(slices.Compact(names), ", "),
 			"Each of these waits for the next, so none can go first:%s\n\nRemove one of these references.", &steps)...)
 	}
 	return diags

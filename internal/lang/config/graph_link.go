@@ -171,7 +171,8 @@ func (l *linker) body(at site, body hcl.Body) {
 }
 
 func (l *linker) add(at site, refs []addr.Ref, diags diag.List) {
-	if l.diags = append(l.diags, diags...); !diags.HasErrors() {
+	l.diags = append(l.diags, diags...)
+	if !diags.HasErrors() {
 		l.node.Links = append(l.node.Links, l.resolveAll(at, refs)...)
 	}
 }

@@ -28,7 +28,8 @@ func Visit(seeds []*Node, visit func(*Node) bool) {
 	seen := map[*Node]bool{}
 	for queue := slices.Clone(seeds); len(queue) > 0; queue = queue[1:] {
 		if node := queue[0]; !seen[node] {
-			if seen[node] = true; visit(node) {
+			seen[node] = true
+			if visit(node) {
 				queue = append(queue, node.Deps...)
 			}
 		}
@@ -87,7 +88,8 @@ func (g *Graph) reach(node *Node) []int32 {
 	return g.reached.Get(node, func() []int32 {
 		var ranks []int32
 		for _, dep := range node.Deps {
-			if ranks = append(ranks, g.reach(dep)...); dep.Kind == ResourceNode {
+			ranks = append(ranks, g.reach(dep)...)
+			if dep.Kind == ResourceNode {
 				ranks = append(ranks, g.rank[dep.ID])
 			}
 		}

@@ -53,11 +53,13 @@ func (l *linker) resolveModule(s *Namespace, ref addr.Ref) (*Node, diag.List) {
 	// In module.m.x of a call with for_each, x is a key. A missing output is found at
 	// evaluation, where try and can may forgive it.
 	name := cmp.Or(ref.Output, ref.IndexedOutput)
-	if output := inner.Output(name); output != nil && (inner.Call.ForEach == nil || !ref.Key.IsNone() || ref.Output == "") {
+	output := inner.Output(name)
+	if output != nil && (inner.Call.ForEach == nil || !ref.Key.IsNone() || ref.Output == "") {
 		if ref.Output != "" {
 			target = output
 		}
-		if message := output.Output.Deprecated; message != "" && (l.node.Output == nil || l.node.Output.Deprecated == "") {
+		message := output.Output.Deprecated
+		if message != "" && (l.node.Output == nil || l.node.Output.Deprecated == "") {
 			return target, diag.WarnAt(ref.Range, "Deprecated value used", "The output %q of %s is deprecated: %s", name, call, message)
 		}
 	}
@@ -75,12 +77,15 @@ func (l *linker) resolveResource(at site, ref addr.Ref) (*Node, diag.List) {
 		return nil, diag.ErrorAt(ref.Range, "Reference to undeclared resource", "No block in %s declares %s.%s",
 			at.in.title(), ref.Resource, diag.Suggest(ref.Resource.String(), siblings))
 	case target == l.node && !at.ownName:
-		return nil, diag.ErrorAt(ref.Range, "Self-referential block", "%s cannot read its own value, which follows from this block. Use a local value for what they share.", target)
+		return nil, diag.ErrorAt(ref.Range, "Self-referential block",
+			"%s cannot read its own value, which follows from this block. Put what its arguments share in a local.", target)
 	case target.Is(addr.Action) && !at.actions:
-		return nil, diag.ErrorAt(ref.Range, "Invalid reference", "An action has no value. It can be named only in an action_trigger block, or by -invoke.")
+		return nil, diag.ErrorAt(ref.Range, "Invalid reference",
+			"An action has no value. It can be named only in an action_trigger block, or by -invoke.")
 	case target.Resource.Check != nil && l.node.Check != target.Resource.Check && l.node.Name != "":
 		return nil, diag.ErrorAt(ref.Range, "Reference to scoped resource",
-			"%s belongs to check %q, and only that block can read it. Move it out of the block to share it.", target, target.Resource.Check.Name)
+			"%s belongs to check %q, and only that block can read it. Move it out of the block to share it.",
+			target, target.Resource.Check.Name)
 	}
 	return target, nil
 }
@@ -94,11 +99,14 @@ func checkSymbol(at site, ref addr.Ref) diag.List {
 	}
 	switch {
 	case ref.Kind == addr.RefCount && !at.count:
-		return diag.ErrorAt(ref.Range, `Reference to "count" in non-counted context`, `The "count" object exists only inside a block that sets the "count" argument.`)
+		return diag.ErrorAt(ref.Range, `Reference to "count" in non-counted context`,
+			`The "count" object exists only inside a block that sets the "count" argument.`)
 	case ref.Kind == addr.RefEach && !at.each:
-		return diag.ErrorAt(ref.Range, `Reference to "each" in context without for_each`, `The "each" object exists only inside a block that sets the "for_each" argument.`)
+		return diag.ErrorAt(ref.Range, `Reference to "each" in context without for_each`,
+			`The "each" object exists only inside a block that sets the "for_each" argument.`)
 	case ref.Kind == addr.RefSelf && !at.self:
-		return diag.ErrorAt(ref.Range, `Invalid "self" reference`, `The "self" object exists only in a resource's postconditions, and in its provisioners and their connections.`)
+		return diag.ErrorAt(ref.Range, `Invalid "self" reference`,
+			`The "self" object exists only in a resource's postconditions, and in its provisioners and their connections.`)
 	case ref.Kind == addr.RefCount:
 		return oneOf("count", "index")
 	case ref.Kind == addr.RefEach:

@@ -55,7 +55,8 @@ func (d *decoder) lifecycle(r *Resource, resource *hcl.BodyContent) *hcl.BodyCon
 	}
 	d.ignoreChanges(r, content)
 	for _, e := range d.list(content, "replace_triggered_by") {
-		if e = d.native(e); e != nil {
+		e = d.native(e)
+		if e != nil {
 			d.replaceTrigger(e)
 			r.ReplaceTriggeredBy = append(r.ReplaceTriggeredBy, e)
 		}
@@ -94,7 +95,8 @@ func (d *decoder) replaceTrigger(e hcl.Expression) {
 		case ref.Kind == addr.RefEach && ref.Name != "key":
 			d.errorf(e.Range(), "Invalid each reference", rule)
 		case ref.Kind != addr.RefCount && ref.Kind != addr.RefEach:
-			d.errorf(e.Range(), "Invalid reference in replace_triggered_by expression", rule+" To follow another value, put it in a terraform_data resource's input.")
+			d.errorf(e.Range(), "Invalid reference in replace_triggered_by expression",
+				rule+" To follow another value, put it in a terraform_data resource's input.")
 			return
 		}
 	}
@@ -110,7 +112,8 @@ func (d *decoder) actionTrigger(block *hcl.Block) *ActionTrigger {
 	for _, e := range d.list(content, "events") {
 		switch event := hcl.ExprAsKeyword(e); {
 		case !slices.Contains(known, event):
-			d.errorf(e.Range(), strings.TrimSpace(`Invalid "event" value `+event), "An event is one of %s, without quotes.", strings.Join(known, ", "))
+			d.errorf(e.Range(), strings.TrimSpace(`Invalid "event" value `+event),
+				"An event is one of %s, without quotes.", strings.Join(known, ", "))
 		case slices.Contains(t.Events, event):
 			d.errorf(e.Range(), `Duplicate "`+event+`" event`, "This trigger already lists the event. Remove one of the two.")
 		default:
@@ -118,11 +121,14 @@ func (d *decoder) actionTrigger(block *hcl.Block) *ActionTrigger {
 		}
 	}
 	for _, e := range d.list(content, "actions") {
-		if e = d.native(e); e == nil {
+		e = d.native(e)
+		if e == nil {
 			continue
 		}
-		if target, err := addr.TargetOf(withoutKeys(e)); err != nil || target.Resource.Mode != addr.Action || !target.Module.IsRoot() {
-			d.errorf(e.Range(), "Invalid action argument inside action_triggers", "Each element names an action of this module, as action.type.name with an optional key.")
+		target, err := addr.TargetOf(withoutKeys(e))
+		if err != nil || target.Resource.Mode != addr.Action || !target.Module.IsRoot() {
+			d.errorf(e.Range(), "Invalid action argument inside action_triggers",
+				"Each element names an action of this module, as action.type.name with an optional key.")
 		}
 		t.Actions = append(t.Actions, e)
 	}
@@ -144,7 +150,8 @@ func withoutKeys(e hcl.Expression) hcl.Traversal {
 	case *hclsyntax.ScopeTraversalExpr:
 		steps = slices.Clone(e.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
-		if steps = withoutKeys(e.Source); steps != nil {
+		steps = withoutKeys(e.Source)
+		if steps != nil {
 			steps = append(steps, e.Traversal...)
 		}
 	}

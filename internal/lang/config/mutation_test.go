@@ -20,7 +20,8 @@ func TestMutatedFiles(t *testing.T) {
 	cases["wired"] = wiredModules
 	names := slices.Sorted(maps.Keys(cases))
 	words := regexp.MustCompile(`"[^"\n]*"|[\w-]+|\s+|.`)
-	odd := strings.Fields(`null "" [] {} 1.5 true a a.b a[0] a[*] a[null] a.b[true] (a) f() "${a}" "${" [[]] {(null)=1} {(a)=1} [null] (true?null:"") var.v -1 { } [ ] = , "*" all`)
+	odd := strings.Fields(`null "" [] {} 1.5 true a a.b a[0] a[*] a[null] a.b[true] (a) f() "${a}" "${" [[]] {(null)=1} {(a)=1} [null] ` +
+		`(true?null:"") var.v -1 { } [ ] = , "*" all`)
 	loaded := 0
 	for seed := range uint64(mutations) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -33,7 +34,9 @@ func TestMutatedFiles(t *testing.T) {
 			if value := slices.Index(tokens[at:], "="); value >= 0 && random.IntN(3) > 0 {
 				at = min(at+value+2, len(tokens)-1) // a changed value more often still parses
 			}
-			tokens[at] = []string{"", tokens[random.IntN(len(tokens))], odd[random.IntN(len(odd))], odd[random.IntN(len(odd))]}[random.IntN(4)]
+			tokens[at] = []string{
+				"", tokens[random.IntN(len(tokens))], odd[random.IntN(len(odd))], odd[random.IntN(len(odd))],
+			}[random.IntN(4)]
 		}
 		sources[path] = []byte(strings.Join(tokens, ""))
 		if random.IntN(8) == 0 {

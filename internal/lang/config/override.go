@@ -22,7 +22,8 @@ func (d *decoder) override(blocks, overrides hcl.Blocks) hcl.Blocks {
 	}
 	for _, block := range overrides {
 		name := blockName(block)
-		switch i, found := index[name]; {
+		i, found := index[name]
+		switch {
 		case !d.overridesByName(block):
 		case found:
 			d.refuseFixed(block.Type, block.Body)
@@ -31,7 +32,8 @@ func (d *decoder) override(blocks, overrides hcl.Blocks) hcl.Blocks {
 			index[name], blocks = len(blocks), append(blocks, block)
 		default:
 			d.errorf(block.DefRange, missingBase(block.Type),
-				"An override file only changes what another file declares, and none declares %s. Correct the name, or move this block to an ordinary file.", name)
+				"An override file only changes what another file declares, and none declares %s. "+
+					"Correct the name, or move this block to an ordinary file.", name)
 		}
 	}
 	return blocks
@@ -67,14 +69,16 @@ func (d *decoder) refuseFixed(blockType string, body hcl.Body) {
 		}
 	}
 	if triggers := content.Attributes["replace_triggered_by"]; triggers != nil && blockType == "lifecycle" {
-		d.warnf(triggers.NameRange, "Override ignored", "As in Terraform, replace_triggered_by has no effect in an override file. Edit the original block.")
+		d.warnf(triggers.NameRange, "Override ignored",
+			"As in Terraform, replace_triggered_by has no effect in an override file. Edit the original block.")
 	}
 	for _, block := range content.Blocks {
 		switch {
 		case block.Type == "lifecycle":
 			d.refuseFixed(block.Type, block.Body)
 		case blockType == "variable" || blockType == "output" || blockType == "lifecycle":
-			d.errorf(block.DefRange, "Can't override "+block.Type+" blocks", "An override file cannot hold conditions. Edit the original block.")
+			d.errorf(block.DefRange, "Can't override "+block.Type+" blocks",
+				"An override file cannot hold conditions. Edit the original block.")
 		}
 	}
 }
@@ -82,8 +86,10 @@ func (d *decoder) refuseFixed(blockType string, body hcl.Body) {
 // overrideLifecycle merges two lifecycle blocks. As in Terraform, an override cannot take back
 // ignore_changes = all, and an empty list there changes nothing.
 func overrideLifecycle(base, override hcl.Body) hcl.Body {
-	if before, after := peek(base, "ignore_changes"), peek(override, "ignore_changes"); before != nil && after != nil {
-		if elements, notList := hcl.ExprList(after); !notList.HasErrors() && (len(elements) == 0 || hcl.ExprAsKeyword(before) == "all") {
+	before, after := peek(base, "ignore_changes"), peek(override, "ignore_changes")
+	if before != nil && after != nil {
+		elements, notList := hcl.ExprList(after)
+		if !notList.HasErrors() && (len(elements) == 0 || hcl.ExprAsKeyword(before) == "all") {
 			override = without(override, "ignore_changes")
 		}
 	}
@@ -109,11 +115,11 @@ func aliasOf(provider *hcl.Block) (alias string) {
 func missingBase(blockType string) string {
 	return cmp.Or(map[string]string{
 		"variable": "No variable to override",
-		"output":   "Missing base output definition to override",
-		"module":   "Missing module call to override",
+		"output":   "No output to override",
+		"module":   "No module call to override",
 		"provider": "No provider block to override",
-		"data":     "Missing data resource to override",
-	}[blockType], "Missing resource to override")
+		"data":     "No data source to override",
+	}[blockType], "No resource to override")
 }
 
 func (d *decoder) overrideLocals(overrides hcl.Blocks) {
@@ -121,7 +127,8 @@ func (d *decoder) overrideLocals(overrides hcl.Blocks) {
 		for _, local := range d.localsOf(block) {
 			if d.module.Locals[local.Name] == nil {
 				d.errorf(local.Range, "No local value to override",
-					"An override file only changes what another file declares, and none declares local.%s. Correct the name, or move it to an ordinary file.", local.Name)
+					"An override file only changes what another file declares, and none declares local.%s. "+
+						"Correct the name, or move it to an ordinary file.", local.Name)
 			}
 			d.module.Locals[local.Name] = local
 		}

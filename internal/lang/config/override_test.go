@@ -74,7 +74,8 @@ terraform {
 variable "v" { type = object({ n = optional(string, 1) }) }
 locals { l = 2 }`, config.TreeOptions{})
 	equal(t, "the backend", root.Backend.Type, "backend")
-	equal(t, "the requirements", fmt.Sprint(root.Requirements()), "map[registry.opentofu.org/hashicorp/b:[2.0] registry.opentofu.org/y/a:[]]")
+	equal(t, "the requirements", fmt.Sprint(root.Requirements()),
+		"map[registry.opentofu.org/hashicorp/b:[2.0] registry.opentofu.org/y/a:[]]")
 	equal(t, "the default", root.Variables["v"].Default.GetAttr("n"), cty.StringVal("1"))
 	equal(t, "the local's file", root.Locals["l"].Range.Filename, "override.tf")
 }

@@ -26,7 +26,10 @@ func (p *Provider) IsEmpty() bool {
 
 func (d *decoder) provider(block *hcl.Block) {
 	content, body := d.meta(block.Body, providerSchema)
-	p := &Provider{LocalProvider: LocalProvider{Name: block.Labels[0]}, Body: body, ForEach: expression(content, "for_each"), Range: block.DefRange}
+	p := &Provider{
+		LocalProvider: LocalProvider{Name: block.Labels[0]}, Body: body,
+		ForEach: expression(content, "for_each"), Range: block.DefRange,
+	}
 	d.providerName(p.Name, block.DefRange)
 	requirement := d.require(p.Name, p.Range)
 
@@ -35,7 +38,8 @@ func (d *decoder) provider(block *hcl.Block) {
 		d.errorf(alias.Range(), "Invalid provider configuration alias", identifierRule)
 	}
 	if p.ForEach != nil && p.Alias == "" {
-		d.errorf(p.ForEach.Range(), `Alias required when using "for_each"`, "A default provider configuration has exactly one instance. Give this one an alias.")
+		d.errorf(p.ForEach.Range(), `Alias required when using "for_each"`,
+			"A default provider configuration has exactly one instance. Give this one an alias.")
 	}
 	if version := expression(content, "version"); version != nil {
 		d.warnf(version.Range(), "Deprecated version argument", "A provider's version belongs in required_providers. Move it there.")
@@ -44,13 +48,15 @@ func (d *decoder) provider(block *hcl.Block) {
 	for _, name := range []string{"count", "depends_on", "source"} {
 		if attribute := content.Attributes[name]; attribute != nil {
 			d.errorf(attribute.NameRange, "Reserved name in provider block",
-				"The language reserves the argument %q here. Remove it or, if the provider defines it, move it into a block of type \"_\".", name)
+				"The language reserves the argument %q here. Remove it or, if the provider defines it, move it into a block of type \"_\".",
+				name)
 		}
 	}
 	d.reserved(content, "provider", "lifecycle", "locals")
 
 	if first := d.module.Providers[p.LocalProvider]; first != nil {
-		d.errorf(p.Range, "Duplicate provider configuration", "The configuration %s was already given at %s. Give each further one an alias of its own.", p.LocalProvider, first.Range)
+		d.errorf(p.Range, "Duplicate provider configuration",
+			"The configuration %s was already given at %s. Give each further one an alias of its own.", p.LocalProvider, first.Range)
 		return
 	}
 	d.module.Providers[p.LocalProvider] = p
@@ -59,7 +65,8 @@ func (d *decoder) provider(block *hcl.Block) {
 func (d *decoder) providerName(name string, place hcl.Range) {
 	const summary = "Invalid provider local name"
 	if !addr.ValidProviderName(name) {
-		d.errorf(place, summary, "%q cannot name a provider. A local name holds only letters and digits, with single dashes between them.", name)
+		d.errorf(place, summary,
+			"%q cannot name a provider. A local name holds only letters and digits, with single dashes between them.", name)
 	} else if lower := strings.ToLower(name); lower != name {
 		d.errorf(place, summary, "A provider's local name is in lower case. Write %q.", lower)
 	}
@@ -93,7 +100,8 @@ func (d *decoder) providerRef(written hcl.Expression) ProviderRef {
 	name, ok := localProviderOf(traversal)
 	if !ok || ref.Key != nil && name.Alias == "" {
 		d.errorf(ref.Range, "Invalid provider configuration reference",
-			"Write a provider's local name (aws), with its alias (aws.west) and, if that configuration has for_each, a key (aws.by_region[each.key]).")
+			"Write a provider's local name (aws), with its alias (aws.west) and, if that configuration has for_each, "+
+				"a key (aws.by_region[each.key]).")
 		return ref
 	}
 	d.providerName(name.Name, traversal[0].SourceRange())

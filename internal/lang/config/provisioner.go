@@ -44,7 +44,8 @@ func (d *decoder) provisioner(block *hcl.Block, shared []hcl.Body) *Provisioner 
 		Range:             block.DefRange,
 	}
 	if slices.Contains([]string{"chef", "habitat", "puppet", "salt-masterless"}, p.Type) {
-		d.errorf(p.Range, fmt.Sprintf("The %q provisioner has been removed", p.Type), "It last existed in Terraform 0.14. Run the tool with remote-exec instead.")
+		d.errorf(p.Range, fmt.Sprintf("The %q provisioner has been removed", p.Type),
+			"It last existed in Terraform 0.14. Run the tool with remote-exec instead.")
 	}
 	d.reserved(content, "provisioner", "lifecycle")
 	if p.OnDestroy {
@@ -79,7 +80,8 @@ func (d *decoder) selfContained(body hcl.Body) {
 		case ref.Kind == addr.RefCount && ref.Name == "index", ref.Kind == addr.RefEach && ref.Name == "key":
 		default:
 			d.errorf(ref.Range, "Invalid reference from destroy provisioner",
-				"A destroy-time provisioner and its connection may use only self, count.index, each.key, path and terraform. Store %s in one of the resource's attributes, and read it through self.", ref)
+				"A destroy-time provisioner and its connection may use only self, count.index, each.key, path and terraform. "+
+					"Store %s in one of the resource's attributes, and read it through self.", ref)
 		}
 	}
 }

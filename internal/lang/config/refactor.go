@@ -39,7 +39,8 @@ func (d *decoder) moved(block *hcl.Block) {
 	switch {
 	case !fromOK || !toOK:
 	case from.IsModule() != to.IsModule():
-		d.errorf(block.DefRange, `Invalid "moved" addresses`, "A resource moves to a resource, and a module to a module. Correct one of the two addresses.")
+		d.errorf(block.DefRange, `Invalid "moved" addresses`,
+			"A resource moves to a resource, and a module to a module. Correct one of the two addresses.")
 	default:
 		d.module.Moves = append(d.module.Moves, &Moved{From: from, To: to, Range: block.DefRange})
 	}
@@ -52,7 +53,8 @@ func (d *decoder) removed(block *hcl.Block) {
 		constant(d, d.content(lifecycle.Body, removedLifecycleSchema), "destroy", &r.Destroy)
 	}
 	var ok bool
-	if r.From, ok = d.target(content, "from"); !ok {
+	r.From, ok = d.target(content, "from")
+	if !ok {
 		return
 	}
 	const allInstances = "A removed block applies to every instance. Leave out the key."
@@ -68,7 +70,8 @@ func (d *decoder) removed(block *hcl.Block) {
 	}
 	for _, p := range r.Provisioners {
 		if r.From.IsModule() {
-			d.errorf(p.Range, "Invalid provisioner block", "A provisioner belongs to a resource, but this block removes a module. Give the resource a removed block of its own.")
+			d.errorf(p.Range, "Invalid provisioner block",
+				"A provisioner belongs to a resource, but this block removes a module. Give the resource a removed block of its own.")
 		} else if !p.OnDestroy {
 			d.errorf(p.Range, "Invalid provisioner block", "A removed resource is never created. Add when = destroy.")
 		}
@@ -78,7 +81,10 @@ func (d *decoder) removed(block *hcl.Block) {
 
 func (d *decoder) importBlock(block *hcl.Block) {
 	content := d.content(block.Body, importSchema)
-	i := &Import{ID: expression(content, "id"), Identity: expression(content, "identity"), ForEach: expression(content, "for_each"), Range: block.DefRange}
+	i := &Import{
+		ID: expression(content, "id"), Identity: expression(content, "identity"),
+		ForEach: expression(content, "for_each"), Range: block.DefRange,
+	}
 	if (i.ID == nil) == (i.Identity == nil) {
 		d.errorf(i.Range, "Invalid import block", "Give exactly one of id and identity.")
 	}
@@ -90,7 +96,8 @@ func (d *decoder) importBlock(block *hcl.Block) {
 	}
 	i.Provider = d.providerOf(content, i.Resource.Type)
 	if i.Provider.Range.Filename != "" && i.Resource.Module != addr.Root {
-		d.errorf(i.Provider.Range, "Invalid import provider argument", "A resource in a module gets its provider from the module block. Remove this argument.")
+		d.errorf(i.Provider.Range, "Invalid import provider argument",
+			"A resource in a module gets its provider from the module block. Remove this argument.")
 	}
 	d.module.Imports = append(d.module.Imports, i)
 }
@@ -98,12 +105,14 @@ func (d *decoder) importBlock(block *hcl.Block) {
 func (d *decoder) importAddress(i *Import) bool {
 	names := withoutKeys(i.To)
 	if names == nil {
-		d.errorf(i.To.Range(), "Invalid expression", "Write a resource's address without quotes. Only the keys in its brackets may be computed.")
+		d.errorf(i.To.Range(), "Invalid expression",
+			"Write a resource's address without quotes. Only the keys in its brackets may be computed.")
 		return false
 	}
 	target, err := addr.TargetOf(names)
 	if err != nil || target.IsModule() {
-		d.errorf(i.To.Range(), "Invalid address", "An import's target is one instance of a resource, such as module.app.aws_instance.web[0].")
+		d.errorf(i.To.Range(), "Invalid address",
+			"An import's target is one instance of a resource, such as module.app.aws_instance.web[0].")
 		return false
 	}
 	if target.Resource.Mode != addr.Managed {
@@ -116,12 +125,14 @@ func (d *decoder) importAddress(i *Import) bool {
 	if computed.HasErrors() || i.ForEach != nil {
 		return true
 	}
-	if target, err = addr.TargetOf(traversal); err != nil {
+	target, err = addr.TargetOf(traversal)
+	if err != nil {
 		d.errorf(i.To.Range(), "Invalid address", "This is not an address: %s.", err)
 		return false
 	}
 	if first, found := d.imported[target.String()]; found {
-		d.errorf(i.To.Range(), fmt.Sprintf("Duplicate import configuration for %q", target), "The block at %s already imports to this address. Remove one of the two.", first)
+		d.errorf(i.To.Range(), fmt.Sprintf("Duplicate import configuration for %q", target),
+			"The block at %s already imports to this address. Remove one of the two.", first)
 	}
 	d.imported[target.String()] = i.Range
 	return true

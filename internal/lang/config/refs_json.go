@@ -128,7 +128,8 @@ func jsonParts(e hcl.Expression) []hcl.Expression {
 		return elements
 	}
 	if text, isString := literal(e); isString {
-		if template, diags := hclsyntax.ParseTemplate([]byte(text), e.Range().Filename, insideQuotes(e)); !diags.HasErrors() {
+		template, diags := hclsyntax.ParseTemplate([]byte(text), e.Range().Filename, insideQuotes(e))
+		if !diags.HasErrors() {
 			return []hcl.Expression{template}
 		}
 	}

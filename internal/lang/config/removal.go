@@ -21,7 +21,8 @@ func (t *Tree) Removal(resource addr.ConfigResource) *Removed {
 			if !removal.From.Touches(relative) || slices.Contains(seen, removal.From) {
 				continue
 			}
-			if seen = append(seen, removal.From); !removal.Destroy {
+			seen = append(seen, removal.From)
+			if !removal.Destroy {
 				return removal
 			} else if best == nil || best.From.IsModule() {
 				best = removal
@@ -46,7 +47,8 @@ func (g *Graph) checkRemovals() diag.List {
 			}
 			if node != nil {
 				diags = append(diags, diag.ErrorAt(node.Range, "Removed "+kind+" still exists",
-					"The removed block at %s names %s, which this block still declares. Delete one of the two blocks.", removal.Range, node)...)
+					"The removed block at %s names %s, which this block still declares. Delete one of the two blocks.",
+					removal.Range, node)...)
 			}
 		}
 	}

@@ -27,7 +27,8 @@ func (d *decoder) requiredProviders(block *hcl.Block) {
 	for _, name := range sortedKeys(attributes) {
 		r := d.requirement(attributes[name])
 		if other, found := names[r.Provider]; found {
-			d.warnf(r.Range, "Duplicate required provider", "The local names %q and %q both stand for %s. Keep one of them.", other, name, r.Provider)
+			d.warnf(r.Range, "Duplicate required provider",
+				"The local names %q and %q both stand for %s. Keep one of them.", other, name, r.Provider)
 		}
 		names[r.Provider], d.module.Requirements[name] = name, r
 	}
@@ -60,7 +61,8 @@ func (d *decoder) requirement(attribute *hcl.Attribute) *Requirement {
 		case key.RawEquals(cty.StringVal("configuration_aliases")):
 			d.configurationAliases(r, pair.Value)
 		default:
-			d.errorf(pair.Key.Range(), invalid, "An entry holds only source, version and configuration_aliases. A provider's own settings belong in a provider block.")
+			d.errorf(pair.Key.Range(), invalid,
+				"An entry holds only source, version and configuration_aliases. A provider's own settings belong in a provider block.")
 		}
 	}
 	return r
@@ -84,10 +86,12 @@ func (d *decoder) providerSource(r *Requirement, e hcl.Expression) {
 	case err != nil:
 		d.errorf(e.Range(), sourceFault(source), "%q is not a provider's source: %s.", source, err)
 	case strings.HasPrefix(p.Type, "terraform-"):
-		d.errorf(e.Range(), "Invalid provider type", "A provider's type does not start with \"terraform-\", although its repository's name does. Did you mean %q?",
+		d.errorf(e.Range(), "Invalid provider type",
+			"A provider's type does not start with \"terraform-\", although its repository's name does. Did you mean %q?",
 			p.Namespace+"/"+strings.TrimPrefix(strings.TrimPrefix(p.Type, "terraform-"), "provider-"))
 	case p.Namespace == "":
-		d.errorf(e.Range(), "Invalid provider namespace", `The namespace "-" appears only in old states. Name the provider's publisher, as in "hashicorp/%s".`, p.Type)
+		d.errorf(e.Range(), "Invalid provider namespace",
+			`The namespace "-" appears only in old states. Name the provider's publisher, as in "hashicorp/%s".`, p.Type)
 	default:
 		r.Provider = p
 	}
@@ -118,7 +122,8 @@ func (d *decoder) configurationAliases(r *Requirement, e hcl.Expression) {
 		if name, ok := localProviderOf(traversal); ok && name.Name == r.Name {
 			r.Aliases = append(r.Aliases, name.Alias)
 		} else {
-			d.errorf(element.Range(), "Invalid configuration_aliases value", "Each element names a configuration of this provider, as in %s.west.", r.Name)
+			d.errorf(element.Range(), "Invalid configuration_aliases value",
+				"Each element names a configuration of this provider, as in %s.west.", r.Name)
 		}
 	}
 }

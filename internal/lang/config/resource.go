@@ -64,10 +64,15 @@ func (d *decoder) declare(block *hcl.Block, mode addr.Mode, content *hcl.BodyCon
 		addr.List:      {"Invalid list block type", "Invalid list block name"},
 		addr.Action:    {"Invalid action type name", "Invalid action name"},
 	}[mode]
-	r := &Resource{Addr: addr.Resource{Mode: mode, Type: d.name(block, 0, invalid[0]), Name: d.name(block, 1, invalid[1])}, Range: block.DefRange}
+	r := &Resource{
+		Addr:  addr.Resource{Mode: mode, Type: d.name(block, 0, invalid[0]), Name: d.name(block, 1, invalid[1])},
+		Range: block.DefRange,
+	}
 	r.Provider = d.providerOf(content, r.Addr.Type)
-	if r.Provider.Range.Filename == "" && isIdentifier(r.Addr.Type) && d.module.Requirements[r.Provider.Name] == nil && !addr.ValidProviderName(r.Provider.Name) {
-		d.errorf(block.LabelRanges[0], invalid[0], "A type starts with the name of its provider, as in aws_instance. Correct it, or add a provider argument.")
+	isImplied := r.Provider.Range.Filename == "" && d.module.Requirements[r.Provider.Name] == nil
+	if isImplied && isIdentifier(r.Addr.Type) && !addr.ValidProviderName(r.Provider.Name) {
+		d.errorf(block.LabelRanges[0], invalid[0],
+			"A type starts with the name of its provider, as in aws_instance. Correct it, or add a provider argument.")
 	}
 	d.require(r.Provider.Name, r.Range)
 
@@ -85,7 +90,8 @@ func (d *decoder) declare(block *hcl.Block, mode addr.Mode, content *hcl.BodyCon
 func (d *decoder) repetition(content, lifecycle *hcl.BodyContent) Repetition {
 	count, forEach, enabled := content.Attributes["count"], content.Attributes["for_each"], lifecycle.Attributes["enabled"]
 	if count != nil && forEach != nil && count.Range.Filename != forEach.Range.Filename {
-		d.warnf(forEach.NameRange, "for_each ignored", "With its override file this block has both count and for_each. As in Terraform, count decides. Keep one of them.")
+		d.warnf(forEach.NameRange, "for_each ignored",
+			"With its override file this block has both count and for_each. As in Terraform, count decides. Keep one of them.")
 		return Repetition{Count: count.Expr}
 	}
 	for _, pair := range [][2]*hcl.Attribute{{count, forEach}, {count, enabled}, {enabled, forEach}} {
@@ -102,7 +108,8 @@ func (d *decoder) dependsOn(content *hcl.BodyContent) []addr.Ref {
 	refs := d.dependencies(content)
 	for _, ref := range refs {
 		if len(ref.Rest) > 0 {
-			d.errorf(ref.Rest.SourceRange(), "Invalid depends_on reference", "depends_on names whole objects, not their attributes. Write %s.", ref)
+			d.errorf(ref.Rest.SourceRange(), "Invalid depends_on reference",
+				"depends_on names whole objects, not their attributes. Write %s.", ref)
 		}
 	}
 	return refs

@@ -58,7 +58,8 @@ func (d *decoder) gatherSettings(blocks hcl.Blocks) (nested *hcl.BodyContent, ve
 		}
 		for _, experiment := range d.list(content, "experiments") {
 			d.errorf(experiment.Range(), "Module uses experimental features",
-				"Loam has no language experiments, so %q cannot be switched on. If the feature has been released since, remove it from this list.", hcl.ExprAsKeyword(experiment))
+				"Loam has no language experiments, so %q cannot be switched on. "+
+					"If the feature has been released since, remove it from this list.", hcl.ExprAsKeyword(experiment))
 		}
 	}
 	return nested, versions
@@ -67,11 +68,13 @@ func (d *decoder) gatherSettings(blocks hcl.Blocks) (nested *hcl.BodyContent, ve
 // requiredVersion returns the error for a constraint that is well-formed but not met.
 func (d *decoder) requiredVersion(attribute *hcl.Attribute) diag.List {
 	text, constraints := d.constraints(attribute.Expr)
-	if constraints.Check(version.Must(version.NewVersion(release.Terraform))) || constraints.Check(version.Must(version.NewVersion(release.OpenTofu))) {
+	admits := func(number string) bool { return constraints.Check(version.Must(version.NewVersion(number))) }
+	if admits(release.Terraform) || admits(release.OpenTofu) {
 		return nil
 	}
 	return diag.ErrorAt(attribute.Range, "Unsupported Terraform Core version",
-		"This module requires version %q. Loam speaks the languages of Terraform %s and OpenTofu %s, and neither meets that. Change the constraint if the module works with one of them.",
+		"This module requires version %q. Loam speaks the languages of Terraform %s and OpenTofu %s, and neither meets that. "+
+			"Change the constraint if the module works with one of them.",
 		text, release.Terraform, release.OpenTofu)
 }
 

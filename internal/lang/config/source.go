@@ -23,12 +23,15 @@ func (b *builder) source(t *Tree) bool {
 		return false
 	}
 	if t.Source == "" {
-		b.errorf(call.SourceExpr.Range(), "Invalid module source address", `A module's source cannot be empty or null. Give a path such as "./network", a registry address or a URL.`)
+		b.errorf(call.SourceExpr.Range(), "Invalid module source address",
+			`A module's source cannot be empty or null. Give a path such as "./network", a registry address or a URL.`)
 		return false
 	}
-	if first, _, _ := strings.Cut(t.Source, "/"); !IsLocalSource(t.Source) && !filepath.IsAbs(t.Source) && !isRegistrySource(t.Source) &&
+	first, _, _ := strings.Cut(t.Source, "/")
+	if !IsLocalSource(t.Source) && !filepath.IsAbs(t.Source) && !isRegistrySource(t.Source) &&
 		(strings.Trim(first, ".") == "" || !strings.ContainsAny(first, ".:")) {
-		b.errorf(call.SourceExpr.Range(), "Invalid module source address", "%q is neither a registry address nor a URL. If it is a folder, write %q.", t.Source, "./"+t.Source)
+		b.errorf(call.SourceExpr.Range(), "Invalid module source address",
+			"%q is neither a registry address nor a URL. If it is a folder, write %q.", t.Source, "./"+t.Source)
 		return false
 	}
 	if call.VersionExpr == nil {
@@ -44,7 +47,8 @@ func (b *builder) source(t *Tree) bool {
 	}
 	if !isRegistrySource(t.Source) {
 		b.errorf(call.SourceExpr.Range(), "Invalid registry module source address",
-			"Only a module from a registry has versions, and its source has the form [hostname/]namespace/name/provider. Correct the source, or remove the version argument.")
+			"Only a module from a registry has versions, and its source has the form [hostname/]namespace/name/provider. "+
+				"Correct the source, or remove the version argument.")
 		return false
 	}
 	return true
@@ -73,7 +77,8 @@ func (b *builder) text(in *Tree, written string, e hcl.Expression, what string) 
 	summary := "Invalid module " + what
 	switch text, err := convert.Convert(v, cty.String); {
 	case value.HasSecret(v):
-		b.errorf(e.Range(), summary, "A module %s cannot be sensitive, because it is shown and stored. Build it from values that are not.", what)
+		b.errorf(e.Range(), summary,
+			"A module %s cannot be sensitive, because it is shown and stored. Build it from values that are not.", what)
 	case value.Has(v, value.Ephemeral):
 		b.errorf(e.Range(), summary, "A module %s cannot be ephemeral, because it is stored. Build it from values that are not.", what)
 	case err != nil || !text.IsKnown():
@@ -99,7 +104,8 @@ func (b *builder) locate(t *Tree) (string, bool) {
 	if b.resolved[dir] == "" {
 		target, err := b.loader.resolve(dir)
 		if err != nil {
-			b.errorf(t.Call.SourceExpr.Range(), "Unreadable module directory", "The folder %q could not be read: %s. A local source is relative to the calling module's folder.", dir, err)
+			b.errorf(t.Call.SourceExpr.Range(), "Unreadable module directory",
+				"The folder %q could not be read: %s. A local source is relative to the calling module's folder.", dir, err)
 			return "", false
 		}
 		b.resolved[dir] = target
@@ -116,7 +122,8 @@ func (b *builder) callsItself(t *Tree, same func(above *Tree) bool) bool {
 	for at := t; at.Parent != nil && at.Call.Source != "" && at.Call.Version == at.Version; at = at.Parent {
 		if same(at.Parent) {
 			b.errorf(t.Call.SourceExpr.Range(), "Module calls itself",
-				"The source %q leads back to a module that this call is already inside, so the calls would never end. Remove this call, or correct its source.", t.Source)
+				"The source %q leads back to a module that this call is already inside, so the calls would never end. "+
+					"Remove this call, or correct its source.", t.Source)
 			return true
 		}
 	}

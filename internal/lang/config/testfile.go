@@ -34,7 +34,9 @@ func (l *Loader) TestFile(path string) (*TestFile, diag.List) {
 	if diags.HasErrors() {
 		return &TestFile{Path: path}, diags
 	}
-	d := &decoder{module: &Module{Variables: map[string]*Variable{}, Providers: map[LocalProvider]*Provider{}, Requirements: map[string]*Requirement{}}}
+	d := &decoder{module: &Module{
+		Variables: map[string]*Variable{}, Providers: map[LocalProvider]*Provider{}, Requirements: map[string]*Requirement{},
+	}}
 	content := d.content(parsed.Body, testFileSchema)
 	file := &TestFile{
 		Path: path, Variables: d.module.Variables,
@@ -84,11 +86,15 @@ func (d *decoder) testVariables(content *hcl.BodyContent) hcl.Attributes {
 
 func (d *decoder) testProvider(l *Loader, block *hcl.Block) *TestProvider {
 	content, body := d.meta(block.Body, bodySchema("alias version for_each", "_"))
-	p := &TestProvider{Provider: Provider{LocalProvider: LocalProvider{Name: block.Labels[0]}, Body: body, ForEach: expression(content, "for_each"), Range: block.DefRange}}
+	p := &TestProvider{Provider: Provider{
+		LocalProvider: LocalProvider{Name: block.Labels[0]}, Body: body,
+		ForEach: expression(content, "for_each"), Range: block.DefRange,
+	}}
 	d.providerName(p.Name, p.Range)
 	constant(d, content, "alias", &p.Alias)
 	if version := expression(content, "version"); version != nil {
-		d.errorf(version.Range(), "Provider version in a test file", "The module under test chooses the version, in its required_providers. Move it there.")
+		d.errorf(version.Range(), "Provider version in a test file",
+			"The module under test chooses the version, in its required_providers. Move it there.")
 	}
 	if block.Type == "mock_provider" {
 		p.Mock = d.mock(l, body)

@@ -44,17 +44,20 @@ func (d *decoder) mock(l *Loader, body hcl.Body) *Mock {
 	duringPlan := d.duringPlan(content, false)
 	m := d.mockData(content, duringPlan)
 	var source string
-	if constant(d, content, "source", &source); source == "" {
+	constant(d, content, "source", &source)
+	if source == "" {
 		return m
 	}
 	names, err := l.files.List(source)
 	if err != nil {
-		d.errorf(expression(content, "source").Range(), "Failed to read mock data directory", "The folder %q could not be read: %s. Its path starts at the module under test.", source, err)
+		d.errorf(expression(content, "source").Range(), "Failed to read mock data directory",
+			"The folder %q could not be read: %s. Its path starts at the module under test.", source, err)
 	}
 	loaded := &hcl.BodyContent{}
 	for _, name := range names {
 		if !IsIgnoredFile(name) && (strings.HasSuffix(name, ".tfmock.hcl") || strings.HasSuffix(name, ".tfmock.json")) {
-			if file, diags := l.File(filepath.Join(source, name)); d.ok(diags) {
+			file, diags := l.File(filepath.Join(source, name))
+			if d.ok(diags) {
 				loaded.Blocks = append(loaded.Blocks, d.content(file.Body, mockFileSchema).Blocks...)
 			}
 		}
@@ -74,7 +77,9 @@ func (d *decoder) mockData(content *hcl.BodyContent, duringPlan bool) *Mock {
 			if first := m.Defaults[mocked]; first != nil {
 				d.duplicate(block.DefRange, first.Range, "Duplicate "+blockType+" block", "The type "+mocked.Type)
 			}
-			m.Defaults[mocked] = &TestOverride{Values: expression(inner, "defaults"), DuringPlan: d.duringPlan(inner, duringPlan), Range: block.DefRange}
+			m.Defaults[mocked] = &TestOverride{
+				Values: expression(inner, "defaults"), DuringPlan: d.duringPlan(inner, duringPlan), Range: block.DefRange,
+			}
 		}
 	}
 	return m
@@ -102,7 +107,8 @@ func (d *decoder) overrides(content *hcl.BodyContent, duringPlan bool) (all []*T
 		if !d.overrideTarget(o, block.Type, expression(inner, "target")) {
 			continue
 		}
-		if i := slices.IndexFunc(all, func(other *TestOverride) bool { return other.Target == o.Target }); i >= 0 {
+		i := slices.IndexFunc(all, func(other *TestOverride) bool { return other.Target == o.Target })
+		if i >= 0 {
 			d.duplicate(o.Range, all[i].Range, "Duplicate "+block.Type+" block", "An override of "+o.Target.String())
 		}
 		all = append(all, o)
@@ -112,7 +118,8 @@ func (d *decoder) overrides(content *hcl.BodyContent, duringPlan bool) (all []*T
 
 func (d *decoder) overrideTarget(o *TestOverride, blockType string, e hcl.Expression) bool {
 	if e == nil {
-		d.errorf(o.Range, "Missing target attribute", "An %s block needs the address of what it overrides, in its target argument.", blockType)
+		d.errorf(o.Range, "Missing target attribute",
+			"An %s block needs the address of what it overrides, in its target argument.", blockType)
 		return false
 	}
 	target, diags := TargetOf(e)

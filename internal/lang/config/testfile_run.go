@@ -61,8 +61,10 @@ func (d *decoder) testRun(block *hcl.Block, parallel bool) *TestRun {
 func (d *decoder) planOptions(run *TestRun, content *hcl.BodyContent) {
 	run.RefreshOnly = d.keyword(content, "mode", `Invalid "mode" keyword`, "normal", "refresh-only") == "refresh-only"
 	run.Targets, run.Replace = d.list(content, "target"), d.list(content, "replace")
-	if constant(d, content, "refresh", &run.Refresh); run.RefreshOnly && !run.Refresh {
-		d.errorf(content.Attributes["refresh"].Range, "Incompatible plan options", "A refresh-only run that does not refresh would do nothing. Remove one of the two options.")
+	constant(d, content, "refresh", &run.Refresh)
+	if run.RefreshOnly && !run.Refresh {
+		d.errorf(content.Attributes["refresh"].Range, "Incompatible plan options",
+			"A refresh-only run that does not refresh would do nothing. Remove one of the two options.")
 	}
 }
 
@@ -73,7 +75,8 @@ func (d *decoder) testModule(block *hcl.Block) *ModuleRequest {
 	if source := expression(content, "source"); source == nil {
 		d.errorf(block.DefRange, "Module without a source", "Say which module this run uses, as in source = \"./tests/setup\".")
 	} else if module.Version != "" && IsLocalSource(module.Source) {
-		d.errorf(source.Range(), "Invalid registry module source address", "Only a module from a registry has a version. Remove the version argument.")
+		d.errorf(source.Range(), "Invalid registry module source address",
+			"Only a module from a registry has a version. Remove the version argument.")
 	}
 	return module
 }

@@ -28,7 +28,8 @@ func (t *Tree) Root() *Tree {
 // Descendant returns the module at a path relative to t, or nil.
 func (t *Tree) Descendant(path addr.Module) *Tree {
 	for _, name := range path.Names() {
-		if t = t.Children[name]; t == nil {
+		t = t.Children[name]
+		if t == nil {
 			return nil
 		}
 	}

@@ -116,7 +116,8 @@ terraform {
   required_providers { own = { source = "registry.terraform.io/hashicorp/own" } }
 }`, config.TreeOptions{Host: mirror})
 	equal(t, "the requirements", fmt.Sprint(root.Requirements()),
-		"map[mirror.test/hashicorp/implied:[] mirror.test/x/a:[>= 1.1 ~> 1.0] registry.terraform.io/hashicorp/own:[] terraform.io/builtin/terraform:[]]")
+		"map[mirror.test/hashicorp/implied:[] mirror.test/x/a:[>= 1.1 ~> 1.0] registry.terraform.io/hashicorp/own:[] "+
+			"terraform.io/builtin/terraform:[]]")
 }
 
 func TestComputedAndLocatedSources(t *testing.T) {
@@ -159,14 +160,16 @@ module "c" { source = "../other" }
 func TestEndlessTrees(t *testing.T) {
 	var doubling strings.Builder
 	for level := range 40 {
-		fmt.Fprintf(&doubling, "module \"a\" { source = \"./m\" }\nmodule \"b\" { source = \"./m\" }\n-- %smain.tf --\n", strings.Repeat("m/", level+1))
+		fmt.Fprintf(&doubling,
+			"module \"a\" { source = \"./m\" }\nmodule \"b\" { source = \"./m\" }\n-- %smain.tf --\n", strings.Repeat("m/", level+1))
 	}
 	const remote = "module \"m\" { source = \"x/y/z\" }\n"
 	for archive, want := range map[string]string{
 		doubling.String():                     "Module tree too large",
 		remote + "-- z/main.tf --\n" + remote: "Module calls itself",
 	} {
-		_, diags := loadSources(sourcesOf(archive), config.TreeOptions{Locate: func(config.ModuleRequest) (string, diag.List) { return "z", nil }})
+		locate := func(config.ModuleRequest) (string, diag.List) { return "z", nil }
+		_, diags := loadSources(sourcesOf(archive), config.TreeOptions{Locate: locate})
 		if len(diags) != 1 || diags[0].Summary != want {
 			t.Errorf("got %v, want %s", diags, want)
 		}

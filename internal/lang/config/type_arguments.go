@@ -10,7 +10,8 @@ import (
 // variablesOf is e.Variables without the type names in calls such as convert(x, list(string)).
 func variablesOf(e hcl.Expression) []hcl.Traversal {
 	return slices.DeleteFunc(e.Variables(), func(t hcl.Traversal) bool {
-		return len(t) == 1 && slices.Contains([]string{"string", "number", "bool", "any"}, t.RootName()) && inTypeArgument(e, t.SourceRange())
+		isKeyword := len(t) == 1 && slices.Contains([]string{"string", "number", "bool", "any"}, t.RootName())
+		return isKeyword && inTypeArgument(e, t.SourceRange())
 	})
 }
 
@@ -20,7 +21,8 @@ func inTypeArgument(e hcl.Expression, place hcl.Range) (inside bool) {
 		return slices.ContainsFunc(jsonParts(e), func(part hcl.Expression) bool { return inTypeArgument(part, place) })
 	}
 	_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
-		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && (call.Name == "convert" || call.Name == "core::convert") && len(call.Args) == 2 {
+		call, ok := node.(*hclsyntax.FunctionCallExpr)
+		if ok && (call.Name == "convert" || call.Name == "core::convert") && len(call.Args) == 2 {
 			inside = inside || call.Args[1].Range().Overlaps(place)
 		}
 		return nil

@@ -37,7 +37,8 @@ func (d *decoder) variable(block *hcl.Block) {
 	content := d.content(block.Body, variableSchema)
 	v := &Variable{Name: d.name(block, 0, "Invalid variable name"), Nullable: true, Range: block.DefRange}
 	if isCallKeyword(v.Name) {
-		d.errorf(block.LabelRanges[0], "Invalid variable name", "%q has a meaning of its own in module blocks. Choose another name.", v.Name)
+		d.errorf(block.LabelRanges[0], "Invalid variable name",
+			"%q has a meaning of its own in module blocks. Choose another name.", v.Name)
 	}
 	constant(d, content, "description", &v.Description)
 	constant(d, content, "sensitive", &v.Sensitive)
@@ -48,7 +49,8 @@ func (d *decoder) variable(block *hcl.Block) {
 	for mark, set := range map[string]bool{"sensitive": v.Sensitive, "ephemeral": v.Ephemeral} {
 		if v.Const && set {
 			d.errorf(v.Range, "Const variable cannot be "+mark,
-				"A const variable can decide a module source, which is shown and stored, so a module source cannot be %s. Remove either const or %[1]s.", mark)
+				"A const variable can decide a module source, which is shown and stored, so a module source cannot be %s. "+
+					"Remove either const or %[1]s.", mark)
 		}
 	}
 	v.HasType = content.Attributes["type"] != nil
@@ -90,7 +92,8 @@ func (d *decoder) validation(variable string, block *hcl.Block) *Condition {
 	}
 	refs, _ := ExprRefs(c.Condition)
 	if !slices.ContainsFunc(refs, func(ref addr.Ref) bool { return ref.Kind == addr.RefVariable && ref.Name == variable }) {
-		d.errorf(c.Condition.Range(), "Invalid variable validation condition", "The condition must refer to var.%s, the value that it checks.", variable)
+		d.errorf(c.Condition.Range(), "Invalid variable validation condition",
+			"The condition must refer to var.%s, the value that it checks.", variable)
 	}
 	return c
 }
@@ -104,7 +107,8 @@ func (d *decoder) typeConstraint(e hcl.Expression) (cty.Type, *typeexpr.Defaults
 		return cty.DynamicPseudoType, nil
 	}
 	if _, quoted := literal(e); quoted {
-		d.errorf(e.Range(), "Invalid quoted type constraints", "Only Terraform 0.11 and earlier put types in quotes. Write string, list(string) or map(string) without them.")
+		d.errorf(e.Range(), "Invalid quoted type constraints",
+			"Only Terraform 0.11 and earlier put types in quotes. Write string, list(string) or map(string) without them.")
 		return cty.DynamicPseudoType, nil
 	}
 	switch hcl.ExprAsKeyword(e) {
@@ -145,7 +149,10 @@ func (d *decoder) localsOf(block *hcl.Block) []*Local {
 
 func (d *decoder) output(block *hcl.Block) {
 	content := d.content(block.Body, outputSchema)
-	o := &Output{Name: d.name(block, 0, "Invalid output name"), Expr: expression(content, "value"), DependsOn: d.dependencies(content), Range: block.DefRange}
+	o := &Output{
+		Name: d.name(block, 0, "Invalid output name"), Expr: expression(content, "value"),
+		DependsOn: d.dependencies(content), Range: block.DefRange,
+	}
 	constant(d, content, "description", &o.Description)
 	constant(d, content, "sensitive", &o.Sensitive)
 	constant(d, content, "ephemeral", &o.Ephemeral)

@@ -31,12 +31,15 @@ func (b *builder) checkWiring(t *Tree) {
 func (b *builder) warnRootOnly(m *Module) {
 	for _, i := range m.Imports {
 		b.warnf(i.Range, "Import block ignored",
-			"As in Terraform, only the root module's import blocks count, so %s would be created anew. Move this block there, and start its address with the module's.", i.Resource)
+			"As in Terraform, only the root module's import blocks count, so %s would be created anew. "+
+				"Move this block there, and start its address with the module's.", i.Resource)
 	}
 	for _, block := range []*hcl.Block{m.Backend, m.Encryption} {
 		if block != nil {
-			summary := map[string]string{"backend": "Backend", "cloud": "Cloud", "encryption": "Encryption"}[block.Type] + " configuration ignored"
-			b.warnf(block.DefRange, summary, "Only the root module decides how the state is kept, so this %s block has no effect while its module is called from another.", block.Type)
+			title := map[string]string{"backend": "Backend", "cloud": "Cloud", "encryption": "Encryption"}[block.Type]
+			b.warnf(block.DefRange, title+" configuration ignored",
+				"Only the root module decides how the state is kept, "+
+					"so this %s block has no effect while its module is called from another.", block.Type)
 		}
 	}
 }
@@ -60,7 +63,8 @@ func (b *builder) checkImport(t *Tree, i *Import) {
 		return
 	}
 	if r := t.Resource(i.Resource); r != nil && r.Provider.LocalProvider != i.Provider.LocalProvider {
-		b.errorf(i.Provider.Range, "Invalid import provider argument", "%s is imported with its own provider configuration, %s. Remove this argument.", r.Addr, r.Provider.LocalProvider)
+		b.errorf(i.Provider.Range, "Invalid import provider argument",
+			"%s is imported with its own provider configuration, %s. Remove this argument.", r.Addr, r.Provider.LocalProvider)
 	} else if r == nil {
 		b.checkProviderRef(t, i.Provider, "import")
 	}
@@ -73,7 +77,8 @@ func (b *builder) checkProviderRef(t *Tree, ref ProviderRef, user string) {
 		// Where the name is passed or expected, the fault is the caller's, and is reported there.
 		if _, passed := t.passed(ref.LocalProvider); !passed && !t.expects(ref.LocalProvider) {
 			b.errorf(ref.Range, "Provider configuration not present",
-				"Nothing configures %s in this module. Give a provider %q block the alias %q, or have the module's caller pass one in its providers argument.", ref.LocalProvider, ref.Name, ref.Alias)
+				"Nothing configures %s in this module. Give a provider %q block the alias %q, "+
+					"or have the module's caller pass one in its providers argument.", ref.LocalProvider, ref.Name, ref.Alias)
 		}
 		return
 	}
@@ -93,20 +98,24 @@ func (b *builder) checkPassedProviders(t *Tree) {
 		inParent, inChild := t.Parent.ProviderFor(ref.Name), t.ProviderFor(name.Name)
 		switch {
 		case block != nil && !block.IsEmpty():
-			b.errorf(ref.Range, "Cannot override provider configuration", "The module configures %s itself, at %s. Remove that block, or this entry.", name, block.Range)
+			b.errorf(ref.Range, "Cannot override provider configuration",
+				"The module configures %s itself, at %s. Remove that block, or this entry.", name, block.Range)
 		case inParent != inChild:
 			b.errorf(ref.Range, "Provider type mismatch",
-				"Here %q stands for %s, but in the called module %q stands for %s. Give both the same source in their required_providers blocks.", ref.Name, inParent.Short(), name.Name, inChild.Short())
+				"Here %q stands for %s, but in the called module %q stands for %s. Give both the same source in their "+
+					"required_providers blocks.", ref.Name, inParent.Short(), name.Name, inChild.Short())
 		case block == nil && (r == nil || !r.Declared || name.Alias != "" && !t.expects(name)):
 			b.warnf(ref.Range, "Reference to undefined provider",
-				"The called module does not declare %s, so it is taken to be %s. Declare it in that module's required_providers, with any alias in configuration_aliases.", name, inChild.Short())
+				"The called module does not declare %s, so it is taken to be %s. "+
+					"Declare it in that module's required_providers, with any alias in configuration_aliases.", name, inChild.Short())
 		}
 	}
 	for _, r := range t.Module.Requirements {
 		for _, alias := range r.Aliases {
 			name := LocalProvider{r.Name, alias}
 			if _, passed := t.passed(name); !passed && alias != "" && t.Providers[name] == nil {
-				b.errorf(t.Call.Range, "Missing required provider configuration", "The module expects a configuration of %s named %s. Pass one in the providers argument.", r.Provider.Short(), name)
+				b.errorf(t.Call.Range, "Missing required provider configuration",
+					"The module expects a configuration of %s named %s. Pass one in the providers argument.", r.Provider.Short(), name)
 			}
 		}
 	}
@@ -116,13 +125,16 @@ func (b *builder) checkPassedProviders(t *Tree) {
 func (b *builder) checkOwnProviders(t *Tree) {
 	for _, p := range t.Providers {
 		if p.IsEmpty() {
-			b.warnf(p.Range, "Redundant empty provider block", "A module no longer needs an empty provider block to receive a configuration. Declare %s in required_providers instead.", p.LocalProvider)
+			b.warnf(p.Range, "Redundant empty provider block",
+				"A module no longer needs an empty provider block to receive a configuration. Declare %s in required_providers instead.",
+				p.LocalProvider)
 			continue
 		}
 		for at := t; at.Parent != nil; at = at.Parent {
 			if place, restricted := at.Call.restriction(); restricted {
 				b.errorf(place, "Module with its own providers",
-					"The module in %q configures providers itself, so no call that leads to it may be repeated, switched off or given depends_on. Move its provider blocks to the root, and pass them down in providers.", t.Dir)
+					"The module in %q configures providers itself, so no call that leads to it may be repeated, "+
+						"switched off or given depends_on. Move its provider blocks to the root, and pass them down in providers.", t.Dir)
 				break
 			}
 		}

@@ -36,7 +36,8 @@ func EmbeddedAddress(e hcl.Expression, ctx *hcl.EvalContext) (hcl.Traversal, dia
 	case *hclsyntax.IndexExpr:
 		head, diags := EmbeddedAddress(e.Collection, ctx)
 		key, more := addressKey(e.Key, ctx)
-		if diags = slices.Concat(diags, more); diags.HasErrors() {
+		diags = slices.Concat(diags, more)
+		if diags.HasErrors() {
 			return nil, diags
 		}
 		return append(slices.Clip(head), hcl.TraverseIndex{Key: key, SrcRange: e.BracketRange}), diags

@@ -54,13 +54,14 @@ func TestEmbeddedAddress(t *testing.T) {
 
 func TestProviderFunction(t *testing.T) {
 	decl := &schema.Function{Params: []schema.Param{{Name: "items", Type: cty.List(cty.String)}}, Returns: cty.String}
-	ctx := sampleScope(map[string]function.Function{"provider::p::only": expr.ProviderFunction(decl, func(args []cty.Value) (cty.Value, error) {
+	only := expr.ProviderFunction(decl, func(args []cty.Value) (cty.Value, error) {
 		items := args[0].AsValueSlice()
 		if len(items) > 1 {
 			return cty.NilVal, errors.New("unwanted " + items[1].AsString())
 		}
 		return cty.StringVal(items[0].AsString()), nil
-	})})
+	})
+	ctx := sampleScope(map[string]function.Function{"provider::p::only": only})
 	for argument, want := range map[string]cty.Value{
 		`[1]`: cty.StringVal("1"), `[later]`: cty.UnknownVal(cty.String), `[secret]`: ctx.Variables["secret"],
 	} {
@@ -69,7 +70,8 @@ func TestProviderFunction(t *testing.T) {
 		}
 	}
 	for argument, want := range map[string]string{`[secret, key]`: "unwanted k", `[key, secret]`: "not shown"} {
-		if _, diags := parse(t, "provider::p::only("+argument+")").Value(ctx); !strings.Contains(diags.Error(), want) {
+		_, diags := parse(t, "provider::p::only("+argument+")").Value(ctx)
+		if !strings.Contains(diags.Error(), want) {
 			t.Errorf("%s: got %v, want %s", argument, diags, want)
 		}
 	}
@@ -98,14 +100,16 @@ func TestFunctionsInLoopsKeepSecrets(t *testing.T) {
 		`(true ? {(k) = 1} : {a = []})`,
 	} {
 		for _, form := range []string{
-			`[for k, v in MAP : BODY]`, `{for k, v in MAP : BODY => 1}`, `[for k, v in MAP : 1 if BODY]`, `"%{for k, v in MAP}${BODY}%{endfor}"`,
+			`[for k, v in MAP : BODY]`, `{for k, v in MAP : BODY => 1}`, `[for k, v in MAP : 1 if BODY]`,
+			`"%{for k, v in MAP}${BODY}%{endfor}"`,
 			`[for m in [MAP] : [for k, v in m : BODY]]`, `[for m in sensitive([{CANARY = "CANARY"}]) : [for k, v in m : BODY]]`,
 		} {
 			source := strings.NewReplacer("MAP", `{(secret) = "CANARY"}`, "BODY", body).Replace(form)
 			inJSON, _ := hcljson.ParseExpression(fmt.Appendf(nil, `{"a": [%q]}`, "${"+source+"}"), "test.tf.json")
 			for _, e := range []hcl.Expression{parse(t, source), inJSON} {
 				_, diags := expr.Optimize(e).Value(sampleScope(nil).NewChild())
-				if text := fmt.Sprint(diags.Errs()); !diags.HasErrors() || strings.Contains(text, "CANARY") || strings.Contains(text, "'C'") {
+				text := fmt.Sprint(diags.Errs())
+				if !diags.HasErrors() || strings.Contains(text, "CANARY") || strings.Contains(text, "'C'") {
 					t.Errorf("%s: %s", source, text)
 				}
 			}

@@ -31,7 +31,8 @@ func BenchmarkInstances(b *testing.B) {
 				for b.Loop() {
 					scope, e := expr.NewScope(root, vars), expr.Optimize(parse(b, source))
 					for i, key := range keys {
-						if _, diags := e.Value(child(scope, map[string]cty.Value{"each": key, "count": cty.NumberIntVal(int64(i))})); diags.HasErrors() {
+						_, diags := e.Value(child(scope, map[string]cty.Value{"each": key, "count": cty.NumberIntVal(int64(i))}))
+						if diags.HasErrors() {
 							b.Fatal(diags)
 						}
 					}

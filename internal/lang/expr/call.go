@@ -97,7 +97,8 @@ func (c *call) shortcut(ctx *hcl.EvalContext, args []outcome) (cty.Value, bool) 
 
 func length(collection cty.Value) (cty.Value, bool) {
 	collection, marks := collection.Unmark()
-	if !collection.CanIterateElements() || collection.Type().IsSetType() && !collection.IsWhollyKnown() { // a set's unknown elements may coincide
+	// A set's unknown elements may coincide.
+	if !collection.CanIterateElements() || collection.Type().IsSetType() && !collection.IsWhollyKnown() {
 		return cty.NilVal, false
 	}
 	return cty.NumberIntVal(int64(collection.LengthInt())).WithMarks(marks), true
@@ -106,7 +107,8 @@ func length(collection cty.Value) (cty.Value, bool) {
 func element(list, index cty.Value) (cty.Value, bool) {
 	list, listMarks := list.Unmark()
 	index, indexMarks := index.Unmark()
-	if ty := list.Type(); !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || index.Type() != cty.Number || !isPresent(index) {
+	ty := list.Type()
+	if !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || index.Type() != cty.Number || !isPresent(index) {
 		return cty.NilVal, false
 	}
 	i, accuracy := index.AsBigFloat().Int64()

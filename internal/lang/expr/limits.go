@@ -48,7 +48,8 @@ func (t *template) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	for _, e := range t.parts {
 		part := evaluate(e, ctx)
 		part.value, _ = value.NumberAsText(part.value)
-		if size += len(value.Text(part.value)); size > value.MaxText {
+		size += len(value.Text(part.value))
+		if size > value.MaxText {
 			return cty.UnknownVal(cty.String), tooLong(t.Range())
 		}
 		isPlain = isPlain && len(part.diags) == 0 && part.value.Type() == cty.String && isPresent(part.value) && !part.value.IsMarked()

@@ -31,7 +31,8 @@ func TestLimits(t *testing.T) {
 		value.ErrNumberRange: {
 			`1e9000 * 1e9000`, `1e-9000 / 1e9000`, `"1e100000000" + 0`, `-"1e100000000"`, `"1e-100000000" >= 1`,
 			`tonumber("1e100000000")`, `tonumber(sensitive("1e100000000"))`, `can(tonumber("1e100000000"))`, `floor("1e100000000")`,
-			`sum(["1e100000000"])`, `format("%d", "1e100000000")`, `jsondecode("{\"a\": [1e100000000]}")`, `yamldecode("a: 1.0e+100000000")`,
+			`sum(["1e100000000"])`, `format("%d", "1e100000000")`, `jsondecode("{\"a\": [1e100000000]}")`,
+			`yamldecode("a: 1.0e+100000000")`,
 			`convert({a = ["1e100000000"]}, object({a = set(number)}))`,
 		},
 		nil: {

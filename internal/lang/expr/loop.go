@@ -32,8 +32,10 @@ func (l *loop) withoutSecrets(ctx *hcl.EvalContext, result outcome) hcl.Diagnost
 	if collection.value.IsMarked() && !collection.diags.HasErrors() {
 		again, marks := *l.stock, collection.value.Marks()
 		again.CollExpr = collection.as(again.CollExpr)
-		again.KeyExpr, again.ValExpr, again.CondExpr = remark(again.KeyExpr, marks), remark(again.ValExpr, marks), remark(again.CondExpr, marks)
-		if _, diags = again.Value(ctx); result.diags.HasErrors() && !diags.HasErrors() {
+		again.KeyExpr, again.ValExpr = remark(again.KeyExpr, marks), remark(again.ValExpr, marks)
+		again.CondExpr = remark(again.CondExpr, marks)
+		_, diags = again.Value(ctx)
+		if result.diags.HasErrors() && !diags.HasErrors() {
 			diags = diag.ErrorAt(l.Range(), "Invalid 'for' expression", "It fails for an element of a sensitive or ephemeral collection.")
 		}
 	}

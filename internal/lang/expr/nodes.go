@@ -30,7 +30,8 @@ type constant struct {
 
 func (c *constant) Value(ctx *hcl.EvalContext) (v cty.Value, diags hcl.Diagnostics) {
 	c.once.Do(func() {
-		if v, diags = c.inner.Value(ctx); len(diags) == 0 {
+		v, diags = c.inner.Value(ctx)
+		if len(diags) == 0 {
 			c.value = v
 		}
 	})
@@ -51,7 +52,8 @@ type memoized struct {
 }
 
 func (m *memoized) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	if known, ok := m.inputs.shared(ctx, 0, func(scope *hcl.EvalContext) outcome { return evaluate(m.inner, scope) }); ok {
+	known, ok := m.inputs.shared(ctx, 0, func(scope *hcl.EvalContext) outcome { return evaluate(m.inner, scope) })
+	if ok {
 		return known.result()
 	}
 	return m.inner.Value(ctx)

@@ -53,7 +53,8 @@ func describe(diags hcl.Diagnostics, unstable *regexp.Regexp) (lines []string) {
 // In these, a and b are the scope's; each is the instance's, and so is item, as a dynamic block's iterator is.
 func TestOptimizeKeepsResults(t *testing.T) {
 	root := &hcl.EvalContext{Functions: funcs.Table(funcs.Env{})}
-	unstable := regexp.MustCompile(`(element|attribute) "\w+"|consistent types\. .*`) // cty names whichever it meets first, and Loam no secret
+	unstable := regexp.MustCompile(`(element|attribute) ` +
+		`"\w+"|consistent types\. .*`) // cty names whichever it meets first, and Loam no secret
 	for _, source := range []string{
 		`lookup(a, each.key)`, `lookup(a, each.key, b)`, `core::lookup(a, item, null)`, `lookup(a, each.value, "x")`,
 		`length(each.value)`, `length([a, each.key])`, `length(a...)`,
@@ -71,7 +72,8 @@ func TestOptimizeKeepsResults(t *testing.T) {
 		t.Run(source, func(t *testing.T) {
 			stock := parse(t, source)
 			fast := expr.Optimize(stock)
-			if !reflect.DeepEqual(stock, parse(t, source)) || fast.Range() != stock.Range() || !reflect.DeepEqual(fast.Variables(), stock.Variables()) {
+			untouched := reflect.DeepEqual(stock, parse(t, source))
+			if !untouched || fast.Range() != stock.Range() || !reflect.DeepEqual(fast.Variables(), stock.Variables()) {
 				t.Fatal("the original, the range or the variables changed")
 			}
 			for seed := range uint64(400) {
@@ -118,12 +120,14 @@ func TestHowOftenPartsAreComputed(t *testing.T) {
 		var group sync.WaitGroup
 		for i := range int64(instances) {
 			group.Go(func() {
-				if _, diags := e.Value(child(scope, map[string]cty.Value{"count": cty.NumberIntVal(i), "item": cty.Zero})); diags.HasErrors() {
+				_, diags := e.Value(child(scope, map[string]cty.Value{"count": cty.NumberIntVal(i), "item": cty.Zero}))
+				if diags.HasErrors() {
 					t.Error(diags)
 				}
 			})
 		}
-		if group.Wait(); ticks.Load() != want {
+		group.Wait()
+		if ticks.Load() != want {
 			t.Errorf("%s: %d calls, want %d", source, ticks.Load(), want)
 		}
 	}
@@ -150,7 +154,8 @@ func TestOptimizeJSON(t *testing.T) {
 		stock, _ := hcljson.ParseExpression([]byte(source), "test.tf.json")
 		for _, ctx := range []*hcl.EvalContext{nil, scope.NewChild()} {
 			want, wantDiags := stock.Value(ctx)
-			if got, diags := expr.Optimize(stock).Value(ctx); !got.RawEquals(want) || diags.Error() != wantDiags.Error() {
+			got, diags := expr.Optimize(stock).Value(ctx)
+			if !got.RawEquals(want) || diags.Error() != wantDiags.Error() {
 				t.Errorf("%s: got %#v %v, want %#v %v", source, got, diags, want, wantDiags)
 			}
 		}

@@ -96,10 +96,12 @@ func unwrap(tokens hclwrite.Tokens) hclwrite.Tokens {
 	if !enclosed(tokens, hclsyntax.TokenOQuote, hclsyntax.TokenCQuote) {
 		return nil
 	}
-	if tokens = tokens[1 : len(tokens)-1]; !enclosed(tokens, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateSeqEnd) {
+	tokens = tokens[1 : len(tokens)-1]
+	if !enclosed(tokens, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateSeqEnd) {
 		return nil
 	}
-	if tokens = tokens[1 : len(tokens)-1]; hasOwnSequence(tokens) {
+	tokens = tokens[1 : len(tokens)-1]
+	if hasOwnSequence(tokens) {
 		return nil
 	}
 	for isNewline(tokens[0]) {

@@ -40,7 +40,8 @@ func TestSourceRefuses(t *testing.T) {
 		"a = \n":                           "Invalid expression",
 		"a = " + strings.Repeat("[", 5000): "Nesting too deep",
 	} {
-		if got, diags := format.Source([]byte(in), "a.tf"); got != nil || len(diags) == 0 || diags[0].Summary != want {
+		got, diags := format.Source([]byte(in), "a.tf")
+		if got != nil || len(diags) == 0 || diags[0].Summary != want {
 			t.Errorf("got %q and %v, want %s", got, diags, want)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 func lengthFunc() function.Function {
 	subject := anything("value")
 	subject.AllowNull = false
-	return function.New(fixed("Counts a collection's elements or a string's characters.", cty.Number, params{subject}, func(args []cty.Value) (cty.Value, error) {
+	const description = "Counts a collection's elements or a string's characters."
+	return function.New(fixed(description, cty.Number, params{subject}, func(args []cty.Value) (cty.Value, error) {
 		v, marks := args[0].Unmark()
 		switch ty := v.Type(); {
 		case ty == cty.DynamicPseudoType:
@@ -64,7 +65,8 @@ func lookupFunc() function.Function {
 			case len(args) == 2:
 				return cty.NilVal, fmt.Errorf("the map has no key %q, and no default is given", key.AsString())
 			default:
-				if found, err = value.Convert(args[2], result); err != nil {
+				found, err = value.Convert(args[2], result)
+				if err != nil {
 					return cty.NilVal, err
 				}
 			}
@@ -105,7 +107,8 @@ func containsFunc() function.Function {
 
 func indexFunc() function.Function {
 	in := params{param("list", cty.DynamicPseudoType), param("value", cty.DynamicPseudoType)}
-	return function.New(fixed("Returns the index of a value's first place in a list.", cty.Number, in, func(args []cty.Value) (cty.Value, error) {
+	const description = "Returns the index of a value's first place in a list."
+	return function.New(fixed(description, cty.Number, in, func(args []cty.Value) (cty.Value, error) {
 		if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
 			return cty.NilVal, errors.New("only a list or a tuple has indexes")
 		}

@@ -164,7 +164,8 @@ func cidrSubnetsFunc() function.Function {
 
 func cidrContainsFunc() function.Function {
 	in := params{param("containing_prefix", cty.String), param("contained_ip_or_prefix", cty.String)}
-	return function.New(fixed("Tells whether a prefix holds an address or another prefix.", cty.Bool, in, func(args []cty.Value) (cty.Value, error) {
+	const description = "Tells whether a prefix holds an address or another prefix."
+	return function.New(fixed(description, cty.Bool, in, func(args []cty.Value) (cty.Value, error) {
 		outer, err := parsePrefix(args[0].AsString())
 		if err != nil {
 			return cty.NilVal, err

@@ -59,7 +59,8 @@ func coalesceFunc() function.Function {
 		},
 		Impl: func(args []cty.Value, common cty.Type) (cty.Value, error) {
 			for i, arg := range args {
-				switch arg, err := value.Convert(arg, common); {
+				arg, err := value.Convert(arg, common)
+				switch {
 				case err != nil:
 					return cty.NilVal, function.NewArgError(i, err)
 				case !arg.IsKnown():

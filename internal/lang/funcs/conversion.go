@@ -21,7 +21,8 @@ func toFunc(want cty.Type) function.Function {
 		Type:        function.StaticReturnType(want),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			plain, marks := args[0].Unmark()
-			switch converted, err := value.Convert(args[0], want); {
+			converted, err := value.Convert(args[0], want)
+			switch {
 			case err == nil && !plain.IsKnown():
 				return cty.UnknownVal(want).WithMarks(marks), nil
 			case err == nil:
@@ -29,13 +30,14 @@ func toFunc(want cty.Type) function.Function {
 			case errors.Is(err, value.ErrNumberRange):
 				return cty.NilVal, function.NewArgError(0, err)
 			case plain.Type() != cty.String || !want.IsPrimitiveType():
-				return cty.NilVal, function.NewArgErrorf(0, "cannot convert %s to %s", plain.Type().FriendlyName(), want.FriendlyNameForConstraint())
+				return cty.NilVal, function.NewArgErrorf(0,
+					"cannot convert %s to %s", plain.Type().FriendlyName(), want.FriendlyNameForConstraint())
 			case len(marks) > 0:
-				return cty.NilVal, function.NewArgErrorf(0, "cannot convert this sensitive string to %s", want.FriendlyName())
+				return cty.NilVal, function.NewArgErrorf(0, "this sensitive string is no %s", want.FriendlyName())
 			case want == cty.Bool:
 				return cty.NilVal, function.NewArgErrorf(0, `%q is no bool; write "true" or "false"`, plain.AsString())
 			}
-			return cty.NilVal, function.NewArgErrorf(0, "cannot convert %q to number; it must be written in decimal", plain.AsString())
+			return cty.NilVal, function.NewArgErrorf(0, "%q is no number; write it in decimal", plain.AsString())
 		},
 	})
 }
@@ -89,14 +91,16 @@ func convertFunc() function.Function {
 
 func typeFunc() function.Function {
 	capsule := cty.Capsule("type", reflect.TypeFor[cty.Type]())
-	return function.New(fixed("Shows a value's type, in the console.", capsule, params{anything("value")}, func(args []cty.Value) (cty.Value, error) {
+	const description = "Shows a value's type, in the console."
+	return function.New(fixed(description, capsule, params{anything("value")}, func(args []cty.Value) (cty.Value, error) {
 		return cty.CapsuleVal(capsule, new(args[0].Type())), nil
 	}))
 }
 
 // TypeResult unwraps a result of the console's type function.
 func TypeResult(v cty.Value) (cty.Type, bool) {
-	if v, _ = v.Unmark(); !v.Type().IsCapsuleType() || !v.IsKnown() || v.IsNull() {
+	v, _ = v.Unmark()
+	if !v.Type().IsCapsuleType() || !v.IsKnown() || v.IsNull() {
 		return cty.NilType, false
 	}
 	ty, ok := v.EncapsulatedValue().(*cty.Type)

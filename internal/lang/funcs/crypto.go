@@ -38,7 +38,8 @@ func unstable(known bool, spec *function.Spec) function.Function {
 }
 
 func bcryptFunc(known bool) function.Function {
-	spec := fixed("Hashes a password with bcrypt and a random salt.", cty.String, params{param("str", cty.String)}, func(args []cty.Value) (cty.Value, error) {
+	const description = "Hashes a password with bcrypt and a random salt."
+	spec := fixed(description, cty.String, params{param("str", cty.String)}, func(args []cty.Value) (cty.Value, error) {
 		cost := bcrypt.DefaultCost
 		if len(args) > 2 {
 			return cty.NilVal, errors.New("it takes at most two arguments")
@@ -64,10 +65,12 @@ func uuidFunc(known bool) function.Function {
 func uuidV5Func() function.Function {
 	named := map[string]uuid.UUID{"dns": uuid.NameSpaceDNS, "url": uuid.NameSpaceURL, "oid": uuid.NameSpaceOID, "x500": uuid.NameSpaceX500}
 	in := params{param("namespace", cty.String), param("name", cty.String)}
-	return function.New(fixed("Derives a version 5 UUID from a name in a namespace.", cty.String, in, func(args []cty.Value) (_ cty.Value, err error) {
+	const description = "Derives a version 5 UUID from a name in a namespace."
+	return function.New(fixed(description, cty.String, in, func(args []cty.Value) (_ cty.Value, err error) {
 		space, ok := named[args[0].AsString()]
 		if !ok {
-			if space, err = uuid.Parse(args[0].AsString()); err != nil {
+			space, err = uuid.Parse(args[0].AsString())
+			if err != nil {
 				return cty.NilVal, errors.New(`the namespace must be "dns", "url", "oid", "x500" or a UUID`)
 			}
 		}

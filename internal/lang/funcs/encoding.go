@@ -59,7 +59,8 @@ func charset(name cty.Value) (encoding.Encoding, error) {
 
 func textEncodeFunc() function.Function {
 	in := params{param("string", cty.String), param("encoding", cty.String)}
-	return function.New(fixed("Encodes text in a character set, then as Base64.", cty.String, in, func(args []cty.Value) (cty.Value, error) {
+	const description = "Encodes text in a character set, then as Base64."
+	return function.New(fixed(description, cty.String, in, func(args []cty.Value) (cty.Value, error) {
 		set, err := charset(args[1])
 		if err != nil {
 			return cty.NilVal, err
@@ -74,7 +75,8 @@ func textEncodeFunc() function.Function {
 
 func textDecodeFunc() function.Function {
 	in := params{param("source", cty.String), param("encoding", cty.String)}
-	return function.New(fixed("Decodes Base64, then reads it in a character set.", cty.String, in, func(args []cty.Value) (cty.Value, error) {
+	const description = "Decodes Base64, then reads it in a character set."
+	return function.New(fixed(description, cty.String, in, func(args []cty.Value) (cty.Value, error) {
 		set, err := charset(args[1])
 		if err != nil {
 			return cty.NilVal, err

@@ -34,7 +34,7 @@ func at[T any](h host.Host, path string, operation func(string) (T, error)) (res
 func (f files) read(path string) ([]byte, error) {
 	content, err := at(f.host, path, os.ReadFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, function.NewArgErrorf(0, "no file exists at %q. Functions read files while planning; "+
+		return nil, function.NewArgErrorf(0, "there is no file %q. Functions read files while planning; "+
 			"if a resource creates this one, use an attribute of that resource instead", path)
 	}
 	if err != nil {
@@ -68,7 +68,8 @@ func (f files) hash(path string, d digest) (string, error) {
 }
 
 func (f files) existsFunc() function.Function {
-	return function.New(fixed("Tells whether a file exists.", cty.Bool, params{param("path", cty.String)}, func(args []cty.Value) (cty.Value, error) {
+	const description = "Tells whether a file exists."
+	return function.New(fixed(description, cty.Bool, params{param("path", cty.String)}, func(args []cty.Value) (cty.Value, error) {
 		path := args[0].AsString()
 		info, err := at(f.host, path, os.Stat)
 		switch {
@@ -102,7 +103,8 @@ func (f files) setFunc() function.Function {
 			match = filepath.Join(base, match)
 			info, statErr := os.Stat(f.host.Path(match))
 			name, err := filepath.Rel(dir, match)
-			if err = errors.Join(f.host.AsGiven(match, statErr), err); err != nil {
+			err = errors.Join(f.host.AsGiven(match, statErr), err)
+			if err != nil {
 				return cty.NilVal, err
 			}
 			if info.Mode().IsRegular() {

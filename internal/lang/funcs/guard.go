@@ -86,7 +86,8 @@ func (g guarded) attempt(args []cty.Value) (result cty.Value, err error) {
 			return cty.NilVal, function.NewArgError(i, value.ErrNumberRange)
 		}
 		if p.Type.IsCollectionType() {
-			if args[i], err = value.Convert(args[i], p.Type); err != nil {
+			args[i], err = value.Convert(args[i], p.Type)
+			if err != nil {
 				return cty.NilVal, function.NewArgError(i, err)
 			}
 		}

@@ -32,7 +32,8 @@ func TestNoErrorShowsASecretOrAStack(t *testing.T) {
 			source := name + "(" + strings.Join(args, ", ") + ")"
 			_, diags := evaluate(t, ctx, source)
 			for _, d := range diags {
-				if slices.ContainsFunc([]string{"CANARY", "'C'", "987654", "panic", "goroutine"}, func(word string) bool { return strings.Contains(d.Detail, word) }) {
+				shows := func(word string) bool { return strings.Contains(d.Detail, word) }
+				if slices.ContainsFunc([]string{"CANARY", "'C'", "987654", "panic", "goroutine"}, shows) {
 					t.Errorf("%s: %s", source, d.Detail)
 				}
 			}
@@ -64,7 +65,8 @@ func TestErrorsSayWhy(t *testing.T) {
 		"yamldecode(" + nested("{a: ", "}", 100000) + ")": "more than 1000 levels",
 		fmt.Sprintf("yamldecode(%q)", bomb):               "aliases expand",
 	} {
-		if _, diags := evaluate(t, ctx, source); diags.HasErrors() != (want != "") || !strings.Contains(diags.Error(), want) {
+		_, diags := evaluate(t, ctx, source)
+		if diags.HasErrors() != (want != "") || !strings.Contains(diags.Error(), want) {
 			t.Errorf("%.60s: got %.300v, want %q", source, diags, want)
 		}
 	}

@@ -57,14 +57,16 @@ func checkResult(name string, result cty.Value) error {
 
 // parts returns the elements or attributes of v, as far as they are known.
 func parts(v cty.Value) []cty.Value {
-	if v, _ = v.Unmark(); !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
+	v, _ = v.Unmark()
+	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
 		return nil
 	}
 	return v.AsValueSlice()
 }
 
 func count(v cty.Value) float64 {
-	if v, _ = v.Unmark(); !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
+	v, _ = v.Unmark()
+	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() {
 		return 0
 	}
 	return float64(v.LengthInt())
@@ -95,7 +97,8 @@ func flatCount(v cty.Value) (size float64) {
 		return count(v)
 	}
 	for _, part := range parts(v) {
-		if size += flatCount(part); size > maxElements {
+		size += flatCount(part)
+		if size > maxElements {
 			break
 		}
 	}
@@ -120,7 +123,8 @@ func limitMatches(args []cty.Value) error {
 func limitProduct(args []cty.Value) error {
 	size := 1.0
 	for _, arg := range args {
-		if arg, _ = arg.Unmark(); !arg.IsKnown() || arg.IsNull() || !isSequence(arg.Type()) {
+		arg, _ = arg.Unmark()
+		if !arg.IsKnown() || arg.IsNull() || !isSequence(arg.Type()) {
 			return nil
 		}
 		size *= float64(arg.LengthInt())
@@ -142,7 +146,8 @@ func limitJSON(args []cty.Value) error {
 			i++
 		case quoted:
 		case c == '[' || c == '{':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return tooDeep()
 			}
 		case c == ']' || c == '}':

@@ -26,7 +26,8 @@ func length(v cty.Value) float64 { return float64(len(value.Text(v))) }
 func textSize(v cty.Value) float64 {
 	size := length(v)
 	for _, part := range parts(v) {
-		if size += 1 + textSize(part); size > value.MaxText {
+		size += 1 + textSize(part)
+		if size > value.MaxText {
 			break
 		}
 	}
@@ -103,7 +104,8 @@ func formatLimit(overLists bool) func(args []cty.Value) error {
 			if max(width, precision) > maxElements {
 				return function.NewArgErrorf(0, "a width or precision is too large: %s", value.ErrTooMany)
 			}
-			if position++; match[3] != "" {
+			position++
+			if match[3] != "" {
 				position, _ = strconv.Atoi(match[3])
 			}
 			if position < 1 || position >= len(args) {
@@ -122,7 +124,8 @@ func formatLimit(overLists bool) func(args []cty.Value) error {
 				if isNumeric {
 					least = max(least, float64(precision))
 				}
-				if size += uses * least; size > value.MaxText {
+				size += uses * least
+				if size > value.MaxText {
 					return value.ErrTextTooLong
 				}
 			}

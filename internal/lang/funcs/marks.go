@@ -47,7 +47,8 @@ func ephemeralAsNullFunc() function.Function {
 }
 
 func isSensitiveFunc() function.Function {
-	return function.New(fixed("Tells whether a value is sensitive.", cty.Bool, params{anything("value")}, func(args []cty.Value) (cty.Value, error) {
+	const description = "Tells whether a value is sensitive."
+	return function.New(fixed(description, cty.Bool, params{anything("value")}, func(args []cty.Value) (cty.Value, error) {
 		if sensitive := args[0].HasMark(value.Sensitive); sensitive || args[0].IsKnown() {
 			return cty.BoolVal(sensitive), nil
 		}

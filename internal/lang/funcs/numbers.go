@@ -48,7 +48,7 @@ func sumFunc() function.Function {
 		case slices.ContainsFunc(parts(list), value.OutOfRange):
 			return cty.NilVal, function.NewArgError(0, value.ErrNumberRange)
 		case list.LengthInt() == 0:
-			return cty.NilVal, function.NewArgErrorf(0, "cannot sum an empty list")
+			return cty.NilVal, function.NewArgErrorf(0, "there is nothing to add; give at least one number")
 		case !list.IsWhollyKnown():
 			return cty.UnknownVal(cty.Number), nil
 		}

@@ -154,11 +154,12 @@ func builtins(env Env, table map[string]function.Function) map[string]function.F
 		"templatefile":   templates.fileFunc(nesting{}),
 		"templatestring": templates.stringFunc(nesting{}),
 
-		"formatdate":    stdlib.FormatDateFunc,
-		"plantimestamp": clockFunc("Tells when the plan was made, in RFC 3339 form.", !env.PlanTime.IsZero(), func() time.Time { return env.PlanTime }),
-		"timeadd":       stdlib.TimeAddFunc,
-		"timecmp":       timeCompareFunc(),
-		"timestamp":     clockFunc("Returns the present time, in RFC 3339 form.", !env.Planning, time.Now),
+		"formatdate": stdlib.FormatDateFunc,
+		"plantimestamp": clockFunc("Tells when the plan was made, in RFC 3339 form.",
+			!env.PlanTime.IsZero(), func() time.Time { return env.PlanTime }),
+		"timeadd":   stdlib.TimeAddFunc,
+		"timecmp":   timeCompareFunc(),
+		"timestamp": clockFunc("Returns the present time, in RFC 3339 form.", !env.Planning, time.Now),
 
 		"bcrypt":     bcryptFunc(!env.Planning),
 		"rsadecrypt": rsaDecryptFunc(),
@@ -193,8 +194,10 @@ func builtins(env Env, table map[string]function.Function) map[string]function.F
 		"base64sha256": {"SHA-256 hash in Base64", sha256.New, base64.StdEncoding.EncodeToString},
 		"base64sha512": {"SHA-512 hash in Base64", sha512.New, base64.StdEncoding.EncodeToString},
 	} {
-		all[name] = stringFunc("Returns a string's "+d.title+".", "str", func(s string) (string, error) { return d.of(strings.NewReader(s)) })
-		all["file"+name] = stringFunc("Returns a file's "+d.title+".", "path", func(path string) (string, error) { return disk.hash(path, d) })
+		ofText := func(s string) (string, error) { return d.of(strings.NewReader(s)) }
+		ofFile := func(path string) (string, error) { return disk.hash(path, d) }
+		all[name] = stringFunc("Returns a string's "+d.title+".", "str", ofText)
+		all["file"+name] = stringFunc("Returns a file's "+d.title+".", "path", ofFile)
 	}
 	if env.Console {
 		all["type"] = typeFunc()

@@ -121,7 +121,8 @@ func TestPowSurvivesEncoding(t *testing.T) {
 		packed, _ := msgpack.Marshal(v, cty.Number)
 		planned, _ := msgpack.Unmarshal(packed, cty.Number)
 		text, _ := ctyjson.Marshal(planned, cty.Number)
-		if stored, err := ctyjson.Unmarshal(text, cty.Number); err != nil || !planned.RawEquals(v) || !stored.RawEquals(v) {
+		stored, err := ctyjson.Unmarshal(text, cty.Number)
+		if err != nil || !planned.RawEquals(v) || !stored.RawEquals(v) {
 			t.Errorf("%s = %#v, then %#v, then %#v, %v", source, v, planned, stored, err)
 		}
 	}

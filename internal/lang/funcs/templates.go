@@ -124,7 +124,8 @@ func (r *renderer) render(source templateSource, vars cty.Value, n nesting) (cty
 		return cty.NilVal, err
 	}
 	ctx := r.root.NewChild()
-	if ctx.Variables, err = parsed.bind(vars); err != nil {
+	ctx.Variables, err = parsed.bind(vars)
+	if err != nil {
 		return cty.NilVal, function.NewArgError(1, err)
 	}
 	if n.depth == 0 {
@@ -133,7 +134,8 @@ func (r *renderer) render(source templateSource, vars cty.Value, n nesting) (cty
 	*n.overflowed = *n.overflowed || n.depth == maxTemplateDepth
 	if !*n.overflowed {
 		ctx.Functions = r.nestedFunctions(nesting{n.depth + 1, n.overflowed, n.open})
-		switch result, diags := parsed.body.Value(ctx); {
+		result, diags := parsed.body.Value(ctx)
+		switch {
 		case *n.overflowed:
 		case diags.HasErrors():
 			return cty.NilVal, diags
@@ -141,7 +143,8 @@ func (r *renderer) render(source templateSource, vars cty.Value, n nesting) (cty
 			return result, nil
 		}
 	}
-	return cty.NilVal, fmt.Errorf("templates call each other more than %d levels deep, from %s; give the recursion an end", maxTemplateDepth, source.name)
+	return cty.NilVal, fmt.Errorf("templates call each other more than %d levels deep, from %s; give the recursion an end",
+		maxTemplateDepth, source.name)
 }
 
 func (r *renderer) nestedFunctions(n nesting) map[string]function.Function {

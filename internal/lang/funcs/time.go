@@ -19,7 +19,8 @@ func timeCompareFunc() function.Function {
 	return function.New(fixed(description, cty.Number, in, func(args []cty.Value) (_ cty.Value, err error) {
 		var times [2]time.Time
 		for i, arg := range args {
-			if times[i], err = time.Parse(time.RFC3339, arg.AsString()); err != nil {
+			times[i], err = time.Parse(time.RFC3339, arg.AsString())
+			if err != nil {
 				return cty.NilVal, function.NewArgErrorf(i, "write the time in RFC 3339 form, as in 2006-01-02T15:04:05Z")
 			}
 		}

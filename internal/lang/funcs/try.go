@@ -29,7 +29,8 @@ func canFunc() function.Function {
 		Params:      params{param("expression", customdecode.ExpressionClosureType)},
 		Type:        function.StaticReturnType(cty.Bool),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			switch v, diags := customdecode.ExpressionClosureFromVal(args[0]).Value(); {
+			v, diags := customdecode.ExpressionClosureFromVal(args[0]).Value()
+			switch {
 			case diags.HasErrors():
 				return cty.False, limitIn(diags)
 			case !v.IsWhollyKnown():
@@ -52,7 +53,8 @@ func tryFunc() function.Function {
 			}
 			var failures hcl.Diagnostics
 			for _, arg := range args {
-				switch v, diags := customdecode.ExpressionClosureFromVal(arg).Value(); {
+				v, diags := customdecode.ExpressionClosureFromVal(arg).Value()
+				switch {
 				case limitIn(diags) != nil:
 					return cty.NilVal, limitIn(diags)
 				case diags.HasErrors():

@@ -50,7 +50,8 @@ func ReadsOutside(name string) bool {
 
 // PathCount returns how many of a function's first arguments name files.
 func PathCount(name string) int {
-	switch name = strings.TrimPrefix(name, namespace); {
+	name = strings.TrimPrefix(name, namespace)
+	switch {
 	case name == "fileset":
 		return 2
 	case name == "templatefile" || strings.HasPrefix(name, "file"):

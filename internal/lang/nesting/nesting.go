@@ -48,7 +48,8 @@ func scanJSON(src []byte) *fault {
 	for i := 0; i < len(src); i++ {
 		switch src[i] {
 		case '[', '{':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return tooDeep(i)
 			}
 		case ']', '}':
@@ -88,12 +89,14 @@ type fault struct {
 
 func tooDeep(offset int) *fault {
 	return &fault{offset: offset, summary: "Nesting too deep", detail: fmt.Sprintf(
-		"Blocks, expressions and JSON values may nest at most %d levels deep. Flatten the structure, or name its parts as local values.", MaxDepth)}
+		"Blocks, expressions and JSON values may nest at most %d levels deep. Flatten the structure, or name its parts as local values.",
+		MaxDepth)}
 }
 
 func tooLong(offset int) *fault {
 	return &fault{offset: offset, summary: "Expression too long", detail: fmt.Sprintf(
-		"One expression may chain at most %d operators, indexes and attribute accesses. Name its parts as local values, or use a function such as sum or anytrue on a list.", MaxChain)}
+		"One expression may chain at most %d operators, indexes and attribute accesses. "+
+			"Name its parts as local values, or use a function such as sum or anytrue on a list.", MaxChain)}
 }
 
 func outOfRange(offset int) *fault {

@@ -117,7 +117,8 @@ func TestNumbers(t *testing.T) {
 		"1e10000": false, "1.5E-9999": false, "0e100000000": false, `"12e45678901"`: false, `"${a12e45678901}"`: false,
 		"1e100000000": true, "-1.5E+20000": true, "1e-100000000": true, `"${1e100000000}"`: true, strings.Repeat("9", 20000): true,
 	} {
-		for _, diags := range []hcl.Diagnostics{nesting.Config([]byte("a = "+literal), "f"), nesting.JSON([]byte(`{"a": `+literal+"}"), "f")} {
+		native, inJSON := nesting.Config([]byte("a = "+literal), "f"), nesting.JSON([]byte(`{"a": `+literal+"}"), "f")
+		for _, diags := range []hcl.Diagnostics{native, inJSON} {
 			if got := summary(diags); (got == "Number out of range") != isRefused {
 				t.Errorf("%.30s: %q", literal, got)
 			}

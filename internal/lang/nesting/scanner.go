@@ -143,11 +143,15 @@ func (s *scanner) code() {
 	case c == ' ' || c == '\t' || c == '\r' || c == '~':
 		s.at++
 	case c == '\n':
-		if s.at++; f.kind <= object {
+		s.at++
+		if f.kind <= object {
 			f.endItem()
 		}
 	case c == 0: // the lexer would make a token of each byte of a binary file
-		s.fault = &fault{s.at, "Invalid character encoding", "The file holds a zero byte, so it is either not text, or UTF-16 without a byte order mark. Save it as UTF-8.", true}
+		s.fault = &fault{
+			s.at, "Invalid character encoding",
+			"The file holds a zero byte, so it is either not text, or UTF-16 without a byte order mark. Save it as UTF-8.", true,
+		}
 	case isWord(c):
 		s.word()
 	case c == '#' || s.take("//"):
@@ -178,7 +182,8 @@ func (s *scanner) punctuation(c byte) {
 		s.binary()
 		return
 	}
-	switch s.at++; c {
+	s.at++
+	switch c {
 	case '"':
 		s.push(quoted, nil)
 	case '(', '[':
@@ -232,7 +237,8 @@ func (s *scanner) word() {
 	start := s.at
 	if s.src[start] <= '9' {
 		literal := numberLiteral.Find(s.src[start:])
-		if s.at += len(literal); value.TextOutOfRange(string(literal)) {
+		s.at += len(literal)
+		if value.TextOutOfRange(string(literal)) {
 			s.fault = outOfRange(start)
 		}
 	}

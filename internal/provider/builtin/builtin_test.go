@@ -66,7 +66,8 @@ func TestDataPlanAndApply(t *testing.T) {
 				t.Fatalf("planned %#v, replacing for %v", planned.Value, planned.RequiresReplace)
 			}
 			applied, _ := start(nil).Apply(t.Context(), provider.ApplyRequest{Type: dataType, Planned: planned.Object})
-			if got := dataOf(applied.Value); !got.output.RawEquals(test.input) || (len(got.id.AsString()) == 36) == want.id.IsKnown() {
+			got := dataOf(applied.Value)
+			if !got.output.RawEquals(test.input) || (len(got.id.AsString()) == 36) == want.id.IsKnown() {
 				t.Errorf("applied %#v", applied.Value)
 			}
 		})
@@ -83,12 +84,14 @@ func TestUpgradeReadsWhatIsStored(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, diags := start(nil).Upgrade(t.Context(), dataType, provider.Stored{JSON: stored}); diags != nil || !got.RawEquals(d.value()) {
+		got, diags := start(nil).Upgrade(t.Context(), dataType, provider.Stored{JSON: stored})
+		if diags != nil || !got.RawEquals(d.value()) {
 			t.Errorf("%s: got %#v, %v", stored, got, diags)
 		}
 	}
 	for _, damaged := range []string{``, `{"input":1}`, `{"input":{"value":1}}`, `{"output":{"value":"x","type":"bool"}}`} {
-		if _, diags := start(nil).Upgrade(t.Context(), dataType, provider.Stored{JSON: []byte(damaged)}); !diags.HasErrors() {
+		_, diags := start(nil).Upgrade(t.Context(), dataType, provider.Stored{JSON: []byte(damaged)})
+		if !diags.HasErrors() {
 			t.Errorf("%s was accepted", damaged)
 		}
 	}
@@ -96,11 +99,14 @@ func TestUpgradeReadsWhatIsStored(t *testing.T) {
 
 func TestMoveAndImport(t *testing.T) {
 	request := provider.MoveRequest{
-		Type: dataType, FromType: "null_resource", FromProvider: addr.Provider{Host: addr.OpenTofuHost, Namespace: "hashicorp", Type: "null"},
+		Type: dataType, FromType: "null_resource", FromProvider: addr.Provider{
+			Host: addr.OpenTofuHost, Namespace: "hashicorp", Type: "null",
+		},
 		State: provider.Stored{JSON: []byte(`{"id":"7","triggers":{"a":"b"}}`)},
 	}
 	moved, diags := start(nil).Move(t.Context(), request)
-	if want := literal(t, `{id = "7", input = null, output = null, triggers_replace = {a = "b"}}`); diags != nil || !moved.Value.RawEquals(want) {
+	want := literal(t, `{id = "7", input = null, output = null, triggers_replace = {a = "b"}}`)
+	if diags != nil || !moved.Value.RawEquals(want) {
 		t.Errorf("moved %#v, %v", moved.Value, diags)
 	}
 	request.FromType = "null_other"
@@ -109,7 +115,8 @@ func TestMoveAndImport(t *testing.T) {
 	}
 	for _, request := range []provider.ImportRequest{{ID: "7"}, {Identity: literal(t, `{id = "7"}`)}} {
 		imported, _ := start(nil).Import(t.Context(), request)
-		if want := literal(t, `{id = "7", input = null, output = null, triggers_replace = null}`); !imported[0].Value.RawEquals(want) {
+		want := literal(t, `{id = "7", input = null, output = null, triggers_replace = null}`)
+		if !imported[0].Value.RawEquals(want) {
 			t.Errorf("imported %#v", imported)
 		}
 	}
@@ -122,7 +129,9 @@ func TestRemoteState(t *testing.T) {
 		} else if workspace != "default" {
 			return nil, nil
 		}
-		return &state.State{Outputs: map[string]state.Output{"secret": {Value: cty.True, Sensitive: true}, "plain": {Value: cty.False}}}, nil
+		return &state.State{Outputs: map[string]state.Output{
+			"secret": {Value: cty.True, Sensitive: true}, "plain": {Value: cty.False},
+		}}, nil
 	})
 	read := func(arguments string) (provider.Reply, error) {
 		config := literal(t, `{backend = "local", config = null, defaults = null, workspace = null, outputs = null, `+arguments+`}`)
@@ -179,7 +188,8 @@ func TestFunctions(t *testing.T) {
 }
 
 func BenchmarkUpgrade(b *testing.B) {
-	c, stored := start(nil), []byte(`{"id":"a","input":{"value":"x","type":"string"},"output":{"value":"x","type":"string"},"triggers_replace":null}`)
+	c := start(nil)
+	stored := []byte(`{"id":"a","input":{"value":"x","type":"string"},"output":{"value":"x","type":"string"},"triggers_replace":null}`)
 	for b.Loop() {
 		if _, diags := c.Upgrade(b.Context(), dataType, provider.Stored{JSON: stored}); diags != nil {
 			b.Fatal(diags)

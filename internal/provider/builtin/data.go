@@ -99,7 +99,8 @@ func (*client) Apply(_ context.Context, r provider.ApplyRequest) (provider.Reply
 
 func (*client) Import(_ context.Context, r provider.ImportRequest) ([]provider.Imported, diag.List) {
 	imported := emptyData()
-	if imported.id = cty.StringVal(r.ID); !r.Identity.IsNull() {
+	imported.id = cty.StringVal(r.ID)
+	if !r.Identity.IsNull() {
 		imported.id = r.Identity.GetAttr("id")
 	}
 	return []provider.Imported{{Type: dataType, Object: provider.Object{Value: imported.value()}}}, nil

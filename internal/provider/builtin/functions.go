@@ -83,7 +83,8 @@ func decodeTFVars(source string) (cty.Value, error) {
 	}
 	values := map[string]cty.Value{}
 	for name, attribute := range attributes {
-		if values[name], diags = attribute.Expr.Value(nil); diags.HasErrors() {
+		values[name], diags = attribute.Expr.Value(nil)
+		if diags.HasErrors() {
 			return cty.NilVal, fmt.Errorf("invalid expression for variable %q: %w", name, diags)
 		}
 	}

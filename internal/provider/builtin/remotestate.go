@@ -23,8 +23,9 @@ type StateReader func(ctx context.Context, backendType string, config cty.Value,
 func remoteStateSchema() *schema.Resource {
 	about := func(text string) schema.Doc { return schema.Doc{Description: text, Markdown: true} }
 	return &schema.Resource{Block: &schema.Block{Attributes: map[string]*schema.Attribute{
-		"backend":   {Type: cty.String, Required: true, Doc: about("The type of the backend that holds the state, such as `s3`.")},
-		"config":    {Type: cty.DynamicPseudoType, Optional: true, Doc: about("The arguments of a `backend` block of that type, as an object.")},
+		"backend": {Type: cty.String, Required: true, Doc: about("The type of the backend that holds the state, such as `s3`.")},
+		"config": {Type: cty.DynamicPseudoType, Optional: true, Doc: about("The arguments of a `backend` block of that type, " +
+			"as an object.")},
 		"defaults":  {Type: cty.DynamicPseudoType, Optional: true, Doc: about("Values for outputs that the state lacks.")},
 		"workspace": {Type: cty.String, Optional: true, Doc: about("The workspace to read, if not `default`.")},
 		"outputs":   {Type: cty.DynamicPseudoType, Computed: true, Doc: about("The state's root outputs, as an object.")},
@@ -36,10 +37,12 @@ func validateRemoteState(config cty.Value) (diags diag.List) {
 		diags = blame("config", diag.Errorf("Invalid backend configuration", "The backend's configuration must be given as an object."))
 	}
 	if !isObjectLike(config.GetAttr("defaults")) {
-		diags = append(diags, blame("defaults", diag.Errorf("Invalid default values", "Write the defaults as an object, with an attribute for each output."))...)
+		diags = append(diags, blame("defaults", diag.Errorf("Invalid default values",
+			"Write the defaults as an object, with an attribute for each output."))...)
 	}
 	if !config.GetAttr("outputs").IsNull() {
-		diags = append(diags, blame("outputs", diag.Errorf("Invalid configuration", `The attribute "outputs" is read-only. Use "defaults".`))...)
+		diags = append(diags, blame("outputs", diag.Errorf("Invalid configuration",
+			`The attribute "outputs" is read-only. Use "defaults".`))...)
 	}
 	return diags
 }
@@ -92,7 +95,8 @@ func (c *client) ReadData(ctx context.Context, r provider.DataRequest) (provider
 		result["defaults"] = cty.NullVal(cty.DynamicPseudoType)
 	}
 	for name, output := range upstream.Outputs {
-		if outputs[name] = output.Value; output.Sensitive || output.Hidden {
+		outputs[name] = output.Value
+		if output.Sensitive || output.Hidden {
 			outputs[name] = output.Value.Mark(value.Hidden)
 		}
 	}

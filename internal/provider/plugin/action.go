@@ -14,7 +14,8 @@ import (
 func (c *client) PlanAction(ctx context.Context, typeName string, config cty.Value) diag.List {
 	x := c.about(addr.Action, typeName)
 	var reply wire.PlanActionResponse
-	x.send(ctx, "PlanAction", &wire.PlanActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}, &reply)
+	request := &wire.PlanActionRequest{ActionType: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}
+	x.send(ctx, "PlanAction", request, &reply)
 	return x.done(reply.Diagnostics)
 }
 

@@ -47,11 +47,13 @@ func (c *client) Validate(ctx context.Context, r provider.ValidateRequest) diag.
 	var reply wire.ValidateResourceConfigResponse // the five replies are alike
 	switch r.Mode {
 	case addr.Managed:
-		x.send(ctx, "ValidateResourceConfig", &wire.ValidateResourceConfigRequest{TypeName: r.Type, Config: config, ClientCapabilities: c.capabilities()}, &reply)
+		request := &wire.ValidateResourceConfigRequest{TypeName: r.Type, Config: config, ClientCapabilities: c.capabilities()}
+		x.send(ctx, "ValidateResourceConfig", request, &reply)
 	case addr.Data:
 		x.send(ctx, "ValidateDataResourceConfig", &wire.ValidateDataResourceConfigRequest{TypeName: r.Type, Config: config}, &reply)
 	case addr.Ephemeral:
-		x.send(ctx, "ValidateEphemeralResourceConfig", &wire.ValidateEphemeralResourceConfigRequest{TypeName: r.Type, Config: config}, &reply)
+		request := &wire.ValidateEphemeralResourceConfigRequest{TypeName: r.Type, Config: config}
+		x.send(ctx, "ValidateEphemeralResourceConfig", request, &reply)
 	case addr.Action:
 		x.send(ctx, "ValidateActionConfig", &wire.ValidateActionConfigRequest{ActionType: r.Type, Config: config}, &reply)
 	case addr.List:

@@ -19,11 +19,13 @@ func TestEphemeral(t *testing.T) {
 	config := r.config(addr.Ephemeral, "fake_token", `{"name": "t", "renew_every": "1h"}`)
 	r.ok(r.Validate(ctx, provider.ValidateRequest{Mode: addr.Ephemeral, Type: "fake_token", Config: config}))
 	lease, diags := r.Open(ctx, "fake_token", config)
-	if r.ok(diags); lease.Value.GetAttr("value").AsString() != "token-t-1" || time.Until(lease.RenewAt).Round(time.Hour) != time.Hour {
+	r.ok(diags)
+	if lease.Value.GetAttr("value").AsString() != "token-t-1" || time.Until(lease.RenewAt).Round(time.Hour) != time.Hour {
 		t.Fatalf("opened %#v", lease)
 	}
 	renewed, diags := r.Renew(ctx, "fake_token", lease.Private)
-	if r.ok(diags); renewed.RenewAt.Before(lease.RenewAt) {
+	r.ok(diags)
+	if renewed.RenewAt.Before(lease.RenewAt) {
 		t.Errorf("renewed until %v", renewed.RenewAt)
 	}
 	r.ok(r.Release(ctx, "fake_token", renewed.Private))
@@ -36,12 +38,15 @@ func TestList(t *testing.T) {
 		r.create("fake_object", `{"name": "`+name+`"}`)
 	}
 	config := r.config(addr.List, "fake_object", `{"prefix": "a"}`)
-	r.ok(r.Validate(t.Context(), provider.ValidateRequest{Mode: addr.List, Type: "fake_object", Config: config, Limit: cty.NumberIntVal(2)}))
+	r.ok(r.Validate(t.Context(), provider.ValidateRequest{
+		Mode: addr.List, Type: "fake_object", Config: config, Limit: cty.NumberIntVal(2),
+	}))
 	for _, request := range []provider.ListRequest{{Limit: 2}, {Limit: 100, IncludeResource: true}} {
 		request.Type, request.Config = "fake_object", config
 		var names []string
 		for found, diags := range r.List(t.Context(), request) {
-			if r.ok(diags); found.Value.IsNull() == request.IncludeResource || found.Identity.GetAttr("id").AsString() != found.DisplayName+"-1" {
+			r.ok(diags)
+			if found.Value.IsNull() == request.IncludeResource || found.Identity.GetAttr("id").AsString() != found.DisplayName+"-1" {
 				t.Errorf("found %#v", found)
 			}
 			names = append(names, found.DisplayName)
@@ -95,7 +100,8 @@ func TestProviderDefersOnUnknownConfiguration(t *testing.T) {
 	data, diags := second.ReadData(t.Context(), provider.DataRequest{Type: "fake_object", Config: r.config(addr.Data, "fake_object", `{}`)})
 	r.ok(diags)
 	imported, diags := second.Import(t.Context(), provider.ImportRequest{Type: "fake_object", ID: "a"})
-	if r.ok(diags); data.Deferred != provider.ProviderConfigUnknown || imported[0].Deferred != provider.ProviderConfigUnknown {
+	r.ok(diags)
+	if data.Deferred != provider.ProviderConfigUnknown || imported[0].Deferred != provider.ProviderConfigUnknown {
 		t.Errorf("got %#v and %#v", data, imported)
 	}
 }

@@ -15,7 +15,8 @@ import (
 func (c *client) Open(ctx context.Context, typeName string, config cty.Value) (provider.Lease, diag.List) {
 	x := c.about(addr.Ephemeral, typeName)
 	var reply wire.OpenEphemeralResourceResponse
-	x.send(ctx, "OpenEphemeralResource", &wire.OpenEphemeralResourceRequest{TypeName: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}, &reply)
+	request := &wire.OpenEphemeralResourceRequest{TypeName: typeName, Config: x.encode(config), ClientCapabilities: c.capabilities()}
+	x.send(ctx, "OpenEphemeralResource", request, &reply)
 	return provider.Lease{
 		Value: x.decode(reply.Result), Private: reply.Private, RenewAt: instant(reply.RenewAt), Deferred: deferral(reply.Deferred),
 	}, x.done(reply.Diagnostics)

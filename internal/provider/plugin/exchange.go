@@ -138,7 +138,9 @@ func rawState(stored provider.Stored) *wire.RawState {
 }
 
 func deferral(d *wire.Deferred) provider.Deferral {
-	reasons := [...]provider.Deferral{"unknown", provider.ResourceConfigUnknown, provider.ProviderConfigUnknown, provider.AbsentPrerequisite}
+	reasons := [...]provider.Deferral{
+		"unknown", provider.ResourceConfigUnknown, provider.ProviderConfigUnknown, provider.AbsentPrerequisite,
+	}
 	switch {
 	case d == nil:
 		return provider.NotDeferred

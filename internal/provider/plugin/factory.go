@@ -136,7 +136,8 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 		if f.options.Locate == nil {
 			return fmt.Errorf("provider %s is not installed", p)
 		}
-		if s.pkg, err = f.options.Locate(p); err != nil {
+		s.pkg, err = f.options.Locate(p)
+		if err != nil {
 			return err
 		}
 		s.pkg.Path = f.options.Host.Abs(s.pkg.Path)
@@ -144,7 +145,8 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 	}
 	cache := cacheFor(f.options, s.pkg)
 	if raw, ok := cache.read(); ok {
-		if s.schema, err = raw.decode(); err == nil {
+		s.schema, err = raw.decode()
+		if err == nil {
 			return nil
 		}
 	}

@@ -18,7 +18,9 @@ import (
 func BenchmarkFloor(b *testing.B) {
 	null := addr.Provider{Host: "registry.terraform.io", Namespace: "hashicorp", Type: "null"}
 	path := testenv.ProviderPath(b, testenv.RealMirror(b), null.String())
-	f := NewFactory(Options{Host: host.New("", os.Environ()), Locate: func(addr.Provider) (Package, error) { return Package{Path: path}, nil }})
+	f := NewFactory(Options{
+		Host: host.New("", os.Environ()), Locate: func(addr.Provider) (Package, error) { return Package{Path: path}, nil },
+	})
 	defer f.Close()
 	started, err := f.Start(b.Context(), null)
 	if err != nil {
@@ -31,7 +33,9 @@ func BenchmarkFloor(b *testing.B) {
 		"triggers": cty.MapVal(map[string]cty.Value{"index": cty.StringVal("1"), "name": cty.StringVal("item-1")}),
 	}))
 	validate := &wire.ValidateResourceConfigRequest{TypeName: "null_resource", Config: config}
-	plan := &wire.PlanResourceChangeRequest{TypeName: "null_resource", Config: config, ProposedNewState: config, PriorState: x.encode(cty.NilVal)}
+	plan := &wire.PlanResourceChangeRequest{
+		TypeName: "null_resource", Config: config, ProposedNewState: config, PriorState: x.encode(cty.NilVal),
+	}
 	b.SetParallelism(max(10/runtime.GOMAXPROCS(0), 1))
 	b.ResetTimer()
 	b.RunParallel(func(next *testing.PB) {

@@ -59,10 +59,12 @@ func launch(r running, p addr.Provider) running {
 	t := r.t
 	t.Helper()
 	var err error
-	if r.schema, err = r.factory.Schema(t.Context(), p); err != nil {
+	r.schema, err = r.factory.Schema(t.Context(), p)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if r.Client, err = r.factory.Start(t.Context(), p); err != nil {
+	r.Client, err = r.factory.Start(t.Context(), p)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return r

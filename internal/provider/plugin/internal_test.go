@@ -63,12 +63,14 @@ func TestStderrLeavesOutLogs(t *testing.T) {
 func TestParseReattach(t *testing.T) {
 	const server = `{"Protocol": "grpc", "Addr": {"Network": "unix", "String": "s"}}`
 	servers, err := parseReattach(`{"a": ` + server + `, "registry.terraform.io/-/a": ` + server + `}`)
-	if err != nil || len(servers) != 2 || servers[addr.Provider{Host: addr.OpenTofuHost, Namespace: "hashicorp", Type: "a"}].ProtocolVersion != 5 {
+	public := addr.Provider{Host: addr.OpenTofuHost, Namespace: "hashicorp", Type: "a"}
+	if err != nil || len(servers) != 2 || servers[public].ProtocolVersion != 5 {
 		t.Errorf("got %v, %v", slices.Collect(maps.Keys(servers)), err)
 	}
 	for _, bad := range []string{`{`, `{"a/b/c/d": ` + server + `}`, `{"a": {"Protocol": "netrpc"}}`, `{"a": {"Protocol": "grpc"}}`} {
 		f := NewFactory(Options{Host: host.New("", []string{"TF_REATTACH_PROVIDERS=" + bad})})
-		if _, err := f.Schema(t.Context(), addr.Provider{}); err == nil || !strings.Contains(err.Error(), "TF_REATTACH_PROVIDERS is invalid") {
+		_, err := f.Schema(t.Context(), addr.Provider{})
+		if err == nil || !strings.Contains(err.Error(), "TF_REATTACH_PROVIDERS is invalid") {
 			t.Errorf("%s: got %v", bad, err)
 		}
 	}
@@ -118,7 +120,8 @@ func TestDecodeOddReplies(t *testing.T) {
 	if got, err := decode(new(exchange).encodeAs(refined, cty.String), cty.String); err != nil || !got.RawEquals(refined) {
 		t.Errorf("refined: got %#v, %v", got, err)
 	}
-	mixed := new(exchange).encodeAs(cty.TupleVal([]cty.Value{cty.True, cty.Zero}), cty.Tuple([]cty.Type{cty.DynamicPseudoType, cty.DynamicPseudoType}))
+	open := cty.Tuple([]cty.Type{cty.DynamicPseudoType, cty.DynamicPseudoType})
+	mixed := new(exchange).encodeAs(cty.TupleVal([]cty.Value{cty.True, cty.Zero}), open)
 	for _, ty := range []cty.Type{cty.List(cty.DynamicPseudoType), cty.String} {
 		if got, err := decode(mixed, ty); err == nil || !got.IsNull() {
 			t.Errorf("%#v: got %#v", ty, got)

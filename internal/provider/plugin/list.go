@@ -14,7 +14,9 @@ import (
 func (c *client) List(ctx context.Context, r provider.ListRequest) iter.Seq2[provider.Found, diag.List] {
 	return func(yield func(provider.Found, diag.List) bool) {
 		x := c.about(addr.List, r.Type)
-		request := wire.ListResourceRequest{TypeName: r.Type, Config: x.encode(r.Config), IncludeResourceObject: r.IncludeResource, Limit: r.Limit}
+		request := wire.ListResourceRequest{
+			TypeName: r.Type, Config: x.encode(r.Config), IncludeResourceObject: r.IncludeResource, Limit: r.Limit,
+		}
 		x.resource = x.lookup(addr.Managed, r.Type)
 		err, count := x.err, int64(0)
 		if err == nil {

@@ -15,7 +15,8 @@ import (
 func (c *client) Upgrade(ctx context.Context, typeName string, stored provider.Stored) (cty.Value, diag.List) {
 	x := c.about(addr.Managed, typeName)
 	var reply wire.UpgradeResourceStateResponse
-	x.send(ctx, "UpgradeResourceState", &wire.UpgradeResourceStateRequest{TypeName: typeName, Version: stored.Version, RawState: rawState(stored)}, &reply)
+	request := &wire.UpgradeResourceStateRequest{TypeName: typeName, Version: stored.Version, RawState: rawState(stored)}
+	x.send(ctx, "UpgradeResourceState", request, &reply)
 	return x.decode(reply.UpgradedState), x.done(reply.Diagnostics)
 }
 
@@ -25,14 +26,16 @@ func (c *client) UpgradeIdentity(ctx context.Context, typeName string, stored pr
 		return x.decodeIdentity(&wire.ResourceIdentityData{IdentityData: &wire.DynamicValue{Json: stored.JSON}}), x.done(nil)
 	}
 	var reply wire.UpgradeResourceIdentityResponse
-	x.send(ctx, "UpgradeResourceIdentity", &wire.UpgradeResourceIdentityRequest{TypeName: typeName, Version: stored.Version, RawIdentity: rawState(stored)}, &reply)
+	request := &wire.UpgradeResourceIdentityRequest{TypeName: typeName, Version: stored.Version, RawIdentity: rawState(stored)}
+	x.send(ctx, "UpgradeResourceIdentity", request, &reply)
 	return x.decodeIdentity(reply.UpgradedIdentity), x.done(reply.Diagnostics)
 }
 
 func (c *client) Move(ctx context.Context, r provider.MoveRequest) (provider.Object, diag.List) {
 	if !c.schema.Capabilities.MoveState {
 		return provider.Object{}, diag.Errorf("Unsupported `moved` across resource types",
-			"The provider of %s cannot take over objects of other types or providers. Use a removed block and an import block instead.", r.Type)
+			"The provider of %s cannot take over objects of other types or providers. Use a removed block and an import block instead.",
+			r.Type)
 	}
 	x := c.about(addr.Managed, r.Type)
 	request := wire.MoveResourceStateRequest{
@@ -51,10 +54,13 @@ func (c *client) Read(ctx context.Context, r provider.ReadRequest) (provider.Rep
 	x := c.about(addr.Managed, r.Type)
 	var reply wire.ReadResourceResponse
 	x.send(ctx, "ReadResource", &wire.ReadResourceRequest{
-		TypeName: r.Type, CurrentState: x.encode(r.Prior.Value), Private: r.Prior.Private, CurrentIdentity: x.encodeIdentity(r.Prior.Identity),
-		ProviderMeta: x.meta(r.Meta), ClientCapabilities: c.capabilities(),
+		TypeName: r.Type, CurrentState: x.encode(r.Prior.Value), Private: r.Prior.Private,
+		CurrentIdentity: x.encodeIdentity(r.Prior.Identity),
+		ProviderMeta:    x.meta(r.Meta), ClientCapabilities: c.capabilities(),
 	}, &reply)
-	return provider.Reply{Object: x.object(reply.NewState, reply.Private, reply.NewIdentity), Deferred: deferral(reply.Deferred)}, x.done(reply.Diagnostics)
+	return provider.Reply{
+		Object: x.object(reply.NewState, reply.Private, reply.NewIdentity), Deferred: deferral(reply.Deferred),
+	}, x.done(reply.Diagnostics)
 }
 
 func (c *client) Plan(ctx context.Context, r provider.PlanRequest) (provider.Reply, diag.List) {
@@ -64,8 +70,10 @@ func (c *client) Plan(ctx context.Context, r provider.PlanRequest) (provider.Rep
 	x := c.about(addr.Managed, r.Type)
 	var reply wire.PlanResourceChangeResponse
 	x.send(ctx, "PlanResourceChange", &wire.PlanResourceChangeRequest{
-		TypeName: r.Type, PriorState: x.encode(r.Prior.Value), PriorPrivate: r.Prior.Private, PriorIdentity: x.encodeIdentity(r.Prior.Identity),
-		ProposedNewState: x.encode(r.Proposed), Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta), ClientCapabilities: c.capabilities(),
+		TypeName: r.Type, PriorState: x.encode(r.Prior.Value), PriorPrivate: r.Prior.Private,
+		PriorIdentity:    x.encodeIdentity(r.Prior.Identity),
+		ProposedNewState: x.encode(r.Proposed), Config: x.encode(r.Config),
+		ProviderMeta: x.meta(r.Meta), ClientCapabilities: c.capabilities(),
 	}, &reply)
 	planned := provider.Reply{
 		Object: x.object(reply.PlannedState, reply.PlannedPrivate, reply.PlannedIdentity),
@@ -81,8 +89,9 @@ func (c *client) Apply(ctx context.Context, r provider.ApplyRequest) (provider.R
 	x := c.about(addr.Managed, r.Type)
 	var reply wire.ApplyResourceChangeResponse
 	x.send(ctx, "ApplyResourceChange", &wire.ApplyResourceChangeRequest{
-		TypeName: r.Type, PlannedState: x.encode(r.Planned.Value), PlannedPrivate: r.Planned.Private, PlannedIdentity: x.encodeIdentity(r.Planned.Identity),
-		PriorState: x.encode(r.Prior), Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta),
+		TypeName: r.Type, PlannedState: x.encode(r.Planned.Value), PlannedPrivate: r.Planned.Private,
+		PlannedIdentity: x.encodeIdentity(r.Planned.Identity),
+		PriorState:      x.encode(r.Prior), Config: x.encode(r.Config), ProviderMeta: x.meta(r.Meta),
 	}, &reply)
 	applied := provider.Reply{Legacy: reply.LegacyTypeSystem}
 	failure, broke := errors.AsType[*callError](x.err)

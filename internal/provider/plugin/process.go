@@ -73,7 +73,8 @@ func (p *process) parent(started chan<- error) {
 			p.socket = address.String()
 		}
 		var release func()
-		if release, err = tether(p.cmd.Process.Pid); err == nil {
+		release, err = tether(p.cmd.Process.Pid)
+		if err == nil {
 			defer release()
 		}
 	}

@@ -57,7 +57,8 @@ func TestSchemaCache(t *testing.T) {
 		t.Helper()
 		before, f := len(w.pids()), w.factory(t, cache, hash)
 		s, err := f.Schema(t.Context(), fake)
-		if err != nil || s.Lookup(addr.Managed, "fake_object").Identity == nil || !slices.Equal(s.Names(addr.Action), []string{"fake_notify"}) {
+		if err != nil || s.Lookup(addr.Managed, "fake_object").Identity == nil ||
+			!slices.Equal(s.Names(addr.Action), []string{"fake_notify"}) {
 			t.Fatalf("%s: got %v, %v", step, s, err)
 		}
 		if got := len(w.pids()) - before; got != starts {
@@ -66,7 +67,8 @@ func TestSchemaCache(t *testing.T) {
 		if _, err := f.Start(t.Context(), fake); err != nil || len(w.pids()) != before+1 {
 			t.Errorf("%s: %d processes in all, %v", step, len(w.pids())-before, err)
 		}
-		if f.Close(); slices.ContainsFunc(w.pids(), alive) {
+		f.Close()
+		if slices.ContainsFunc(w.pids(), alive) {
 			t.Errorf("%s: a process outlived Close", step)
 		}
 	}
@@ -74,7 +76,8 @@ func TestSchemaCache(t *testing.T) {
 	expect("warm", "h1:a/b", 0)
 	files, _ := filepath.Glob(filepath.Join(cache, "*.schema"))
 	good, _ := os.ReadFile(files[0])
-	for name, damaged := range map[string]string{"cut": string(good[:len(good)/2]), "changed": strings.Replace(string(good), "size", "sise", 1)} {
+	cut, changed := string(good[:len(good)/2]), strings.Replace(string(good), "size", "sise", 1)
+	for name, damaged := range map[string]string{"cut": cut, "changed": changed} {
 		writeFile(t, files[0], damaged)
 		expect(name, "h1:a/b", 1)
 		expect("mended", "h1:a/b", 0)
@@ -101,14 +104,16 @@ func TestSchemaCache(t *testing.T) {
 
 func TestProgramsOfAProviderSeeTheUsersEnvironment(t *testing.T) {
 	w := wrap(t, `env >"$0.env"`)
-	f := newFactory(t, plugin.Options{Host: host.New("", []string{"PATH=" + os.Getenv("PATH")}), Locate: func(addr.Provider) (plugin.Package, error) {
+	bare := host.New(t.TempDir(), []string{"PATH=" + os.Getenv("PATH")})
+	f := newFactory(t, plugin.Options{Host: bare, Locate: func(addr.Provider) (plugin.Package, error) {
 		return plugin.Package{Path: string(w)}, nil
 	}})
 	if _, err := f.Start(t.Context(), fake); err != nil {
 		t.Fatal(err)
 	}
 	seen, _ := os.ReadFile(string(w) + ".env")
-	if text := string(seen); !strings.Contains(text, "PATH=") || strings.Contains(text, "GOGC=") || strings.Contains(text, "TF_LOG_") {
+	text := string(seen)
+	if !strings.Contains(text, "PATH=") || strings.Contains(text, "GOGC=") || strings.Contains(text, "TF_LOG_") {
 		t.Errorf("they see:\n%s", text)
 	}
 }
@@ -117,11 +122,13 @@ func TestCrashIsExplained(t *testing.T) {
 	r := start(t, fake)
 	request := r.planCreate("fake_object", `{"name": "a", "fail_on": "create:crash"}`)
 	reply, diags := r.Apply(t.Context(), request)
-	if r.fails(diags, "panic: create of a failed on demand"); !reply.Lost || !reply.Value.IsNull() {
+	r.fails(diags, "panic: create of a failed on demand")
+	if !reply.Lost || !reply.Value.IsNull() {
 		t.Errorf("got %#v", reply)
 	}
 	reply, diags = r.Apply(t.Context(), request)
-	if r.fails(diags, "before a call of ApplyResourceChange"); reply.Lost {
+	r.fails(diags, "before a call of ApplyResourceChange")
+	if reply.Lost {
 		t.Error("a call that was never sent is in doubt")
 	}
 }
@@ -144,7 +151,8 @@ func TestProgramThatIsNoProvider(t *testing.T) {
 		wrap(t, "echo '1|4|tcp|127.0.0.1:1|grpc'; exit"): "incompatible API version",
 		wrapped(filepath.Join(t.TempDir(), "absent")):    "no such file",
 	} {
-		if _, err := w.factory(t, "", "").Start(t.Context(), fake); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := w.factory(t, "", "").Start(t.Context(), fake)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

@@ -22,7 +22,8 @@ func hashicorp(name string) addr.Provider {
 
 func realFactory(t testing.TB, cache string) *plugin.Factory {
 	mirror := testenv.RealMirror(t)
-	f := plugin.NewFactory(plugin.Options{CacheDir: cache, Host: host.New("", os.Environ()), Locate: func(p addr.Provider) (plugin.Package, error) {
+	here := host.New("", os.Environ())
+	f := plugin.NewFactory(plugin.Options{CacheDir: cache, Host: here, Locate: func(p addr.Provider) (plugin.Package, error) {
 		return plugin.Package{Path: testenv.ProviderPath(t, mirror, p.String()), Hash: p.Type}, nil
 	}})
 	t.Cleanup(f.Close)
@@ -36,7 +37,8 @@ func TestRealProviderOfProtocol5(t *testing.T) {
 		t.Fatal(err)
 	}
 	cert := s.Lookup(addr.Managed, "tls_self_signed_cert").Block
-	if !cert.Attributes["private_key_pem"].Sensitive || cert.Blocks["subject"] == nil || s.Lookup(addr.Ephemeral, "tls_private_key") == nil {
+	if !cert.Attributes["private_key_pem"].Sensitive || cert.Blocks["subject"] == nil ||
+		s.Lookup(addr.Ephemeral, "tls_private_key") == nil {
 		t.Errorf("the schema is incomplete: %+v", cert)
 	}
 }
@@ -58,7 +60,8 @@ func BenchmarkPlan(b *testing.B) {
 		all.Go(func() {
 			for i := next.Add(1); i <= int64(b.N); i = next.Add(1) {
 				config := cty.ObjectVal(map[string]cty.Value{
-					"id": cty.NullVal(cty.String), "triggers": cty.MapVal(map[string]cty.Value{"n": cty.StringVal(strconv.FormatInt(i, 10))}),
+					"id":       cty.NullVal(cty.String),
+					"triggers": cty.MapVal(map[string]cty.Value{"n": cty.StringVal(strconv.FormatInt(i, 10))}),
 				})
 				diags := client.Validate(b.Context(), provider.ValidateRequest{Type: "null_resource", Config: config})
 				reply, more := client.Plan(b.Context(), provider.PlanRequest{Type: "null_resource", Proposed: config, Config: config})
@@ -78,7 +81,8 @@ func BenchmarkCachedSchema(b *testing.B) {
 	load := func() {
 		f := realFactory(b, cache)
 		defer f.Close()
-		if s, err := f.Schema(b.Context(), hashicorp("aws")); err != nil || s.Lookup(addr.Managed, "aws_instance") == nil {
+		s, err := f.Schema(b.Context(), hashicorp("aws"))
+		if err != nil || s.Lookup(addr.Managed, "aws_instance") == nil {
 			b.Fatal(err)
 		}
 	}

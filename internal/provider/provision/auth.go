@@ -25,7 +25,9 @@ func (h hop) clientConfigs(fromAgent []ssh.Signer) ([]*ssh.ClientConfig, error) 
 		signers = append([]ssh.Signer{signer}, signers...)
 	}
 	// A new machine's key is rarely known, so it is checked only where host_key is set.
-	config := ssh.ClientConfig{User: h.user, HostKeyCallback: ssh.InsecureIgnoreHostKey(), Auth: []ssh.AuthMethod{ssh.PublicKeys(signers...)}}
+	config := ssh.ClientConfig{
+		User: h.user, HostKeyCallback: ssh.InsecureIgnoreHostKey(), Auth: []ssh.AuthMethod{ssh.PublicKeys(signers...)},
+	}
 	if h.password != "" {
 		answer := func(_, _ string, questions []string, _ []bool) ([]string, error) {
 			return slices.Repeat([]string{h.password}, len(questions)), nil
@@ -47,7 +49,8 @@ func (h hop) clientConfigs(fromAgent []ssh.Signer) ([]*ssh.ClientConfig, error) 
 	}
 	checker := ssh.CertChecker{IsHostAuthority: func(authority ssh.PublicKey, _ string) bool { return sameKey(authority, pinned) }}
 	signed.HostKeyCallback = checker.CheckHostKey
-	signed.HostKeyAlgorithms = slices.DeleteFunc(ssh.SupportedAlgorithms().HostKeys, func(name string) bool { return !strings.Contains(name, "-cert-") })
+	isPlainKey := func(algorithm string) bool { return !strings.Contains(algorithm, "-cert-") }
+	signed.HostKeyAlgorithms = slices.DeleteFunc(ssh.SupportedAlgorithms().HostKeys, isPlainKey)
 	return []*ssh.ClientConfig{&own, &signed}, nil
 }
 

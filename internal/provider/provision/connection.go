@@ -65,7 +65,8 @@ func CheckConnection(block cty.Value) error {
 	case "", "ssh":
 		return nil
 	case "winrm":
-		return harmless(`Loam does not support WinRM. Enable OpenSSH on the machine, and use type = "ssh" with target_platform = "windows".`)
+		return harmless(`Loam does not support WinRM. ` +
+			`Enable OpenSSH on the machine, and use type = "ssh" with target_platform = "windows".`)
 	default:
 		return harmless(`The connection's type must be "ssh".`)
 	}
@@ -80,21 +81,25 @@ func readSettings(block cty.Value) (*settings, error) {
 	}
 	s := &settings{agent: block.GetAttr("agent"), identity: text(block, "agent_identity")}
 	var err error
-	if s.target, err = readHop(block, "", hop{port: "22", user: "root"}); err != nil {
+	s.target, err = readHop(block, "", hop{port: "22", user: "root"})
+	if err != nil {
 		return nil, err
 	} else if s.target.host == "" {
 		return nil, harmless("The connection's host must not be empty.")
 	}
 	if text(block, "bastion_host") != "" {
 		s.bastion = new(hop)
-		if *s.bastion, err = readHop(block, "bastion_", s.target); err != nil {
+		*s.bastion, err = readHop(block, "bastion_", s.target)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if s.timeout, err = time.ParseDuration(cmp.Or(text(block, "timeout"), "5m")); err != nil {
+	s.timeout, err = time.ParseDuration(cmp.Or(text(block, "timeout"), "5m"))
+	if err != nil {
 		return nil, harmless(`The connection's timeout must be a duration such as "30s" or "5m".`)
 	}
-	switch s.scriptPath = text(block, "script_path"); text(block, "target_platform") {
+	s.scriptPath = text(block, "script_path")
+	switch text(block, "target_platform") {
 	case "", "unix":
 		s.scriptPath = cmp.Or(s.scriptPath, "/tmp/terraform_%RAND%.sh")
 	case "windows":

@@ -59,7 +59,8 @@ func (f file) upload(config cty.Value) (func(*machine) error, error) {
 	if _, err := os.Stat(located); err != nil {
 		return nil, f.host.AsGiven(source, err)
 	}
-	if name := filepath.Base(source); name != "." && name != ".." && !strings.HasSuffix(filepath.ToSlash(text(config, "source")), "/") {
+	name := filepath.Base(source)
+	if name != "." && name != ".." && !strings.HasSuffix(filepath.ToSlash(text(config, "source")), "/") {
 		return func(m *machine) error {
 			return m.upload(receive, destination, func(s scp) error { return s.tree(located) })
 		}, nil

@@ -35,7 +35,8 @@ func (l localExec) Run(ctx context.Context, config, _ cty.Value, output func(str
 	}
 	words := texts(config, "interpreter")
 	if len(words) == 0 {
-		if words = []string{"/bin/sh", "-c"}; runtime.GOOS == "windows" {
+		words = []string{"/bin/sh", "-c"}
+		if runtime.GOOS == "windows" {
 			words = []string{"cmd", "/C"}
 		}
 	}
@@ -61,7 +62,7 @@ func (l localExec) Run(ctx context.Context, config, _ cty.Value, output func(str
 	if err == nil {
 		return nil
 	}
-	return diag.Errorf("local-exec provisioner error", "Error running command '%s': %s. Output: %s",
+	return diag.Errorf("local-exec provisioner error", "The command '%s' failed: %s. It printed: %s",
 		log.quote(command), log.redact(err), log.quote(string(log.tail)))
 }
 

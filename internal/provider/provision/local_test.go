@@ -72,16 +72,20 @@ func TestLocalExec(t *testing.T) {
 		want   []string
 	}{
 		{args{"command": `printf 'a\r\n\nb'`}, []string{`Executing: ["/bin/sh" "-c" "printf 'a\\r\\n\\nb'"]`, "a", "", "b"}},
-		{args{"command": `ls; echo "$A" >&2`, "working_dir": dir, "environment": map[string]string{"A": "$b c"}, "quiet": true}, []string{quiet, "here", "$b c"}},
+		{
+			args{"command": `ls; echo "$A" >&2`, "working_dir": dir, "environment": map[string]string{"A": "$b c"}, "quiet": true},
+			[]string{quiet, "here", "$b c"},
+		},
 		{args{"command": "$x", "interpreter": []string{"echo", "say"}, "quiet": true}, []string{quiet, "say $x"}},
 		{args{"command": "(sleep 0.2; echo late) &", "quiet": true}, []string{quiet, "late"}},
 	} {
-		if lines, diags := run(t, "local-exec", test.config, nil); diags != nil || !slices.Equal(lines, test.want) {
+		lines, diags := run(t, "local-exec", test.config, nil)
+		if diags != nil || !slices.Equal(lines, test.want) {
 			t.Errorf("%v: got %q, %v", test.config, lines, diags)
 		}
 	}
 	_, diags := run(t, "local-exec", args{"command": "echo hi; exit 2"}, nil)
-	wantError(t, diags, "Error running command 'echo hi; exit 2': exit status 2. Output: hi")
+	wantError(t, diags, "The command 'echo hi; exit 2' failed: exit status 2. It printed: hi")
 	_, diags = run(t, "local-exec", args{"command": ""}, nil)
 	wantError(t, diags, "is empty")
 }
@@ -89,7 +93,8 @@ func TestLocalExec(t *testing.T) {
 func TestLocalExecIsInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	wantError(t, runWith(ctx, t, "local-exec", args{"command": "(while echo up; do sleep 1; done) & exec sleep 600"}, nil, func(line string) {
+	endless := args{"command": "(while echo up; do sleep 1; done) & exec sleep 600"}
+	wantError(t, runWith(ctx, t, "local-exec", endless, nil, func(line string) {
 		if line == "up" {
 			cancel()
 		}
@@ -109,7 +114,8 @@ func TestErrorsKeepSecretsWithoutOutput(t *testing.T) {
 		{"remote-exec", args{"inline": []string{"hush"}}, "needs a connection"},
 	} {
 		diags := runWith(t.Context(), t, test.name, test.config, nil, nil)
-		if wantError(t, diags, test.want); strings.Contains(diags.Error(), "hush") {
+		wantError(t, diags, test.want)
+		if strings.Contains(diags.Error(), "hush") {
 			t.Errorf("leaked: %v", diags)
 		}
 	}
@@ -134,5 +140,20 @@ func TestValidate(t *testing.T) {
 		if Lookup(host.Host{}, test.name).Validate(cty.ObjectVal(config)).HasErrors() == test.valid {
 			t.Errorf("%s %v: want valid = %t", test.name, test.config, test.valid)
 		}
+	}
+}
+
+func TestLocalExecRunsOnTheHost(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir+"/sub/here", "")
+	if err := os.Chmod(write(t, dir+"/bin/say", "#!/bin/sh\necho \"$1 $A$HOME $PWD\" *"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	p := Lookup(host.New(dir, []string{"PATH=" + dir + "/bin", "A=own"}), "local-exec")
+	config := args{"command": "it", "interpreter": []string{"say"}, "working_dir": "./sub"}.value(t, p.Schema())
+	var last string
+	diags := p.Run(t.Context(), config, cty.NilVal, func(line string) { last = line })
+	if diags != nil || last != "it own "+dir+"/sub here" {
+		t.Errorf("got %q, %v", last, diags)
 	}
 }

@@ -29,7 +29,8 @@ func (t *transcript) Write(data []byte) (int, error) {
 	t.tail = append(t.tail, data...)
 	t.tail = t.tail[max(0, len(t.tail)-maxLine):]
 	for line := range bytes.Lines(data) {
-		if t.pending = append(t.pending, line...); line[len(line)-1] == '\n' || len(t.pending) >= maxLine {
+		t.pending = append(t.pending, line...)
+		if line[len(line)-1] == '\n' || len(t.pending) >= maxLine {
 			t.flush()
 		}
 	}
@@ -54,7 +55,8 @@ func (t *transcript) endLine() {
 func (t *transcript) say(format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.flush(); t.output != nil {
+	t.flush()
+	if t.output != nil {
 		t.output(fmt.Sprintf(format, args...))
 	}
 }

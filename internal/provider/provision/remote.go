@@ -77,7 +77,8 @@ func (m *machine) runScript(script string) error {
 		return err
 	}
 	if !m.windows {
-		if command = "chmod 0700 " + command + " && " + command; !strings.HasPrefix(script, "#!") {
+		command = "chmod 0700 " + command + " && " + command
+		if !strings.HasPrefix(script, "#!") {
 			script = "#!/bin/sh\n" + script
 		}
 	}

@@ -38,10 +38,12 @@ func (m *machine) upload(command func(destination string) string, destination st
 		return err
 	}
 	s := scp{stdin, bufio.NewReader(stdout)}
-	if err = s.confirm(); err == nil {
+	err = s.confirm()
+	if err == nil {
 		err = send(s)
 	}
-	if stdin.Close(); err != nil && !errors.Is(err, io.EOF) {
+	stdin.Close()
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if err := cmp.Or(session.Wait(), err); err != nil {

@@ -38,7 +38,10 @@ type keyPair struct {
 
 func pairOf(raw any) keyPair {
 	signer := must(ssh.NewSignerFromKey(raw))
-	return keyPair{signer, raw, string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(raw, "")))), string(ssh.MarshalAuthorizedKey(signer.PublicKey()))}
+	return keyPair{
+		signer, raw,
+		string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(raw, "")))), string(ssh.MarshalAuthorizedKey(signer.PublicKey())),
+	}
 }
 
 func newKey() keyPair {
@@ -47,7 +50,9 @@ func newKey() keyPair {
 }
 
 func (authority keyPair) certify(key keyPair, kind uint32, principal string) string {
-	certificate := &ssh.Certificate{Key: key.PublicKey(), CertType: kind, ValidPrincipals: []string{principal}, ValidBefore: ssh.CertTimeInfinity}
+	certificate := &ssh.Certificate{
+		Key: key.PublicKey(), CertType: kind, ValidPrincipals: []string{principal}, ValidBefore: ssh.CertTimeInfinity,
+	}
 	if err := certificate.SignCert(rand.Reader, authority); err != nil {
 		panic(err)
 	}
@@ -70,7 +75,9 @@ func startServer(t *testing.T) *server {
 	}
 	config := "MaxAuthTries 3\n"
 	for i, setting := range [][2]string{
-		{"HostKey", s.host.private}, {"HostKey", s.otherHost.private}, {"HostCertificate", s.authority.certify(s.host, ssh.HostCert, "127.0.0.1")},
+		{"HostKey", s.host.private}, {"HostKey", s.otherHost.private}, {
+			"HostCertificate", s.authority.certify(s.host, ssh.HostCert, "127.0.0.1"),
+		},
 		{"AuthorizedKeysFile", s.user.public}, {"TrustedUserCAKeys", s.authority.public},
 	} {
 		config += fmt.Sprintln(setting[0], write(t, filepath.Join(s.dir, "etc", strconv.Itoa(i)), setting[1]))
@@ -82,7 +89,10 @@ func startServer(t *testing.T) *server {
 }
 
 func (s *server) connection(changes args) args {
-	all := args{"host": "127.0.0.1", "port": s.port, "user": s.login, "private_key": s.user.private, "timeout": "30s", "script_path": s.dir + "/it's %RAND%.sh"}
+	all := args{
+		"host": "127.0.0.1", "port": s.port, "user": s.login,
+		"private_key": s.user.private, "timeout": "30s", "script_path": s.dir + "/it's %RAND%.sh",
+	}
 	maps.Copy(all, changes)
 	return all
 }
@@ -115,7 +125,8 @@ func passwordServer(t *testing.T, admit func(password string) bool, interactive 
 		return nil, nil
 	}
 	config := &ssh.ServerConfig{}
-	if config.AddHostKey(newKey()); interactive {
+	config.AddHostKey(newKey())
+	if interactive {
 		config.KeyboardInteractiveCallback = func(_ ssh.ConnMetadata, ask ssh.KeyboardInteractiveChallenge) (*ssh.Permissions, error) {
 			answers, _ := ask("", "", []string{"Password:"}, []bool{false})
 			return check(append(answers, "")[0])

@@ -56,7 +56,8 @@ func onMachine(ctx context.Context, h host.Host, connection cty.Value, log, prog
 		}
 	}
 
-	if m.client, err = m.connect(ctx, signers, progress); err == nil {
+	m.client, err = m.connect(ctx, signers, progress)
+	if err == nil {
 		defer m.client.Close()
 		defer context.AfterFunc(ctx, func() { m.client.Close() })()
 		go keepAlive(m.client)
@@ -112,7 +113,8 @@ func (m *machine) connect(ctx context.Context, signers []ssh.Signer, progress *t
 		m.announce(progress)
 		limited, cancel := context.WithTimeout(ctx, attemptTimeout)
 		client, err := attempt(limited)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			progress.say("Connected!")
 			return client, nil
 		} else if last == nil || time.Now().Before(deadline) { // an attempt that was cut short tells nothing
@@ -154,7 +156,8 @@ func (h hop) logIn(ctx context.Context, dial dialFunc, configs []*ssh.ClientConf
 		}
 		stop := context.AfterFunc(ctx, func() { conn.Close() })
 		session, channels, requests, err := ssh.NewClientConn(conn, h.address(), config)
-		if stop() && err == nil {
+		inTime := stop()
+		if inTime && err == nil {
 			return ssh.NewClient(session, channels, requests), nil
 		}
 		first = cmp.Or(first, fmt.Errorf("logging in to %s@%s: %w", h.user, h.address(), cmp.Or(ctx.Err(), err)))

@@ -38,7 +38,8 @@ func TestRemoteExec(t *testing.T) {
 
 	scripts := []string{write(t, dir+"/a", "#!/bin/cat\ntext"), write(t, dir+"/b", "exit 3"), write(t, dir+"/c", "echo never")}
 	lines, diags = run(t, "remote-exec", args{"scripts": scripts}, s.connection(args{"script_path": "relative.sh"}))
-	if wantError(t, diags, "exited with status 3"); !slices.Equal(afterConnecting(lines), []string{"#!/bin/cat", "text"}) {
+	wantError(t, diags, "exited with status 3")
+	if !slices.Equal(afterConnecting(lines), []string{"#!/bin/cat", "text"}) {
 		t.Errorf("got %q", lines)
 	}
 
@@ -96,12 +97,16 @@ func TestWaysIn(t *testing.T) {
 		connection args
 		err        string
 	}{
-		"certificate":        {args{"private_key": stranger.private, "certificate": s.authority.certify(stranger, ssh.UserCert, s.login)}, ""},
-		"host key":           {args{"host_key": s.host.public}, ""},
-		"second host key":    {args{"host_key": s.otherHost.public}, ""},
-		"host authority":     {args{"host_key": s.authority.public}, ""},
-		"bastion":            {args{"bastion_host": "127.0.0.1", "bastion_host_key": s.host.public}, ""},
-		"proxy":              {args{"proxy_host": "127.0.0.1", "proxy_port": proxy, "proxy_user_name": "u", "proxy_user_password": "p"}, ""},
+		"certificate": {
+			args{"private_key": stranger.private, "certificate": s.authority.certify(stranger, ssh.UserCert, s.login)}, "",
+		},
+		"host key":        {args{"host_key": s.host.public}, ""},
+		"second host key": {args{"host_key": s.otherHost.public}, ""},
+		"host authority":  {args{"host_key": s.authority.public}, ""},
+		"bastion":         {args{"bastion_host": "127.0.0.1", "bastion_host_key": s.host.public}, ""},
+		"proxy": {
+			args{"proxy_host": "127.0.0.1", "proxy_port": proxy, "proxy_user_name": "u", "proxy_user_password": "p"}, "",
+		},
 		"refusing proxy":     {args{"proxy_host": "127.0.0.1", "proxy_port": proxy}, "407"},
 		"wrong key":          {args{"private_key": stranger.private}, "unable to authenticate"},
 		"wrong host key":     {args{"host_key": stranger.public}, "host key mismatch"},
@@ -114,11 +119,15 @@ func TestWaysIn(t *testing.T) {
 		"bad port":           {args{"port": 1.5}, "whole number"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if t.Parallel(); test.err != "" {
+			t.Parallel()
+			if test.err != "" {
 				test.connection["timeout"] = "5s"
 				_, diags := run(t, "remote-exec", connectOnly(), s.connection(test.connection))
 				wantError(t, diags, test.err)
-			} else if lines, diags := run(t, "remote-exec", args{"inline": []string{"echo in"}}, s.connection(test.connection)); diags != nil || !slices.Contains(lines, "in") {
+				return
+			}
+			lines, diags := run(t, "remote-exec", args{"inline": []string{"echo in"}}, s.connection(test.connection))
+			if diags != nil || !slices.Contains(lines, "in") {
 				t.Errorf("got %q, %v", lines, diags)
 			}
 		})
@@ -134,7 +143,8 @@ func TestAgent(t *testing.T) {
 	}
 	t.Setenv("SSH_AUTH_SOCK", listen(t, "unix", t.TempDir()+"/a", func(conn net.Conn) { _ = agent.ServeAgent(keyring, conn) }).String())
 	for _, identity := range []string{"key4", write(t, s.dir+"/id", s.user.private)} {
-		lines, diags := run(t, "remote-exec", args{"inline": []string{"ssh-add -l"}}, s.connection(args{"private_key": "", "agent_identity": identity}))
+		connection := s.connection(args{"private_key": "", "agent_identity": identity})
+		lines, diags := run(t, "remote-exec", args{"inline": []string{"ssh-add -l"}}, connection)
 		if diags != nil || !strings.Contains(lines[len(lines)-1], "key4") {
 			t.Errorf("%s: got %q, %v", identity, lines, diags)
 		}

@@ -85,7 +85,8 @@ func (a *argument) value(ctx *hcl.EvalContext, in iteration) (cty.Value, diag.Li
 		if value.IsSecret(given) && !given.Type().IsPrimitiveType() {
 			reason = a.ty.FriendlyNameForConstraint() + " required" // the reason may quote keys
 		}
-		mistake := expressionError(a.written.Expr, ctx, "Incorrect attribute value type", fmt.Sprintf("Inappropriate value for attribute %q: %s.", name, reason))
+		mistake := expressionError(a.written.Expr, ctx,
+			"Incorrect attribute value type", fmt.Sprintf("The argument %q cannot take this value: %s.", name, reason))
 		mistake.Context = hcl.RangeBetween(a.written.NameRange, a.written.Expr.Range()).Ptr()
 		return cty.UnknownVal(a.ty.WithoutOptionalAttributesDeep()), append(diags, mistake)
 	case a.readOnly && v.IsKnown() && !v.IsNull():
@@ -95,11 +96,14 @@ func (a *argument) value(ctx *hcl.EvalContext, in iteration) (cty.Value, diag.Li
 }
 
 func readOnlyError(name string, place hcl.Range) diag.List {
-	return diag.ErrorAt(place, "Value for unconfigurable attribute", "The attribute %q is read-only: the provider decides its value. Remove it from the configuration.", name)
+	return diag.ErrorAt(place, "Value for unconfigurable attribute",
+		"The attribute %q is read-only: the provider decides its value. Remove it from the configuration.", name)
 }
 
 func expressionError(e hcl.Expression, ctx *hcl.EvalContext, summary, detail string) *hcl.Diagnostic {
-	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: e.Range().Ptr(), Expression: e, EvalContext: ctx}
+	return &hcl.Diagnostic{
+		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: e.Range().Ptr(), Expression: e, EvalContext: ctx,
+	}
 }
 
 func (g *group) value(ctx *hcl.EvalContext, in iteration, missing hcl.Range) (cty.Value, diag.List) {
@@ -143,10 +147,12 @@ func (g *group) collection(items []item, missing hcl.Range) (cty.Value, diag.Lis
 			return cty.UnknownVal(g.BlockType()), append(diags, g.duplicateLabels(items[:i])...)
 		}
 		v, more := items[i].content.value(items[i].ctx, items[i].iteration)
-		if diags = append(diags, more...); items[i].unknown {
+		diags = append(diags, more...)
+		if items[i].unknown {
 			return cty.UnknownVal(g.BlockType()), diags
 		}
-		if items[i].value = v; g.marksBlocks {
+		items[i].value = v
+		if g.marksBlocks {
 			items[i].value = v.WithMarks(items[i].marks)
 		}
 	}
@@ -154,9 +160,11 @@ func (g *group) collection(items []item, missing hcl.Range) (cty.Value, diag.Lis
 	case g.Nesting == NestingMap:
 		diags = append(diags, g.duplicateLabels(items)...)
 	case len(items) < g.MinItems:
-		diags = append(diags, diag.ErrorAt(missing, "Insufficient "+g.Name+" blocks", "Add more: the provider needs %d %q blocks or more.", g.MinItems, g.Name)...)
+		diags = append(diags, diag.ErrorAt(missing, "Insufficient "+g.Name+" blocks",
+			"Add more: the provider needs %d %q blocks or more.", g.MinItems, g.Name)...)
 	case g.MaxItems > 0 && len(items) > g.MaxItems:
-		diags = append(diags, diag.ErrorAt(items[g.MaxItems].content.missing, "Too many "+g.Name+" blocks", "Remove some: the provider takes %d %q blocks at most.", g.MaxItems, g.Name)...)
+		diags = append(diags, diag.ErrorAt(items[g.MaxItems].content.missing, "Too many "+g.Name+" blocks",
+			"Remove some: the provider takes %d %q blocks at most.", g.MaxItems, g.Name)...)
 	}
 	v, ok := g.join(items)
 	if !ok {
@@ -187,7 +195,8 @@ func (g *group) attribute(items []item) (cty.Value, diag.List) {
 }
 
 func (g *group) mixedTypes(items []item) diag.List {
-	return diag.ErrorAt(items[0].header.DefRange, "Inconsistent argument types in "+g.Name+" blocks", "These blocks form one collection, so an argument cannot change its type from one to the next.")
+	return diag.ErrorAt(items[0].header.DefRange, "Inconsistent argument types in "+g.Name+" blocks",
+		"These blocks form one collection, so an argument cannot change its type from one to the next.")
 }
 
 func (g *group) duplicateLabels(items []item) diag.List {

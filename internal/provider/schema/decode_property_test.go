@@ -29,8 +29,11 @@ func (g generator) rarely() bool              { return g.IntN(30) == 0 }
 func (g generator) schema(depth int, open bool) *Block {
 	b := &Block{Attributes: map[string]*Attribute{}, Blocks: map[string]*Nested{}}
 	for i := range 1 + g.IntN(3) {
-		a := &Attribute{Type: pick(g, cty.String, cty.String, cty.Number, cty.List(cty.String), cty.Set(cty.String)), Required: g.IntN(5) == 0}
-		if a.Optional = !a.Required; open && g.IntN(6) == 0 {
+		a := &Attribute{
+			Type: pick(g, cty.String, cty.String, cty.Number, cty.List(cty.String), cty.Set(cty.String)), Required: g.IntN(5) == 0,
+		}
+		a.Optional = !a.Required
+		if open && g.IntN(6) == 0 {
 			a.Type = cty.DynamicPseudoType
 		}
 		b.Attributes[fmt.Sprint("a", i)] = a
@@ -86,7 +89,8 @@ func (g generator) body(b *Block, iterators []string) draft {
 func (g generator) block(name string, n *Nested, iterators []string) draft {
 	if g.IntN(2) == 0 {
 		d := g.body(n.Block, iterators)
-		if d.kind = name; n.Nesting == NestingMap {
+		d.kind = name
+		if n.Nesting == NestingMap {
 			d.labels = []string{pick(g, "k", "l", "m", "n")}
 		}
 		return d
@@ -102,7 +106,8 @@ func (g generator) block(name string, n *Nested, iterators []string) draft {
 		d.arguments["labels"] = "[" + pick(g, iterator+".key", iterator+".key", `"q"`) + "]"
 	}
 	content := g.body(n.Block, append(slices.Clip(iterators), iterator))
-	if content.kind = "content"; !g.rarely() {
+	content.kind = "content"
+	if !g.rarely() {
 		d.blocks = []draft{content}
 		if g.rarely() { // of two mistakes in one block, either may be reported
 			d.arguments["for_each"] = pick(g, "null", "text", "missing")
@@ -125,7 +130,8 @@ func (d draft) native() string {
 func (d draft) json() map[string]any {
 	members := map[string]any{}
 	for name, text := range d.arguments {
-		switch members[name] = "${" + text + "}"; name {
+		members[name] = "${" + text + "}"
+		switch name {
 		case "iterator":
 			members[name] = text
 		case "labels":
@@ -154,7 +160,9 @@ func specOf(b *Block) hcldec.Spec {
 		case n.Nesting == NestingSingle:
 			spec[name] = &hcldec.BlockSpec{TypeName: name, Nested: inner, Required: n.MinItems > 0}
 		case n.Nesting == NestingGroup:
-			spec[name] = &hcldec.DefaultSpec{Primary: &hcldec.BlockSpec{TypeName: name, Nested: inner}, Default: &hcldec.LiteralSpec{Value: n.Block.Empty()}}
+			spec[name] = &hcldec.DefaultSpec{
+				Primary: &hcldec.BlockSpec{TypeName: name, Nested: inner}, Default: &hcldec.LiteralSpec{Value: n.Block.Empty()},
+			}
 		case n.Nesting == NestingSet:
 			spec[name] = &hcldec.BlockSetSpec{TypeName: name, Nested: inner, MinItems: n.MinItems, MaxItems: n.MaxItems}
 		case n.Nesting == NestingList && open:
@@ -201,14 +209,16 @@ func TestDecoderAgreesWithHCL(t *testing.T) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
 		b := g.schema(2, true)
 		// Only at the root: hcldec leaves optional attributes in the types of empty collections of blocks.
-		b.Attributes["nested"] = &Attribute{Optional: true, Nested: &Nested{Nesting: NestingList, Block: &Block{Attributes: map[string]*Attribute{
-			"x": {Type: cty.String, Required: true}, "y": {Type: cty.Number, Optional: true},
-		}}}}
+		members := map[string]*Attribute{"x": {Type: cty.String, Required: true}, "y": {Type: cty.Number, Optional: true}}
+		b.Attributes["nested"] = &Attribute{Optional: true, Nested: &Nested{Nesting: NestingList, Block: &Block{Attributes: members}}}
 		d := g.body(b, nil)
 		source, _ := json.Marshal(d.json())
 		file, _ := hcljson.Parse(source, "main.tf.json")
 		half := len(d.blocks) / 2
-		merged := hcl.MergeBodies([]hcl.Body{parse(t, draft{arguments: d.arguments, blocks: d.blocks[:half]}.native()), parse(t, draft{blocks: d.blocks[half:]}.native())})
+		merged := hcl.MergeBodies([]hcl.Body{
+			parse(t, draft{arguments: d.arguments, blocks: d.blocks[:half]}.native()),
+			parse(t, draft{blocks: d.blocks[half:]}.native()),
+		})
 		for syntax, body := range map[string]hcl.Body{"native": parse(t, d.native()), "json": file.Body, "merged": merged} {
 			got, gotDiags := b.Prepare(body, nil).Value(ctx)
 			want, wantDiags := hcldec.Decode(dynblock.Expand(body, ctx), specOf(b), ctx)
@@ -219,7 +229,8 @@ func TestDecoderAgreesWithHCL(t *testing.T) {
 				t.Fatalf("seed %d, %s: %v", seed, syntax, errs)
 			}
 			if !wantDiags.HasErrors() {
-				if valid++; comparableForm(got) != comparableForm(want) {
+				valid++
+				if comparableForm(got) != comparableForm(want) {
 					t.Fatalf("seed %d, %s:\n%s\ngot  %s\nwant %s", seed, syntax, d.native(), comparableForm(got), comparableForm(want))
 				}
 			}

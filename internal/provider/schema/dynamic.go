@@ -43,7 +43,8 @@ func (p preparer) dynamic(n *Nested, block *hcl.Block) (source, diag.List) {
 		if diags.HasErrors() {
 			return s, diags
 		} else if len(name) != 1 {
-			return s, diag.ErrorAt(name.SourceRange(), "Invalid dynamic iterator name", "Name the iterator with one word, without dots or quotes.")
+			return s, diag.ErrorAt(name.SourceRange(), "Invalid dynamic iterator name",
+				"Name the iterator with one word, without dots or quotes.")
 		}
 		s.iterator = name.RootName()
 	}
@@ -64,7 +65,8 @@ func (p preparer) dynamic(n *Nested, block *hcl.Block) (source, diag.List) {
 		return s, diag.ErrorAt(content.MissingItemRange, "Missing dynamic content block",
 			"Put the arguments of the blocks that this makes into a content block.")
 	} else if len(content.Blocks) > 1 {
-		return s, diag.ErrorAt(content.Blocks[1].DefRange, "Extraneous dynamic content block", "This is a second content block. Merge the two.")
+		return s, diag.ErrorAt(content.Blocks[1].DefRange, "Extraneous dynamic content block",
+			"This is a second content block. Merge the two.")
 	}
 	s.forEach = p.expression(content.Attributes["for_each"].Expr)
 	s.content = p.body(n.Block, content.Blocks[0].Body)
@@ -100,7 +102,8 @@ func (s *source) expand(items []item, ctx *hcl.EvalContext, outer iteration) ([]
 		if len(inner.marks) > 0 {
 			next.ctx.Variables = s.variables(conceal(key, inner.marks), conceal(element, inner.marks))
 		}
-		if diags = append(diags, labelDiags...); !labelDiags.HasErrors() {
+		diags = append(diags, labelDiags...)
+		if !labelDiags.HasErrors() {
 			items = append(items, next)
 		}
 	}

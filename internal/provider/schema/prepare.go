@@ -53,7 +53,8 @@ func (p preparer) body(b *Block, body hcl.Body) *Decoder {
 			name = block.Labels[0]
 		}
 		if nested[name] == nil {
-			d.diags = append(d.diags, diag.ErrorAt(block.LabelRanges[0], "Unsupported block type", "The schema has no %q block in this place.", name)...)
+			d.diags = append(d.diags, diag.ErrorAt(block.LabelRanges[0], "Unsupported block type",
+				"The schema has no %q block in this place.", name)...)
 			continue
 		}
 		g := d.group(name, nested[name], b.Attributes[name])
@@ -154,7 +155,8 @@ func attributesAsBlocks(b *Block, body hcl.Body) map[string]*Nested {
 		if name == dynamicBlock {
 			name = block.Labels[0]
 		}
-		if a := b.Attributes[name]; a != nil && a.asBlocks() && arguments.Attributes[name] == nil && found[name] == nil {
+		a := b.Attributes[name]
+		if a != nil && a.asBlocks() && arguments.Attributes[name] == nil && found[name] == nil {
 			found[name] = a.Objects()
 		}
 	}

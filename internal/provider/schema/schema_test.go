@@ -36,16 +36,23 @@ func testContext() *hcl.EvalContext {
 }
 
 func legacyBlock() *Block {
-	inner := &Block{Attributes: map[string]*Attribute{"pin": {Type: cty.String, Optional: true, Sensitive: true}, "n": {Type: cty.Number, Optional: true}}}
+	inner := &Block{Attributes: map[string]*Attribute{
+		"pin": {Type: cty.String, Optional: true, Sensitive: true}, "n": {Type: cty.Number, Optional: true},
+	}}
 	outer := &Block{
 		Attributes: map[string]*Attribute{"wo": {Type: cty.String, Optional: true, WriteOnly: true}},
 		Blocks:     map[string]*Nested{"inner": {Nesting: NestingList, Block: inner}},
 	}
 	return &Block{
 		Attributes: map[string]*Attribute{
-			"arn":   {Type: cty.String, Computed: true},
-			"old":   {Type: cty.Map(cty.Number), Optional: true, Doc: Doc{Deprecated: true}},
-			"route": {Optional: true, Type: cty.List(cty.Object(map[string]cty.Type{"to": cty.String, "hop": cty.Set(cty.Object(map[string]cty.Type{"ip": cty.String}))}))},
+			"arn": {Type: cty.String, Computed: true},
+			"old": {Type: cty.Map(cty.Number), Optional: true, Doc: Doc{Deprecated: true}},
+			"route": {
+				Optional: true,
+				Type: cty.List(cty.Object(map[string]cty.Type{
+					"to": cty.String, "hop": cty.Set(cty.Object(map[string]cty.Type{"ip": cty.String})),
+				})),
+			},
 		},
 		Blocks: map[string]*Nested{"outer": {Nesting: NestingList, Block: outer}, "bag": {Nesting: NestingSet, Block: inner}},
 	}
@@ -81,7 +88,8 @@ func TestAttributesAsBlocks(t *testing.T) {
 		dynamic("route", "list", "to = route.value"): `[{"hop":null,"to":"4"},{"hop":null,"to":"5"}]`,
 		`{"route": [{"to": "a", "hop": null}]}`:      `[{"hop":null,"to":"a"}]`,
 	} {
-		if got, _ := (ctyjson.SimpleJSONValue{Value: decode(t, source).GetAttr("route")}).MarshalJSON(); string(got) != want {
+		got, _ := (ctyjson.SimpleJSONValue{Value: decode(t, source).GetAttr("route")}).MarshalJSON()
+		if string(got) != want {
 			t.Errorf("%s: got %s, want %s", source, got, want)
 		}
 	}
@@ -89,7 +97,8 @@ func TestAttributesAsBlocks(t *testing.T) {
 
 func TestMarkedForEachInLegacyBlock(t *testing.T) {
 	_, marks := value.Unmark(decode(t, dynamic("outer", "secrets", "wo = 1\ninner { n = outer.value }")))
-	if got := pathList(marks.Sensitive) + "; " + pathList(marks.Hidden); got != "outer[0].wo outer[1].wo; outer[0].inner[0].n outer[1].inner[0].n" {
+	const marked = "outer[0].wo outer[1].wo; outer[0].inner[0].n outer[1].inner[0].n"
+	if got := pathList(marks.Sensitive) + "; " + pathList(marks.Hidden); got != marked {
 		t.Error(got)
 	}
 	_, marks = value.Unmark(decode(t, dynamic("outer", "token", "inner { n = outer.value }")))
@@ -107,7 +116,8 @@ func TestDecodeErrors(t *testing.T) {
 		"route = []\nroute {}": "Unsupported block type",
 		`old = keyed`:          `"old": map of number required`,
 	} {
-		if _, diags := legacyBlock().Prepare(parse(t, source), nil).Value(ctx); !strings.Contains(diags.Error(), want) {
+		_, diags := legacyBlock().Prepare(parse(t, source), nil).Value(ctx)
+		if !strings.Contains(diags.Error(), want) {
 			t.Errorf("%s: %v", source, diags)
 		}
 	}
@@ -116,7 +126,8 @@ func TestDecodeErrors(t *testing.T) {
 func TestFlaggedPaths(t *testing.T) {
 	b := legacyBlock()
 	v := decode(t, "outer {\nwo = secret\ninner { n = secret }\n}\nouter {}\nbag {}\nbag { n = 1 }")
-	if got := pathList(b.SensitivePaths(v)) + "; " + pathList(b.WriteOnlyPaths(v)); got != "bag outer[0].inner[0].pin; outer[0].wo outer[1].wo" {
+	const paths = "bag outer[0].inner[0].pin; outer[0].wo outer[1].wo"
+	if got := pathList(b.SensitivePaths(v)) + "; " + pathList(b.WriteOnlyPaths(v)); got != paths {
 		t.Error(got)
 	}
 	if got := b.WithoutWriteOnly(v); !got.RawEquals(decode(t, "outer {\ninner { n = secret }\n}\nouter {}\nbag {}\nbag { n = 1 }")) {
@@ -134,7 +145,9 @@ func TestCoerce(t *testing.T) {
 		e, _ := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
 		given, _ := e.Value(nil)
 		got, err := legacyBlock().Coerce(given)
-		if want == "" && (err != nil || !got.RawEquals(decode(t, "outer { wo = 1 }\nold = {a = 2}"))) || want != "" && (err == nil || !strings.Contains(value.ErrorText(err), want)) {
+		fits := err == nil && got.RawEquals(decode(t, "outer { wo = 1 }\nold = {a = 2}"))
+		refused := err != nil && strings.Contains(value.ErrorText(err), want)
+		if want == "" && !fits || want != "" && !refused {
 			t.Errorf("%s: %#v, %v", source, got, err)
 		}
 	}

@@ -41,7 +41,8 @@ func run() error {
 		return fmt.Errorf("finding terraform-plugin-go: %w", err)
 	}
 	folder := filepath.Join(strings.TrimSpace(string(module)), "tfprotov6", "internal", "tfplugin6")
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{ImportPaths: []string{folder}})}
+	sources := &protocompile.SourceResolver{ImportPaths: []string{folder}}
+	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(sources)}
 	files, err := compiler.Compile(context.Background(), "tfplugin6.proto")
 	if err != nil {
 		return err
@@ -82,7 +83,8 @@ func (g *generator) message(m protoreflect.MessageDescriptor) {
 		typ, tags := g.goType(f), fmt.Sprintf("protobuf:%q", tag(f))
 		switch {
 		case f.IsMap():
-			if typ = "map[string]" + g.goType(f.MapValue()); lazy.MatchString(string(f.Name())) {
+			typ = "map[string]" + g.goType(f.MapValue())
+			if lazy.MatchString(string(f.Name())) {
 				typ = "map[string][]byte"
 			}
 			tags += fmt.Sprintf(" protobuf_key:%q protobuf_val:%q", tag(f.MapKey()), tag(f.MapValue()))
