@@ -124,10 +124,8 @@ func (t *trial) assert(assert *config.Condition, scope *hcl.EvalContext) Status 
 	return Fail
 }
 
-func isSecret(v cty.Value) bool { return value.HasSecret(v) || value.Has(v, value.Ephemeral) }
-
 func messageText(message cty.Value) string {
-	if isSecret(message) {
+	if value.HasSecretOrEphemeral(message) {
 		return "The error message holds a sensitive or ephemeral value, so it is not shown."
 	}
 	text, err := convert.Convert(message, cty.String)
@@ -145,7 +143,7 @@ func comparedValues(condition hcl.Expression, scope *hcl.EvalContext) string {
 	}
 	left, _ := expr.Optimize(comparison.LHS).Value(scope) // the whole condition had no error
 	right, _ := expr.Optimize(comparison.RHS).Value(scope)
-	if isSecret(left) || isSecret(right) {
+	if value.HasSecretOrEphemeral(left) || value.HasSecretOrEphemeral(right) {
 		return ""
 	}
 	indented := func(v cty.Value) string { return strings.ReplaceAll(view.Value(v), "\n", "\n  ") }

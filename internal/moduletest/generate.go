@@ -89,7 +89,7 @@ func (g generator) fill(b *schema.Block, v cty.Value, isOpen func(cty.Value) boo
 			return made
 		}
 		problem := value.ErrorText(err)
-		if isSecret(g.given) {
+		if value.HasSecretOrEphemeral(g.given) {
 			problem = "it has another type"
 		}
 		diags = append(diags, diag.Errorf("Failed to compute attribute", "The value that the block at %s gives for %s is not a %s: %s.",

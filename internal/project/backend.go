@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"loam/internal/diag"
+	"loam/internal/lang/config"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
 	"loam/internal/state/backend/selection"
@@ -22,6 +23,7 @@ type backendChoice struct{ selected *selection.Selection }
 type backendBlock struct {
 	*hcl.Block
 	kind backend.Kind
+	in   *config.Module
 }
 
 func (p *Project) backendRecordPath() string { return filepath.Join(p.dataDir, "terraform.tfstate") }
@@ -48,7 +50,7 @@ func (p *Project) backendBlock() (*backendBlock, diag.List) {
 		name = root.Backend.Labels[0]
 	}
 	kind, diags := backendKind(name)
-	return &backendBlock{root.Backend, kind}, diag.At(root.Backend.DefRange, diags)
+	return &backendBlock{root.Backend, kind, root}, diag.At(root.Backend.DefRange, diags)
 }
 
 // evaluateBackend decodes the block with the variables and locals that it names.
@@ -57,7 +59,7 @@ func (p *Project) evaluateBackend(ctx context.Context, block *backendBlock, over
 		return nil, nil
 	}
 	named := selection.Variables(block.kind, append(overrides, block.Body))
-	scope, diags := p.files.Early(p.ConfigDir, p.treeOptions(ctx)).Context(named)
+	scope, diags := p.early(ctx).In(block.in)(named)
 	if diags.HasErrors() {
 		return nil, diags
 	}

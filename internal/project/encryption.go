@@ -16,7 +16,7 @@ func (p *Project) ciphers(ctx context.Context) (encryption.Config, diag.List) {
 	if diags.HasErrors() { // a broken file may be the one that holds the block
 		return encryption.Config{}, diags
 	}
-	scope := p.files.Early(p.ConfigDir, p.treeOptions(ctx)).Context
+	scope := p.early(ctx).In(root)
 	// A key may first be needed to save the state after an interrupt.
 	loaded, diags := encryption.Load(context.WithoutCancel(ctx), p.Host, root.Encryption, scope)
 	if diags.HasErrors() {

@@ -13,6 +13,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/engine/eval"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
 	"loam/internal/state/encryption"
@@ -122,15 +123,14 @@ func checkVersions(planned, locked map[addr.Provider]string) diag.List {
 // savedTreeOptions loads a plan's configuration with the workspace, the variables and the modules that it was made with.
 func (p *Project) savedTreeOptions(ctx context.Context, file *plan.File, installed *installation) config.TreeOptions {
 	planned := slices.SortedFunc(maps.Keys(file.Providers), addr.Provider.Compare)
-	options := installed.treeOptions(ctx, p.treeOptions(ctx), slices.Concat(file.Previous.Providers(), planned))
-	givenNow := options.Inputs
-	options.Workspace = file.Workspace
-	options.Inputs = func(v *config.Variable) (cty.Value, diag.List) {
-		if v.Ephemeral {
-			return givenNow(v)
+	early := eval.NewEarly(p.Host, file.Workspace, p.StartDir, func(v *config.Variable) (cty.Value, diag.List) {
+		if !v.Ephemeral {
+			return file.Variables[v.Name], nil
 		}
-		return file.Variables[v.Name], nil
-	}
+		input, diags := p.variables.obtain(ctx, v)
+		return input.Value, diags
+	})
+	options := installed.treeOptions(ctx, config.TreeOptions{Evaluate: early.Value}, slices.Concat(file.Previous.Providers(), planned))
 	options.Locate = func(r config.ModuleRequest) (string, diag.List) { return file.ModuleDirs[r.Path], nil }
 	return options
 }

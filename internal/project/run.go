@@ -11,10 +11,9 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine"
+	"loam/internal/engine/eval"
 	"loam/internal/install/modules"
 	"loam/internal/lang/config"
-	"loam/internal/lang/expr"
-	"loam/internal/lang/funcs"
 	"loam/internal/provider"
 	"loam/internal/provider/builtin"
 	"loam/internal/provider/plugin"
@@ -94,16 +93,14 @@ func (p *Project) installation(fetch fetching) (*installation, diag.List) {
 
 // treeOptions tells the loader what early evaluation needs. An installation adds where modules and providers are.
 func (p *Project) treeOptions(ctx context.Context) config.TreeOptions {
-	return config.TreeOptions{
-		Inputs: func(v *config.Variable) (cty.Value, diag.List) {
-			input, diags := p.variables.obtain(ctx, v)
-			return input.Value, diags
-		},
-		Functions: funcs.Table(funcs.Env{Host: p.Host, Planning: true, Optimize: expr.Optimize}),
-		Optimize:  expr.Optimize,
-		Workspace: p.workspace.name,
-		WorkDir:   p.StartDir,
-	}
+	return config.TreeOptions{Evaluate: p.early(ctx).Value}
+}
+
+func (p *Project) early(ctx context.Context) *eval.Early {
+	return eval.NewEarly(p.Host, p.workspace.name, p.StartDir, func(v *config.Variable) (cty.Value, diag.List) {
+		input, diags := p.variables.obtain(ctx, v)
+		return input.Value, diags
+	})
 }
 
 // adoptProviders gives the state's providers the addresses that the configuration has for them.

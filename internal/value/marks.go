@@ -32,6 +32,9 @@ func IsSecret(v cty.Value) bool { return v.HasMark(Sensitive) || v.HasMark(Hidde
 // HasSecret reports whether any part of v must not be shown.
 func HasSecret(v cty.Value) bool { return v != cty.NilVal && anyMarked(v, IsSecret) }
 
+// HasSecretOrEphemeral reports whether any part of v must stay out of messages and output.
+func HasSecretOrEphemeral(v cty.Value) bool { return HasSecret(v) || Has(v, Ephemeral) }
+
 // Marks records where a value was marked. Each list is sorted.
 type Marks struct {
 	Sensitive, Hidden, Ephemeral []cty.Path

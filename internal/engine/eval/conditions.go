@@ -136,7 +136,7 @@ func (e *Evaluator) judge(condition *config.Condition, scope *hcl.EvalContext) (
 		return Unknown, "", diags
 	case result.True():
 		return Pass, "", diags
-	case value.HasSecret(text) || value.Has(text, value.Ephemeral):
+	case value.HasSecretOrEphemeral(text):
 		return Fail, "This check failed. Its error message holds a sensitive or ephemeral value, so it is not shown.", diags
 	}
 	text, err = convert.Convert(text, cty.String)

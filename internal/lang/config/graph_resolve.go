@@ -102,7 +102,7 @@ func checkSymbol(at site, ref addr.Ref) diag.List {
 		return diag.ErrorAt(ref.Range, `Reference to "count" in non-counted context`,
 			`The "count" object exists only inside a block that sets the "count" argument.`)
 	case ref.Kind == addr.RefEach && !at.each:
-		return diag.ErrorAt(ref.Range, `Reference to "each" in context without for_each`,
+		return diag.ErrorAt(ref.Range, `No "each" in this place`,
 			`The "each" object exists only inside a block that sets the "for_each" argument.`)
 	case ref.Kind == addr.RefSelf && !at.self:
 		return diag.ErrorAt(ref.Range, `Invalid "self" reference`,

@@ -53,8 +53,8 @@ func describe(diags hcl.Diagnostics, unstable *regexp.Regexp) (lines []string) {
 // In these, a and b are the scope's; each is the instance's, and so is item, as a dynamic block's iterator is.
 func TestOptimizeKeepsResults(t *testing.T) {
 	root := &hcl.EvalContext{Functions: funcs.Table(funcs.Env{})}
-	unstable := regexp.MustCompile(`(element|attribute) ` +
-		`"\w+"|consistent types\. .*`) // cty names whichever it meets first, and Loam no secret
+	// Of several mismatches cty names whichever it meets first, and Loam no secret.
+	unstable := regexp.MustCompile(`(element|attribute) "\w+"|^The (true and false|two branches) .*`)
 	for _, source := range []string{
 		`lookup(a, each.key)`, `lookup(a, each.key, b)`, `core::lookup(a, item, null)`, `lookup(a, each.value, "x")`,
 		`length(each.value)`, `length([a, each.key])`, `length(a...)`,

@@ -52,7 +52,7 @@ func TestErrorsSayWhy(t *testing.T) {
 	}
 	for source, want := range map[string]string{
 		`pow(-4, 0.5)`: "not a number",
-		`templatefile("nope", {a = sensitive(1)})`:        `no file exists at "nope"`,
+		`templatefile("nope", {a = sensitive(1)})`:        `there is no file "nope"`,
 		`templatefile("hello.tpl", {a = sensitive(1)})`:   `it lacks "name"`,
 		`templatefile("self.tpl", {})`:                    "more than 1024 levels",
 		`jsondecode(local.hidden)`:                        "not shown",

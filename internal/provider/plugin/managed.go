@@ -33,7 +33,7 @@ func (c *client) UpgradeIdentity(ctx context.Context, typeName string, stored pr
 
 func (c *client) Move(ctx context.Context, r provider.MoveRequest) (provider.Object, diag.List) {
 	if !c.schema.Capabilities.MoveState {
-		return provider.Object{}, diag.Errorf("Unsupported `moved` across resource types",
+		return provider.Object{}, diag.Errorf("Cannot move to another type",
 			"The provider of %s cannot take over objects of other types or providers. Use a removed block and an import block instead.",
 			r.Type)
 	}

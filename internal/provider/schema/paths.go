@@ -5,9 +5,6 @@ import "github.com/zclconf/go-cty/cty"
 // HasSensitive reports whether an attribute at any depth is sensitive.
 func (b *Block) HasSensitive() bool { return b.facts().sensitive.exists() }
 
-// HasWriteOnly reports whether an attribute at any depth is write-only.
-func (b *Block) HasWriteOnly() bool { return b.facts().writeOnly.exists() }
-
 // HasComputed reports whether an attribute at any depth is computed.
 func (b *Block) HasComputed() bool { return b.facts().computed.exists() }
 

@@ -114,7 +114,7 @@ func TestDecodeErrors(t *testing.T) {
 		`arn = "a"`:            "Value for unconfigurable attribute",
 		`arn = null`:           "no diagnostics",
 		"route = []\nroute {}": "Unsupported block type",
-		`old = keyed`:          `"old": map of number required`,
+		`old = keyed`:          `"old" cannot take this value: map of number required`,
 	} {
 		_, diags := legacyBlock().Prepare(parse(t, source), nil).Value(ctx)
 		if !strings.Contains(diags.Error(), want) {
