@@ -103,7 +103,7 @@ func importSource(b *eval.Block, key addr.Key, validating bool) (*plan.Importing
 	case validating && (!v.IsWhollyKnown() || isSecret):
 		return nil, nil
 	case !v.IsWhollyKnown():
-		return invalid("depends on values that cannot be known until apply. Apply those first, with -target")
+		return invalid("reads values that only an apply can give. Apply those first, with -target")
 	case isSecret:
 		return invalid("cannot be sensitive or ephemeral, because the plan shows and stores it")
 	case block.Identity != nil:

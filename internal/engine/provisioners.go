@@ -13,7 +13,7 @@ import (
 	"loam/internal/value"
 )
 
-const suppressed = "(output suppressed due to sensitive value in config)"
+const suppressed = "(output suppressed: its arguments hold a secret)"
 
 func creationProvisioners(block *config.Resource, created bool) []*config.Provisioner {
 	return slices.DeleteFunc(slices.Clone(block.Provisioners), func(p *config.Provisioner) bool { return p.OnDestroy || !created })

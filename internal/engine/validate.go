@@ -76,7 +76,7 @@ func (r *run) checkType(node *config.Node) diag.List {
 	} else if at.Mode == addr.Data && r.schemas[source].Lookup(addr.Managed, at.Type) != nil {
 		hint = ` It has a managed resource type of that name: write "resource" in place of "data".`
 	}
-	return diag.ErrorAt(node.Range, "Invalid "+noun, "The provider %s does not support %s %q.%s", source.Short(), noun, at.Type, hint)
+	return diag.ErrorAt(node.Range, "Invalid "+noun, "The provider %s has no %s %q.%s", source.Short(), noun, at.Type, hint)
 }
 
 // checkLinks holds references against schemas, even where no instance would evaluate them.

@@ -82,8 +82,7 @@ func (r Resource) checkResult(change *plan.Change, planned cty.Value, reply prov
 		for path, part := range cty.DeepValues(got) {
 			if !part.IsKnown() {
 				shown, _ := hidden.cut(path)
-				diags = append(diags, r.bug(invalidResult, "still indicated an unknown value for %s.%s after the apply operation. "+
-					"The other known values of the object are saved in the state", r.Addr, value.PathString(shown))...)
+				diags = append(diags, r.bug(invalidResult, "left %s.%s unknown after applying. The state has it as null, and keeps the rest", r.Addr, value.PathString(shown))...)
 			}
 		}
 		return cty.UnknownAsNull(got), diags
@@ -93,12 +92,12 @@ func (r Resource) checkResult(change *plan.Change, planned cty.Value, reply prov
 	case failed || diags.HasErrors():
 	case change.Action == plan.Delete:
 		if !got.IsNull() {
-			diags = r.bug(invalidResult, "returned a non-null object after destroying %s. The object is kept in the state", r.Addr)
+			diags = r.bug(invalidResult, "says that %s still exists after destroying it. So it stays in the state", r.Addr)
 		}
 	case reply.Legacy && !got.IsNull():
 		r.tolerate("unexpected result", check, change.After, got)
 	default:
-		diags = r.blame("Provider produced inconsistent result after apply", "produced an unexpected new value when applying changes", check(), change.After, got)
+		diags = r.blame("Provider produced inconsistent result after apply", "did not do what it had planned", check(), change.After, got)
 	}
 	return got, diags
 }

@@ -12,19 +12,15 @@ import (
 // of a planned one: what was known must stay, and what was unknown must keep to its type and range.
 // The values are unmarked.
 func checkOutcome(b *schema.Block, at cty.Path, planned, actual cty.Value) []problem {
-	subject := "was"
-	if len(at) == 0 {
-		subject = "Root object was"
-	}
 	switch {
 	case !planned.IsKnown() || planned.RawEquals(actual) || planned.IsNull() && actual.IsNull():
 		return nil
 	case planned.IsNull():
-		return problemAt(at, "%s absent, but now present", subject)
+		return problemAt(at, "an object is there, where none was planned")
 	case actual.IsNull():
-		return problemAt(at, "%s present, but now absent", subject)
+		return problemAt(at, "the planned object is missing")
 	case !actual.IsKnown():
-		return problemAt(at, "%s known, but now unknown", subject)
+		return problemAt(at, "the planned object has become unknown")
 	}
 	var problems []problem
 	for _, name := range b.AttributeNames() {
@@ -50,7 +46,7 @@ func checkBlocks(n *schema.Nested, at cty.Path, planned, actual cty.Value) []pro
 	case n.Nesting == schema.NestingSet:
 		return checkSet(at, planned, actual, check)
 	case planned.LengthInt() != actual.LengthInt():
-		return problemAt(at, "block count changed from %d to %d", planned.LengthInt(), actual.LengthInt())
+		return problemAt(at, "planned %d blocks, got %d", planned.LengthInt(), actual.LengthInt())
 	}
 	return checkElements(at, planned, actual, check)
 }
@@ -61,16 +57,16 @@ func checkValue(at cty.Path, planned, actual cty.Value) []problem {
 	case ty == cty.DynamicPseudoType || planned.RawEquals(actual) || planned.IsNull() && actual.IsNull():
 		return nil
 	case actual.Type() != cty.DynamicPseudoType && len(actual.Type().TestConformance(ty)) > 0:
-		return problemAt(at, "wrong final value type: was %s, but now %s", ty.FriendlyName(), actual.Type().FriendlyName())
+		return problemAt(at, "planned the type %s, got %s", ty.FriendlyName(), actual.Type().FriendlyName())
 	case !planned.IsKnown():
 		if actual.IsKnown() && planned.Range().Includes(actual).RawEquals(cty.False) {
-			return problemAt(at, "final value %s does not conform to what was known of it when planning", show(actual))
+			return problemAt(at, "got %s, which the plan had ruled out", show(actual))
 		}
 		return nil
 	case !actual.IsKnown():
-		return problemAt(at, "was known, but now unknown")
+		return problemAt(at, "planned a known value, got an unknown one")
 	case planned.IsNull() || actual.IsNull() || ty.IsPrimitiveType():
-		return problemAt(at, "was %s, but now %s", show(planned), show(actual))
+		return problemAt(at, "planned %s, got %s", show(planned), show(actual))
 	case ty.IsSetType():
 		return checkSet(at, planned, actual, checkValue)
 	}
@@ -85,12 +81,12 @@ func checkElements(at cty.Path, planned, actual cty.Value, check comparison) []p
 		if got, found := element(actual, key); found {
 			problems = append(problems, check(schema.ElementPath(at, planned, key), promised, got)...)
 		} else {
-			problems = append(problems, problemAt(at, "element %s has vanished", show(key))...)
+			problems = append(problems, problemAt(at, "the planned element %s is missing", show(key))...)
 		}
 	}
 	for key := range actual.Elements() {
 		if _, found := element(planned, key); !found {
-			problems = append(problems, problemAt(at, "new element %s has appeared", show(key))...)
+			problems = append(problems, problemAt(at, "the element %s was not planned", show(key))...)
 		}
 	}
 	return problems
@@ -100,13 +96,13 @@ func checkElements(at cty.Path, planned, actual cty.Value, check comparison) []p
 func checkSet(at cty.Path, planned, actual cty.Value, check comparison) []problem {
 	promised, got := planned.AsValueSlice(), actual.AsValueSlice()
 	if len(got) > len(promised) {
-		return problemAt(at, "length changed from %d to %d", len(promised), len(got))
+		return problemAt(at, "planned %d elements, got %d", len(promised), len(got))
 	}
 	if !allMatched(promised, got, func(p, g cty.Value) bool { return len(check(at, p, g)) == 0 }) {
-		return problemAt(at, "a planned set element does not correlate with any element in actual")
+		return problemAt(at, "a planned element of the set is missing")
 	}
 	if !allMatched(got, promised, func(g, p cty.Value) bool { return len(check(at, p, g)) == 0 }) {
-		return problemAt(at, "an actual set element does not correlate with any element in plan")
+		return problemAt(at, "an element of the set was not planned")
 	}
 	return nil
 }

@@ -57,11 +57,11 @@ func TestPlan(t *testing.T) {
 		{name: "legacy reply is ignored too", prior: `size = 1`, config: `size = 2`, ignore: "size", answer: `size = 9`, like: legacy, after: `size = 1`},
 		{name: "legacy may differ", config: `size = 1`, answer: `size = 9`, like: legacy, action: plan.Update, after: `size = 9`},
 		{name: "deferred", prior: `null`, config: `zone = "z"`, like: provider.Reply{Deferred: provider.AbsentPrerequisite}},
-		{name: "invalid", config: `size = 1`, answer: `size = 9`, diags: ".size: planned value 9 does not match config value 1"},
-		{name: "invalid secret", config: `tags = sensitive({CANARY = 1})`, answer: `tags = {CANARY = 2}`, diags: ".tags: inconsistent values for sensitive attribute"},
-		{name: "write-only returned", answer: `wo = "CANARY"`, like: legacy, diags: `write-only attribute "cloud_disk.a.wo"`},
-		{name: "ephemeral", config: `zone = ephemeral("CANARY")`, diags: `Ephemeral values are not valid for "zone"`},
-		{name: "no such path", like: replacing("nope"), diags: "non-existent attribute path nope"},
+		{name: "invalid", config: `size = 1`, answer: `size = 9`, diags: ".size: is planned as 9, but is set to 1"},
+		{name: "invalid secret", config: `tags = sensitive({CANARY = 1})`, answer: `tags = {CANARY = 2}`, diags: ".tags: the values differ, and are secret"},
+		{name: "write-only returned", answer: `wo = "CANARY"`, like: legacy, diags: "cloud_disk.a.wo, which is write-only"},
+		{name: "ephemeral", config: `zone = ephemeral("CANARY")`, diags: `keeps "zone", so it cannot hold`},
+		{name: "no such path", like: replacing("nope"), diags: "nope, which it does not have"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r, request := answering(t, c.answer, c.like).resource(), c.request
@@ -110,7 +110,7 @@ func TestPlanDestroy(t *testing.T) {
 		t.Errorf("%+v", change)
 	}
 	_, _, diags = answering(t, `id = 1`, provider.Reply{}).resource().PlanDestroy(t.Context(), prior)
-	assertDiags(t, diags, "non-null destroy value")
+	assertDiags(t, diags, "planned to keep it")
 }
 
 func TestReplan(t *testing.T) {
@@ -122,8 +122,8 @@ func TestReplan(t *testing.T) {
 	}{
 		{after: `zone = anything`, config: `zone = "b"`, action: plan.Update},
 		{after: `zone = anything`, config: `zone = "a"`, action: plan.NoOp},
-		{after: `zone = "b"`, config: `zone = "c"`, like: provider.Reply{Legacy: true}, diags: `.zone: was "b", but now "c"`},
-		{after: `zone = "b"`, config: `zone = hidden("CANARY")`, diags: "inconsistent values for sensitive attribute"},
+		{after: `zone = "b"`, config: `zone = "c"`, like: provider.Reply{Legacy: true}, diags: `.zone: planned "b", got "c"`},
+		{after: `zone = "b"`, config: `zone = hidden("CANARY")`, diags: "the values differ, and are secret"},
 		{after: `zone = anything`, config: `zone = "b"`, like: replacing("zone"), diags: "from an update to a replacement"},
 	} {
 		planned := &plan.Change{Action: plan.Update, After: disk(t, c.after)}
@@ -147,8 +147,8 @@ func TestApply(t *testing.T) {
 		{name: "create", action: plan.Create, after: `id = unknown, size = sensitive(1)`, answer: `id = 1, size = 1`, want: `id = 1, size = sensitive(1)`},
 		{name: "failed create", action: plan.Create, after: `id = unknown`, answer: `null`, fails: true, want: `null`},
 		{name: "partial create", action: plan.Create, after: `id = unknown`, answer: `id = 1`, fails: true, want: `id = 1`, tainted: true},
-		{name: "leftover unknown", action: plan.Create, after: `id = unknown, size = 1`, want: `size = 1`, tainted: true, diags: "unknown value for cloud_disk.a.id"},
-		{name: "inconsistent", action: plan.Update, after: `size = 1`, answer: `size = 2`, want: `size = 2`, diags: ".size: was 1, but now 2"},
+		{name: "leftover unknown", action: plan.Create, after: `id = unknown, size = 1`, want: `size = 1`, tainted: true, diags: "left cloud_disk.a.id unknown"},
+		{name: "inconsistent", action: plan.Update, after: `size = 1`, answer: `size = 2`, want: `size = 2`, diags: ".size: planned 1, got 2"},
 		{name: "legacy", action: plan.Update, after: `size = 1`, answer: `size = 2`, like: provider.Reply{Legacy: true}, want: `size = 2`},
 		{name: "vanished", action: plan.Update, after: `size = 1`, answer: `null`, like: provider.Reply{Legacy: true}, want: `zone = sensitive("old")`, diags: "now absent"},
 		{name: "write-only returned", action: plan.Update, after: `size = 1`, answer: `size = 1, wo = "CANARY"`, want: `size = 1`, diags: "write-only"},
@@ -157,7 +157,7 @@ func TestApply(t *testing.T) {
 		{name: "lost", action: plan.Update, after: `size = 1`, like: provider.Reply{Lost: true}, fails: true, want: `zone = sensitive("old")`},
 		{name: "delete", action: plan.Delete, after: `null`, want: `null`},
 		{name: "failed delete", action: plan.Delete, after: `null`, fails: true, want: `zone = sensitive("old")`},
-		{name: "survives delete", action: plan.Delete, after: `null`, answer: `zone = "left"`, want: `zone = sensitive("left")`, diags: "non-null object"},
+		{name: "survives delete", action: plan.Delete, after: `null`, answer: `zone = "left"`, want: `zone = sensitive("left")`, diags: "still exists"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := answering(t, c.answer, c.like)
@@ -223,7 +223,7 @@ func TestRefreshAndImport(t *testing.T) {
 func TestReadData(t *testing.T) {
 	for _, c := range []struct{ answer, want, diags string }{
 		{`size = 1, id = hidden("i")`, `size = sensitive(1), id = hidden("i")`, ""},
-		{`id = unknown`, `null`, "not wholly known"},
+		{`id = unknown`, `null`, "left parts of it unknown"},
 		{`null`, `null`, "null value"},
 	} {
 		got, _, diags := answering(t, c.answer, provider.Reply{}).resource().ReadData(t.Context(), disk(t, `size = sensitive(1)`))

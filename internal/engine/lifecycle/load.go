@@ -96,8 +96,8 @@ func (r Resource) loadIdentity(ctx context.Context, from *state.Object) (cty.Val
 
 func (r Resource) tooNew(what string, stored, supported int64) diag.List {
 	return diag.Errorf("Resource instance managed by newer provider version",
-		"The current %s of %s was created by a newer provider version than is currently selected: it has schema version %d, and the provider supports %d. "+
-			"Upgrade the %s provider to work with this state.", what, r.Addr, stored, supported, r.Provider.Provider.Type)
+		"The stored %s of %s has schema version %d, and the installed %s provider reads only up to %d. "+
+			"Install a release at least as recent as the one that last wrote it.", what, r.Addr, stored, r.Provider.Provider.Type, supported)
 }
 
 func (r Resource) stored(attrs *state.Attrs, flatmap map[string]string, version int64) (provider.Stored, diag.List) {

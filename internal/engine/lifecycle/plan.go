@@ -95,7 +95,7 @@ func (p *planner) ask(ctx context.Context, prior provider.Object, config cty.Val
 	case reply.Legacy && usable(reply.Value):
 		p.tolerate("invalid plan", check, p.Config, p.Prior.Value, reply.Value)
 	default:
-		diags = p.blame(invalidPlan, "planned an invalid value", check(), p.Config, p.Prior.Value, reply.Value)
+		diags = p.blame(invalidPlan, "made a plan that contradicts the configuration", check(), p.Config, p.Prior.Value, reply.Value)
 	}
 	p.diags = append(p.diags, diags...)
 	p.change.Private, p.change.AfterIdentity = reply.Private, cty.NilVal
@@ -177,7 +177,7 @@ func (p *planner) replacePaths(asked []cty.Path, prior, planned cty.Value) ([]ct
 		after, hasAfter := lookup(planned, path)
 		if !hadBefore && !hasAfter {
 			shown, _ := p.secretsOf(p.Config, p.Prior.Value).cut(path)
-			p.diags = append(p.diags, p.bug(invalidPlan, "has indicated \"requires replacement\" on %s for a non-existent attribute path %s", p.Addr, value.PathString(shown))...)
+			p.diags = append(p.diags, p.bug(invalidPlan, "wants to replace %s because of %s, which it does not have", p.Addr, value.PathString(shown))...)
 			return nil, false
 		}
 		changes := present(before) != present(after) || present(before) && !equal(before, after)
@@ -198,7 +198,7 @@ func (r Resource) PlanDestroy(ctx context.Context, prior Object) (*plan.Change, 
 	reply, diags := r.Client.Plan(ctx, provider.PlanRequest{Type: r.Addr.Type, Prior: sent, Proposed: r.null(), Config: r.null(), Meta: r.meta()})
 	diags = r.redact(diags, prior.Value)
 	if !diags.HasErrors() && reply.Deferred == provider.NotDeferred && present(reply.Value) {
-		diags = append(diags, r.bug(invalidPlan, "planned a non-null destroy value for %s", r.Addr)...)
+		diags = append(diags, r.bug(invalidPlan, "was asked to plan the destruction of %s, and planned to keep it", r.Addr)...)
 	}
 	if diags.HasErrors() {
 		return nil, provider.NotDeferred, diags
@@ -210,7 +210,7 @@ func (r Resource) PlanDestroy(ctx context.Context, prior Object) (*plan.Change, 
 // Replan plans again with final values, and checks that the result keeps the saved plan's promises.
 // The result is a Create, an Update, or a NoOp where an update has turned out to change nothing.
 func (r Resource) Replan(ctx context.Context, planned *plan.Change, request Request) (*plan.Change, diag.List) {
-	const summary, what = "Provider produced inconsistent final plan", "produced an invalid new value, when expanding the plan with values learned during apply,"
+	const summary, what = "Provider produced inconsistent final plan", "went back on its plan, once all values were known,"
 	request.ForceReplace = plan.NoReason
 	if planned.Action.Creates() {
 		request.Prior = Object{}
@@ -222,7 +222,7 @@ func (r Resource) Replan(ctx context.Context, planned *plan.Change, request Requ
 	case deferred != provider.NotDeferred:
 		return nil, append(diags, r.bug(summary, "deferred the change of %s during apply, though it had planned it", r.Addr)...)
 	case final.Action.IsReplace():
-		return nil, append(diags, r.bug(summary, "changed the planned action for %s from an update to a replacement, when expanding the plan with values learned during apply", r.Addr)...)
+		return nil, append(diags, r.bug(summary, "planned to update %s, but wants to replace it now that all values are known", r.Addr)...)
 	case final.Action == plan.Create && !planned.Action.Creates():
 		return nil, append(diags, diag.Errorf("Planned object is gone", "%s was to be updated, but is no longer in the state. Make a new plan.", r.Addr)...)
 	}

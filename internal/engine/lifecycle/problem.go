@@ -44,7 +44,7 @@ func (r Resource) blame(summary, what string, problems []problem, values ...cty.
 	for _, p := range problems {
 		path, secret := hidden.cut(p.path)
 		if len(p.path) > 0 && secret {
-			p.text = "inconsistent values for sensitive attribute"
+			p.text = "the values differ, and are secret"
 		}
 		if len(path) > 0 {
 			p.text = "." + value.PathString(path) + ": " + p.text
@@ -68,7 +68,7 @@ func (r Resource) tolerate(what string, check func() []problem, values ...cty.Va
 
 // bug reports a provider's mistake. The detail completes "Provider P ...".
 func (r Resource) bug(summary, detail string, args ...any) diag.List {
-	return diag.Errorf(summary, "Provider %q %s.\n\nThis is a bug in the provider, which should be reported in the provider's own issue tracker.",
+	return diag.Errorf(summary, "Provider %q %s.\n\nThat breaks the plugin protocol. Please tell its maintainers of this bug in the provider.",
 		r.Provider.Provider.String(), fmt.Sprintf(detail, args...))
 }
 
@@ -88,7 +88,7 @@ func (r Resource) accept(summary string, v cty.Value) (cty.Value, diag.List) {
 	}
 	for _, path := range block.WriteOnlyPaths(v) {
 		if written, found := lookup(v, path); found && !written.IsNull() && !written.Type().IsSetType() {
-			diags = append(diags, r.bug(summary, "returned a value for the write-only attribute \"%s.%s\"", r.Addr, value.PathString(path))...)
+			diags = append(diags, r.bug(summary, "gave back %s.%s, which is write-only", r.Addr, value.PathString(path))...)
 		}
 	}
 	return block.WithoutWriteOnly(v), diags
@@ -101,9 +101,9 @@ func (r Resource) acceptIdentity(identity cty.Value) (cty.Value, diag.List) {
 	case !present(identity) || r.Schema.Identity == nil:
 		return cty.NilVal, nil
 	case len(identity.Type().TestConformance(r.Schema.Identity.Type())) > 0:
-		return cty.NilVal, r.bug(summary, "returned an identity for %s that does not match its identity schema", r.Addr)
+		return cty.NilVal, r.bug(summary, "gave %s an identity of the wrong type", r.Addr)
 	case !identity.IsWhollyKnown():
-		return cty.NilVal, r.bug(summary, "returned an identity with unknown values for %s", r.Addr)
+		return cty.NilVal, r.bug(summary, "left parts of the identity of %s unknown", r.Addr)
 	}
 	return identity, nil
 }

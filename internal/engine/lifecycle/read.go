@@ -59,9 +59,8 @@ func (r Resource) Import(ctx context.Context, target plan.Importing) (Object, pr
 	}
 	if !object.Exists() {
 		diags = append(diags, diag.Errorf("Cannot import non-existent remote object",
-			"While attempting to import an existing object to %q, the provider detected that no object exists with the given id or identity. "+
-				"Only pre-existing objects can be imported; check that the id or identity is correct and that it is associated with "+
-				"the provider's configured region or endpoint, or use \"loam apply\" to create a new remote object for this resource.", r.Addr.String())...)
+			"The provider finds nothing to import to %s. Check the id or identity, and that the provider is set to "+
+				"the right account and region. If the object is yet to be made, drop the import.", r.Addr)...)
 	}
 	return object, deferred, diags
 }
@@ -117,12 +116,12 @@ func (r Resource) ReadData(ctx context.Context, config cty.Value) (Object, provi
 	} else if reply.Deferred != provider.NotDeferred {
 		return Object{Value: r.PlanRead(config)}, reply.Deferred, diags
 	} else if !present(reply.Value) {
-		return Object{}, provider.NotDeferred, append(diags, r.bug("Provider produced null object", "produced a null value for %s", r.Addr)...)
+		return Object{}, provider.NotDeferred, append(diags, r.bug("Provider produced null object", "read %s and returned nothing", r.Addr)...)
 	}
 	const invalid = "Provider produced invalid object"
 	result, own := value.Unmark(reply.Value) // terraform_remote_state hides sensitive outputs
 	if result, more = r.accept(invalid, result); !more.HasErrors() && !result.IsWhollyKnown() {
-		more = r.bug(invalid, "produced a value for %s that is not wholly known", r.Addr)
+		more = r.bug(invalid, "read %s and left parts of it unknown", r.Addr)
 	}
 	if more.HasErrors() {
 		return Object{}, provider.NotDeferred, append(diags, more...)

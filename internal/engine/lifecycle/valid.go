@@ -14,15 +14,15 @@ func checkPlan(b *schema.Block, at cty.Path, prior, config, planned cty.Value) [
 	case config.IsNull() && planned.IsNull():
 		return nil
 	case planned.IsNull():
-		return problemAt(at, "planned for absence but config wants existence")
+		return problemAt(at, "is configured, but missing from the plan")
 	case config.IsNull():
-		return problemAt(at, "planned for existence but config wants absence")
+		return problemAt(at, "is planned, but not configured")
 	case !config.IsKnown() && planned.IsKnown():
 		return problemAt(at, "planned a known value where the configuration is unknown")
 	case !config.IsKnown():
 		return nil
 	case !planned.IsKnown():
-		return problemAt(at, "a configured object must not be unknown itself; set nested attribute values to unknown instead")
+		return problemAt(at, "is configured, but planned as unknown altogether")
 	}
 	priorPart := func(name string) cty.Value {
 		if !usable(prior) {
@@ -51,15 +51,15 @@ func checkPlan(b *schema.Block, at cty.Path, prior, config, planned cty.Value) [
 func checkAttribute(attribute *schema.Attribute, at cty.Path, prior, config, planned cty.Value) []problem {
 	switch {
 	case config.IsNull():
-		return problemAt(at, "planned value %s for a non-computed attribute", show(planned))
+		return problemAt(at, "is planned as %s, but is neither set nor the provider's to decide", show(planned))
 	case !prior.IsNull() && planned.RawEquals(prior):
 		return nil
 	case attribute.Nested != nil:
 		return checkNested(attribute.Nested, at, prior, config, planned)
 	case prior.IsNull():
-		return problemAt(at, "planned value %s does not match config value %s", show(planned), show(config))
+		return problemAt(at, "is planned as %s, but is set to %s", show(planned), show(config))
 	}
-	return problemAt(at, "planned value %s does not match config value %s nor prior value %s", show(planned), show(config), show(prior))
+	return problemAt(at, "is planned as %s, but is set to %s and was %s", show(planned), show(config), show(prior))
 }
 
 func checkNested(n *schema.Nested, at cty.Path, prior, config, planned cty.Value) []problem {
@@ -97,7 +97,7 @@ func checkNested(n *schema.Nested, at cty.Path, prior, config, planned cty.Value
 }
 
 func countProblem(at cty.Path, config, planned cty.Value) []problem {
-	return problemAt(at, "count in plan (%d) doesn't match count in config (%d)", planned.LengthInt(), config.LengthInt())
+	return problemAt(at, "has %d planned elements, but %d configured", planned.LengthInt(), config.LengthInt())
 }
 
 // alike is RawEquals, but for the refinements of unknown values and the types of nulls, which providers do not keep.
