@@ -40,7 +40,9 @@ func TestPlanAddsUp(t *testing.T) {
 			books{declared: objects{a}, postings: []posting{{a, changed}, {a, leftOut}}},
 			[]string{"t.a is both a change and left out"},
 		},
-		"from nowhere":    {books{postings: []posting{{a, changed}}}, []string{"t.a is a change, but is neither declared nor in the state"}},
+		"from nowhere": {
+			books{postings: []posting{{a, changed}}}, []string{"t.a is a change, but is neither declared nor in the state"},
+		},
 		"a block is lost": {books{lost: []string{"x"}}, []string{"x"}},
 	} {
 		if c.covered == nil {

@@ -73,7 +73,8 @@ func (p actionPlanner) fire(b *eval.Block, trigger *config.ActionTrigger, invoca
 		invocation.Addr, invocation.Position = at, position
 		action := p.evaluator.Block(p.graph.Resource(invocation.Addr.Config()), b.Module)
 		if action != nil && !action.Has(invocation.Addr.Key) {
-			return p.report(diag.ErrorAt(e.Range(), "Reference to non-existent action instance", "The configuration has no %s. Correct the key.", invocation.Addr))
+			return p.report(diag.ErrorAt(e.Range(), "Reference to non-existent action instance",
+				"The configuration has no %s. Correct the key.", invocation.Addr))
 		}
 		if action == nil || !p.planInvocation(action, invocation) {
 			return false
@@ -117,7 +118,8 @@ func (r *run) action(b *eval.Block, key addr.Key) (*instance, cty.Value) {
 		return nil, cty.NilVal
 	}
 	i := r.bind(b.Addr().At(key), r.connect(at), b)
-	if settings, ok := i.config(); ok && i.report(i.Validate(r.calls, settings)) {
+	settings, ok := i.config()
+	if ok && i.report(i.Validate(r.calls, settings)) {
 		return i, settings
 	}
 	return nil, cty.NilVal
@@ -154,7 +156,8 @@ func (a *applier) invoke(node *config.Node, invocation *plan.Invocation) bool {
 	}
 	plain, _ := value.Unmark(settings)
 	if !plain.IsWhollyKnown() {
-		return i.report(diag.Errorf("Action configuration unknown during apply", "The action reads objects that do not exist yet. Apply them first."))
+		return i.report(diag.Errorf("Action configuration unknown during apply",
+			"The action reads objects that do not exist yet. Apply them first."))
 	}
 	work := event.Work{Addr: i.Addr.Current(), Verb: event.Invoke, Provider: i.Provider.Provider, Invocation: invocation}
 	done := a.track(work, cty.NilVal)

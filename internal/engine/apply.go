@@ -95,7 +95,8 @@ func saveFailed(err error) diag.List { return diag.FromError("Failed to save the
 
 func (e *Engine) applyInputs(p *plan.Plan, ephemeral Inputs) (Inputs, diag.List) {
 	if p.Errored {
-		return nil, diag.Errorf("Cannot apply incomplete plan", "Planning failed, so this plan is partial. Correct the errors and plan again.")
+		return nil, diag.Errorf("Cannot apply incomplete plan",
+			"Planning failed, so this plan is partial. Correct the errors and plan again.")
 	}
 	inputs := maps.Collect(maps.All(ephemeral))
 	maps.DeleteFunc(inputs, func(name string, _ Input) bool {
@@ -118,7 +119,8 @@ func (e *Engine) applyInputs(p *plan.Plan, ephemeral Inputs) (Inputs, diag.List)
 func (a *applier) execute(schedule *order.Schedule) []result {
 	total, counts := 0, map[addr.Provider]int{}
 	for index, op := range schedule.Ops {
-		if total += schedule.Tasks[index].Weight; op.Kind == order.Configure {
+		total += schedule.Tasks[index].Weight
+		if op.Kind == order.Configure {
 			counts[op.Provider.Provider]++
 			a.processes.prestart(op.Provider.Provider, counts[op.Provider.Provider])
 		}
@@ -126,7 +128,8 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	done := a.phase(event.Apply, total)
 	for _, change := range a.plan.Changes.All() {
 		if change.Importing != nil { // the saved prior state holds it
-			a.track(event.Work{Addr: change.Addr, Verb: event.Import, Provider: change.Provider.Provider}, change.Before)(change.Before, nil)
+			imported := a.track(event.Work{Addr: change.Addr, Verb: event.Import, Provider: change.Provider.Provider}, change.Before)
+			imported(change.Before, nil)
 		}
 	}
 
@@ -135,7 +138,8 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	defer a.halt()
 	results := make([]result, len(schedule.Ops))
 	path := graph.Run(ctx, schedule.Tasks, a.parallelism(), func(index int) bool {
-		if results[index] = opFailed; a.perform(schedule.Ops[index]) {
+		results[index] = opFailed
+		if a.perform(schedule.Ops[index]) {
 			results[index] = opDone
 		}
 		return results[index] == opDone
@@ -188,7 +192,9 @@ func (a *applier) settleOutputs() {
 		if output.Action == plan.Delete {
 			delete(a.state.Outputs, output.Name)
 		} else if a.plan.Mode.OnlyReads() && !output.After.IsWhollyKnown() { // it reads objects that are gone
-			setOutput(a.state, output.Name, state.Output{Value: cty.UnknownAsNull(output.After), Sensitive: output.Sensitive, Hidden: output.Hidden})
+			setOutput(a.state, output.Name, state.Output{
+				Value: cty.UnknownAsNull(output.After), Sensitive: output.Sensitive, Hidden: output.Hidden,
+			})
 		}
 	}
 }
@@ -205,7 +211,8 @@ func (a *applier) settle(selected selection) {
 	}
 	if selected.isPartial() && a.plan.Mode != plan.Invoke {
 		a.report(diag.Warnf("Applied changes may be incomplete",
-			"The plan covered only part of the configuration, so changes may be pending and outputs out of date. To see them, run:\n  loam plan"))
+			"The plan covered only part of the configuration, so changes may be pending and outputs out of date. "+
+				"To see them, run:\n  loam plan"))
 	}
 }
 

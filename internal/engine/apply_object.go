@@ -18,7 +18,8 @@ func (a *applier) make(node *config.Node, change *plan.Change) bool {
 	b := a.evaluator.Block(node, change.Addr.Module)
 	if b == nil || !b.Has(change.Addr.Key) {
 		return !a.failed() && a.report(diag.ErrorAt(node.Range, "Instances changed since the plan",
-			"The plan has %s, but the configuration no longer gives it. A count or for_each reads something that has changed, such as a file. Plan again.", change.Addr))
+			"The plan has %s, but the configuration no longer gives it. "+
+				"A count or for_each reads something that has changed, such as a file. Plan again.", change.Addr))
 	}
 	key, block := change.Addr.Key, node.Resource
 	if change.Action == plan.NoOp {
@@ -40,7 +41,8 @@ func (a *applier) make(node *config.Node, change *plan.Change) bool {
 
 func (a *applier) readLate(i *instance, settings cty.Value) (lifecycle.Object, bool) {
 	if !settings.IsWhollyKnown() {
-		return lifecycle.Object{}, i.report(diag.Errorf("Configuration still unknown at apply", "The data source reads objects that this plan leaves out. Apply without -target."))
+		return lifecycle.Object{}, i.report(diag.Errorf("Configuration still unknown at apply",
+			"The data source reads objects that this plan leaves out. Apply without -target."))
 	}
 	object, deferred, ok := a.read(i, settings)
 	if ok && deferred != provider.NotDeferred {
@@ -102,7 +104,8 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 		edits = restore
 	}
 	ok := a.finish(intent, result.Lost, edits...)
-	if ok = i.report(diags) && ok; ok && len(provisioners) > 0 {
+	ok = i.report(diags) && ok
+	if ok && len(provisioners) > 0 {
 		scopeOf := i.block.ProvisionerContexts(func(key addr.Key) cty.Value { return a.value(i.Addr.At(key), i.Schema) })
 		diags = a.provision(i, provisioners, scopeOf(i.Addr.Key, result.Value))
 		ok = a.report(diags) && a.record(entryOf(result.Object))
@@ -122,18 +125,21 @@ func (a *applier) destroy(planned *plan.Change) bool {
 	}
 	prior, change := priorOf(planned, old), *planned
 	if planned.Action.IsReplace() {
-		change.Action, change.After, change.AfterIdentity, change.Private = plan.Delete, cty.NullVal(i.Schema.Block.Type()), cty.NilVal, old.Private
+		change.Action, change.Private = plan.Delete, old.Private
+		change.After, change.AfterIdentity = cty.NullVal(i.Schema.Block.Type()), cty.NilVal
 	}
 	work := i.work(event.Destroy)
 	work.Addr = at
 	done := a.track(work, prior.Value)
 
-	if provisioners := a.Config.DestroyProvisioners(at.Config()); len(provisioners) > 0 && !old.Tainted && at.Deposed == "" {
+	provisioners := a.Config.DestroyProvisioners(at.Config())
+	if len(provisioners) > 0 && !old.Tainted && at.Deposed == "" {
 		in := a.graph.Root
 		if declared := a.graph.Namespace(at.Module.Static()); declared != nil {
 			in = declared
 		}
-		if diags := a.provision(i, provisioners, a.evaluator.DestroyContext(in, at.Key, prior.Value)); !a.report(diags) {
+		diags := a.provision(i, provisioners, a.evaluator.DestroyContext(in, at.Key, prior.Value))
+		if !a.report(diags) {
 			done(cty.NilVal, diags)
 			return false
 		}

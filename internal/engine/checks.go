@@ -71,7 +71,9 @@ func (l *checkLog) record(outcome eval.Outcome) {
 
 // results lists every block with conditions. An object that this phase did not check keeps its earlier result.
 func (l *checkLog) results(g *config.Graph, earlier []state.Check) []state.Check {
-	statuses := []state.CheckStatus{eval.Pass: state.CheckPass, eval.Unknown: state.CheckUnknown, eval.Fail: state.CheckFail, eval.Error: state.CheckError}
+	statuses := []state.CheckStatus{
+		eval.Pass: state.CheckPass, eval.Unknown: state.CheckUnknown, eval.Fail: state.CheckFail, eval.Error: state.CheckError,
+	}
 	before := map[string]state.Check{}
 	for _, check := range earlier {
 		before[check.Addr] = check

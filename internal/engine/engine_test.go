@@ -109,7 +109,9 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, events event.Sink) *fixture {
-	tree, diags := config.NewLoader(config.SnapshotFiles(map[string][]byte{"main.tf": []byte(root), "site/main.tf": []byte(site)})).Tree(".", config.TreeOptions{})
+	tree, diags := config.NewLoader(config.SnapshotFiles(map[string][]byte{
+		"main.tf": []byte(root), "site/main.tf": []byte(site),
+	})).Tree(".", config.TreeOptions{})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -127,7 +129,9 @@ func newFixture(t *testing.T, events event.Sink) *fixture {
 
 // round plans and applies once. It returns the plan, and whether the apply succeeded.
 func (f *fixture) round(ctx context.Context, mode plan.Mode, v int64) (*plan.Plan, bool) {
-	p, diags := f.engine.Plan(ctx, f.state, engine.PlanRequest{Options: plan.Options{Mode: mode}, Inputs: engine.Inputs{"v": {Value: cty.NumberIntVal(v)}}})
+	p, diags := f.engine.Plan(ctx, f.state, engine.PlanRequest{
+		Options: plan.Options{Mode: mode}, Inputs: engine.Inputs{"v": {Value: cty.NumberIntVal(v)}},
+	})
 	if diags.HasErrors() {
 		f.Fatal(diags)
 	}
@@ -136,7 +140,8 @@ func (f *fixture) round(ctx context.Context, mode plan.Mode, v int64) (*plan.Pla
 	f.state = applied.State
 
 	objects, err := f.cloud.Objects()
-	stored := slices.DeleteFunc(f.state.All(), func(e state.Entry) bool { return e.Addr.Mode != addr.Managed || e.Addr.Type != "fake_object" })
+	stored := slices.DeleteFunc(f.state.All(),
+		func(e state.Entry) bool { return e.Addr.Mode != addr.Managed || e.Addr.Type != "fake_object" })
 	if err != nil || len(objects) != len(stored) {
 		f.Fatalf("the cloud has %d objects and the state %d: %v", len(objects), len(stored), err)
 	}
@@ -158,7 +163,8 @@ func TestConverges(t *testing.T) {
 			t.Fatalf("v=%d: the output is %#v", v, count)
 		}
 	}
-	if _, ok := f.round(t.Context(), plan.Destroy, 2); !ok || !f.state.IsEmpty() {
+	_, ok := f.round(t.Context(), plan.Destroy, 2)
+	if !ok || !f.state.IsEmpty() {
 		t.Fatalf("the destroy left %v", f.state.Resources())
 	}
 }
@@ -171,10 +177,12 @@ func TestInterruptKeepsResults(t *testing.T) {
 			interrupt()
 		}
 	})
-	if _, ok := f.round(ctx, plan.Normal, 1); ok || len(f.state.Resources()) != 1 {
+	_, ok := f.round(ctx, plan.Normal, 1)
+	if ok || len(f.state.Resources()) != 1 {
 		t.Fatalf("succeeded: %t, with %v", ok, f.state.Resources())
 	}
-	if _, ok := f.round(t.Context(), plan.Normal, 1); !ok {
+	_, ok = f.round(t.Context(), plan.Normal, 1)
+	if !ok {
 		t.Fatal("the next apply failed")
 	}
 }

@@ -22,7 +22,8 @@ func (r *run) open(i *instance) (cty.Value, eval.Status) {
 	if plain.IsWhollyKnown() {
 		done := r.track(i.work(event.Open), cty.NilVal)
 		lease, diags := i.Client.Open(r.calls, i.Addr.Type, plain)
-		if done(cty.NilVal, diags); !i.report(redact(diags, settings)) {
+		done(cty.NilVal, diags)
+		if !i.report(redact(diags, settings)) {
 			return cty.NilVal, failure
 		}
 		if lease.Deferred == provider.NotDeferred {
@@ -46,7 +47,8 @@ func (r *run) hold(i *instance, lease provider.Lease) {
 			}
 			done := r.track(i.work(event.Renew), cty.NilVal)
 			renewed, diags := i.Client.Renew(r.calls, i.Addr.Type, lease.Private)
-			if done(cty.NilVal, diags); !i.report(diags) {
+			done(cty.NilVal, diags)
+			if !i.report(diags) {
 				return
 			}
 			lease = renewed

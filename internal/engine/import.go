@@ -21,11 +21,15 @@ func (e *Engine) Import(ctx context.Context, previous *state.State, inputs Input
 	if r == nil {
 		return nil, diags
 	}
-	r.evaluate(eval.Options{Source: &reader{run: r, state: previous, opens: true}, Inputs: inputs, Unknowns: eval.Assume, Conditions: eval.Overlook})
+	r.evaluate(eval.Options{
+		Source: &reader{run: r, state: previous, opens: true}, Inputs: inputs, Unknowns: eval.Assume, Conditions: eval.Overlook,
+	})
 	result := previous.Clone()
-	if i := r.importTarget(previous, to); i != nil {
+	i := r.importTarget(previous, to)
+	if i != nil {
 		s := &stored{Entry: state.Entry{Addr: to.Current()}}
-		if r.importObject(i, s, &plan.Importing{ID: id}); s.deferred != provider.NotDeferred {
+		r.importObject(i, s, &plan.Importing{ID: id})
+		if s.deferred != provider.NotDeferred {
 			i.report(diag.Errorf("Provider deferred the import", "Apply what the provider's configuration reads, then import again."))
 		}
 		result.Set(s.Addr, i.Store(s.object))
@@ -36,7 +40,8 @@ func (e *Engine) Import(ctx context.Context, previous *state.State, inputs Input
 	} else if !r.failed() {
 		r.updateOutputs(result, inputs)
 	}
-	if diags = r.end(); diags.HasErrors() {
+	diags = r.end()
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	return result, diags
@@ -65,9 +70,11 @@ func (r *run) importTarget(previous *state.State, to addr.Instance) *instance {
 	case to.Mode != addr.Managed:
 		refusal = diag.Errorf("Invalid import address", "Only a managed resource can be imported, and %s is not one.", to)
 	case node == nil:
-		refusal = diag.Errorf("Configuration for import target does not exist", "Declare %s first, for example:\n\n  resource %q %q {}", to, to.Type, to.Name)
+		refusal = diag.Errorf("Configuration for import target does not exist",
+			"Declare %s first, for example:\n\n  resource %q %q {}", to, to.Type, to.Name)
 	case previous.Get(to.Current()) != nil:
-		refusal = diag.Errorf("Resource already managed", "The state already has an object at %s. To import another, first run: loam state rm '%[1]s'", to)
+		refusal = diag.Errorf("Resource already managed",
+			"The state already has an object at %s. To import another, first run: loam state rm '%[1]s'", to)
 	default:
 		refusal = r.checkType(node)
 	}
@@ -79,7 +86,8 @@ func (r *run) importTarget(previous *state.State, to addr.Instance) *instance {
 		return nil
 	}
 	if b == nil && r.evaluator.Declares(to.Module) == eval.Absent || b != nil && b.Known() && !b.Has(to.Key) {
-		r.report(diag.ErrorAt(node.Range, "Configuration for import target does not exist", "The configuration has no %s. Correct the key.", to))
+		r.report(diag.ErrorAt(node.Range, "Configuration for import target does not exist",
+			"The configuration has no %s. Correct the key.", to))
 		return nil
 	}
 	if b != nil {

@@ -24,7 +24,9 @@ type instance struct {
 // bind returns nil once a failure is reported.
 func (r *run) bind(at addr.Instance, via *connection, b *eval.Block) *instance {
 	i := &instance{node: r.graph.Resource(at.Config()), block: b, run: r}
-	i.Resource = lifecycle.Resource{Client: via.client, Provider: via.addr, Addr: at, Schema: r.schemas.Resource(via.addr.Provider, at.Resource), Log: r.Log}
+	i.Resource = lifecycle.Resource{
+		Client: via.client, Provider: via.addr, Addr: at, Schema: r.schemas.Resource(via.addr.Provider, at.Resource), Log: r.Log,
+	}
 	if i.Schema == nil {
 		r.report(diag.Errorf("Unsupported resource type", "The state holds %s, but the provider %s has no such type. "+
 			"Use a version of the provider that has it, or forget the object with: loam state rm", at, via.addr.Provider.Short()))
@@ -43,9 +45,13 @@ func (r *run) instancesOf(b *eval.Block) (bind func(index int) *instance, ok boo
 	for index, key := range b.Keys {
 		if index > 0 && b.Node.Binding.Key == nil {
 			via[index] = via[0]
-		} else if at, ok := r.providerOf(b, key); ok {
-			via[index] = r.connect(at)
+			continue
 		}
+		at, ok := r.providerOf(b, key)
+		if !ok {
+			return nil, false
+		}
+		via[index] = r.connect(at)
 		if via[index] == nil {
 			return nil, false
 		}
@@ -61,7 +67,8 @@ func (r *run) each(b *eval.Block, compute func(*instance) (cty.Value, eval.Statu
 	}
 	values, statuses := make([]cty.Value, len(b.Keys)), make([]eval.Status, len(b.Keys))
 	r.workers.Each(len(b.Keys), func(index int) {
-		if i := bind(index); i == nil || r.evaluator.Stopped() {
+		i := bind(index)
+		if i == nil || r.evaluator.Stopped() {
 			statuses[index] = failure
 		} else {
 			values[index], statuses[index] = compute(i)
@@ -108,7 +115,8 @@ func (i *instance) conclude(v cty.Value) (cty.Value, eval.Status) {
 // describe notes in an object what its destruction will need to know of the block, which may be gone by then.
 func (i *instance) describe(object *state.Object) {
 	object.Dependencies = i.run.graph.Dependencies(i.node)
-	object.HasDestroyProvisioner = slices.ContainsFunc(i.node.Resource.Provisioners, func(p *config.Provisioner) bool { return p.OnDestroy })
+	object.HasDestroyProvisioner = slices.ContainsFunc(i.node.Resource.Provisioners,
+		func(p *config.Provisioner) bool { return p.OnDestroy })
 }
 
 // inherit copies the part of an object's record that does not come from its provider.

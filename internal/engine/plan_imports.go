@@ -44,7 +44,8 @@ func (p *importer) targetsOf(node *config.Node) map[addr.Instance]*plan.Importin
 			for _, key := range b.Keys {
 				at, diags := importAddress(b, key)
 				importing, more := importSource(b, key, false)
-				if diags = append(diags, more...); !diags.HasErrors() && targets[at] != nil && !sameObject(targets[at], importing) {
+				diags = append(diags, more...)
+				if !diags.HasErrors() && targets[at] != nil && !sameObject(targets[at], importing) {
 					diags = diag.WarnAt(node.Import.To.Range(), "Several objects for one import target",
 						"Elements of for_each name different objects for %s, and only the last counts. Give each its own address.", at)
 				}
@@ -59,7 +60,8 @@ func (p *importer) targetsOf(node *config.Node) map[addr.Instance]*plan.Importin
 }
 
 func duplicateImport(node *config.Node, at addr.Instance) diag.List {
-	return diag.ErrorAt(node.Range, `Duplicate import configuration for "`+at.String()+`"`, "An instance can be imported only once. Remove one of its imports.")
+	return diag.ErrorAt(node.Range, `Duplicate import configuration for "`+at.String()+`"`,
+		"An instance can be imported only once. Remove one of its imports.")
 }
 
 func sameObject(a, b *plan.Importing) bool {
@@ -144,10 +146,12 @@ func (p *importer) find(resource *config.Node, at addr.Instance) *plan.Importing
 func (r *run) importObject(i *instance, s *stored, importing *plan.Importing) {
 	subject := cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal(importing.ID)})
 	if importing.Identity != cty.NilVal {
-		if subject = cty.NilVal; i.Schema.Identity != nil {
+		subject = cty.NilVal
+		if i.Schema.Identity != nil {
 			identity, err := i.Schema.Identity.Coerce(importing.Identity)
 			if err != nil {
-				s.failed = !i.report(diag.Errorf("Invalid import identity argument", "The identity does not fit %s: %s.", i.Addr.Type, value.ErrorText(err)))
+				s.failed = !i.report(diag.Errorf("Invalid import identity argument",
+					"The identity does not fit %s: %s.", i.Addr.Type, value.ErrorText(err)))
 				return
 			}
 			importing.Identity = identity
@@ -157,7 +161,8 @@ func (r *run) importObject(i *instance, s *stored, importing *plan.Importing) {
 	var diags diag.List
 	s.object, s.deferred, diags = i.Import(r.calls, *importing)
 	done(s.object.Value, diags)
-	if s.failed = !i.report(diags); importing.Identity != cty.NilVal && s.object.Identity != cty.NilVal {
+	s.failed = !i.report(diags)
+	if importing.Identity != cty.NilVal && s.object.Identity != cty.NilVal {
 		importing.Identity = s.object.Identity // with the optional parts that the provider filled in
 	}
 }

@@ -42,7 +42,8 @@ func (p *managedPlanner) checkSiblingReads(b *eval.Block) bool {
 				continue
 			}
 			for _, other := range unmadeIn(step.marked) {
-				if isAwaited := named[other] && !named[key] && isCreated(other); other != key && !isAwaited {
+				isAwaited := named[other] && !named[key] && isCreated(other)
+				if other != key && !isAwaited {
 					return p.report(siblingRead(provisioner, b.Addr().At(key)))
 				}
 			}

@@ -56,7 +56,8 @@ func (p *processes) start(source addr.Provider) {
 		return stoppable{client, context.AfterFunc(p.ctx, func() { _ = client.Stop(calls) })}, nil
 	})
 	go func() { _, _ = started() }() // whoever needs the process gets the error
-	if p.spare[source] = append(p.spare[source], started); p.first[source] == nil {
+	p.spare[source] = append(p.spare[source], started)
+	if p.first[source] == nil {
 		p.first[source] = started
 	}
 }

@@ -87,7 +87,8 @@ func (r *run) providerSettings(at addr.ProviderConfig) (cty.Value, func(diag.Lis
 		place := func(diags diag.List) diag.List { return diag.About(at.String(), diags) }
 		settings, diags := block.Prepare(hcl.EmptyBody(), expr.Optimize).Value(nil)
 		if diags.HasErrors() {
-			diags = diag.Errorf("Invalid provider configuration", "The provider %s needs a provider block in the root module. %s", at.Provider.Short(), diags[0].Detail)
+			diags = diag.Errorf("Invalid provider configuration",
+				"The provider %s needs a provider block in the root module. %s", at.Provider.Short(), diags[0].Detail)
 		}
 		return settings, place, r.report(diags)
 	}
@@ -127,7 +128,8 @@ func (r *run) providerOf(b *eval.Block, key addr.Key) (addr.ProviderConfig, bool
 	}
 	if !value.Has(v, value.Sensitive) && !value.Has(v, value.Ephemeral) {
 		v, _ = v.UnmarkDeep()
-		if name, err := convert.Convert(v, cty.String); err == nil && name.IsKnown() && !name.IsNull() {
+		name, err := convert.Convert(v, cty.String)
+		if err == nil && name.IsKnown() && !name.IsNull() {
 			at.Key = addr.StringKey(name.AsString())
 			return at, true
 		}
@@ -141,7 +143,8 @@ func (r *run) storedProvider(at addr.Object, stored addr.ProviderConfig) (addr.P
 	binding, ok := r.Config.Rebind(stored.Block())
 	if !ok {
 		return stored, diag.Errorf("Provider configuration not present",
-			"%s needs the configuration that made it, %s, which has been removed. Put the provider block back until the object is destroyed.", at, stored)
+			"%s needs the configuration that made it, %s, which has been removed. "+
+				"Put the provider block back until the object is destroyed.", at, stored)
 	}
 	if binding.Block != nil && binding.Block.ForEach != nil {
 		binding.Config.Key = stored.Key

@@ -30,13 +30,15 @@ type provisionStep struct {
 func (r *run) evaluateProvisioner(p *config.Provisioner, scope *hcl.EvalContext) (provisionStep, diag.List) {
 	step := provisionStep{Provisioner: provision.Lookup(r.Host, p.Type)}
 	if step.Provisioner == nil {
-		return step, diag.ErrorAt(p.Range, "Unknown provisioner", "There is no provisioner %q. Use local-exec, remote-exec or file.", p.Type)
+		return step, diag.ErrorAt(p.Range, "Unknown provisioner",
+			"There is no provisioner %q. Use local-exec, remote-exec or file.", p.Type)
 	}
 	settings, diags := r.decode(&p.Body, step.Schema(), scope)
 	connection := cty.NullVal(provision.ConnectionSchema().Type())
 	for index := range p.Connections {
 		next, more := r.decode(&p.Connections[index], provision.ConnectionSchema(), scope)
-		if diags = append(diags, more...); !more.HasErrors() {
+		diags = append(diags, more...)
+		if !more.HasErrors() {
 			connection = overlay(connection, next)
 		}
 	}
@@ -55,7 +57,11 @@ func (i *instance) checkConnections(planned cty.Value) bool {
 		if len(p.Connections) > 0 && p.Type != "local-exec" {
 			scope := i.run.noting(i.Addr, i.node.In, []*config.Provisioner{p}, i.block.Context(i.Addr.Key, planned))
 			step, diags := i.run.evaluateProvisioner(p, scope)
-			if !diags.HasErrors() && !i.report(diag.At(p.Range, diag.FromError("Unsupported connection", provision.CheckConnection(step.connection)))) {
+			if diags.HasErrors() {
+				continue
+			}
+			refusal := diag.FromError("Unsupported connection", provision.CheckConnection(step.connection))
+			if !i.report(diag.At(p.Range, refusal)) {
 				return false
 			}
 		}
@@ -83,9 +89,11 @@ func (r *run) provision(i *instance, provisioners []*config.Provisioner, scope *
 	for _, p := range provisioners {
 		step, diags := r.evaluateProvisioner(p, scope)
 		if !diags.HasErrors() && !step.marked.IsWhollyKnown() {
-			diags = diag.ErrorAt(p.Range, "Provisioner arguments are not known", "The provisioner reads objects that do not exist yet. Apply them first.")
+			diags = diag.ErrorAt(p.Range, "Provisioner arguments are not known",
+				"The provisioner reads objects that do not exist yet. Apply them first.")
 		}
-		if all = append(all, diags...); diags.HasErrors() {
+		all = append(all, diags...)
+		if diags.HasErrors() {
 			break
 		}
 		r.emit(event.ProvisionStarted{Addr: i.Addr, Provisioner: p.Type})
@@ -102,7 +110,8 @@ func (r *run) provision(i *instance, provisioners []*config.Provisioner, scope *
 		if diags.HasErrors() && p.ContinueOnFailure && r.ctx.Err() == nil {
 			continue
 		}
-		if all = append(all, diag.At(p.Range, diag.Reword(diags, redactor))...); diags.HasErrors() {
+		all = append(all, diag.At(p.Range, diag.Reword(diags, redactor))...)
+		if diags.HasErrors() {
 			break
 		}
 	}

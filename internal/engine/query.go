@@ -38,7 +38,8 @@ type lister struct {
 
 func (p *lister) list(b *eval.Block) ([]cty.Value, eval.Status) {
 	if !b.Known() {
-		p.report(diag.ErrorAt(b.Node.Range, "Invalid "+string(b.Repeat)+" argument", "The value is not known. %s", p.applyFirst(b.Node, p.state)))
+		p.report(diag.ErrorAt(b.Node.Range, "Invalid "+string(b.Repeat)+" argument",
+			"The value is not known. %s", p.applyFirst(b.Node, p.state)))
 		return nil, failure
 	}
 	for _, key := range b.Keys {
@@ -46,7 +47,8 @@ func (p *lister) list(b *eval.Block) ([]cty.Value, eval.Status) {
 		if !ok {
 			return nil, failure
 		}
-		if settings, _, ok := p.providerSettings(at); !ok || !settings.IsWhollyKnown() && !p.report(p.unknownProvider(at, p.state)) {
+		settings, _, ok := p.providerSettings(at)
+		if !ok || !settings.IsWhollyKnown() && !p.report(p.unknownProvider(at, p.state)) {
 			return nil, failure
 		}
 	}
@@ -55,7 +57,8 @@ func (p *lister) list(b *eval.Block) ([]cty.Value, eval.Status) {
 
 func (r *run) unknownProvider(at addr.ProviderConfig, s *state.State) diag.List {
 	node := r.graph.Provider(at)
-	return diag.ErrorAt(node.Range, "Provider configuration is not known", "The configuration of %s depends on values that are not known. %s", at, r.applyFirst(node, s))
+	return diag.ErrorAt(node.Range, "Provider configuration is not known",
+		"The configuration of %s depends on values that are not known. %s", at, r.applyFirst(node, s))
 }
 
 // applyFirst names the resources upstream of a node that have no object yet.
@@ -108,7 +111,8 @@ func (p *lister) listInstance(i *instance) (cty.Value, eval.Status) {
 		i.report(diag.Errorf("List configuration is not known", "%s", p.applyFirst(i.node, p.state)))
 		return cty.NilVal, failure
 	}
-	if !i.report(i.Client.Validate(p.calls, provider.ValidateRequest{Mode: addr.List, Type: request.Type, Config: request.Config, IncludeResource: include, Limit: limit})) {
+	check := provider.ValidateRequest{Mode: addr.List, Type: request.Type, Config: request.Config, IncludeResource: include, Limit: limit}
+	if !i.report(i.Client.Validate(p.calls, check)) {
 		return cty.NilVal, failure
 	}
 
@@ -116,7 +120,8 @@ func (p *lister) listInstance(i *instance) (cty.Value, eval.Status) {
 	var all diag.List
 	done := p.track(i.work(event.List), cty.NilVal)
 	for found, diags := range i.Client.List(p.ctx, request) {
-		if all = append(all, diags...); found.Identity != cty.NilVal {
+		all = append(all, diags...)
+		if found.Identity != cty.NilVal {
 			results = append(results, p.recordFound(i, found, len(results), include.True()))
 		}
 		if diags.HasErrors() || int64(len(results)) == request.Limit {
@@ -124,7 +129,8 @@ func (p *lister) listInstance(i *instance) (cty.Value, eval.Status) {
 		}
 	}
 	done(cty.NilVal, all)
-	return cty.ObjectVal(map[string]cty.Value{"data": cty.TupleVal(results), "config": settings}), eval.Status{Failed: !i.report(redact(all, settings))}
+	listed := cty.ObjectVal(map[string]cty.Value{"data": cty.TupleVal(results), "config": settings})
+	return listed, eval.Status{Failed: !i.report(redact(all, settings))}
 }
 
 // recordFound reports one result, and returns it as expressions see it.
@@ -137,7 +143,10 @@ func (p *lister) recordFound(list *instance, found provider.Found, position int,
 	managed.Addr = addr.Resource{Type: list.Addr.Type, Name: name + strconv.Itoa(position)}.In(addr.ModuleInstance{}).At(addr.Key{})
 	managed.Schema = p.schemas.Resource(list.Provider.Provider, managed.Addr.Resource)
 
-	result := &plan.Found{List: list.Addr, Provider: list.Provider, DisplayName: found.DisplayName, Identity: found.Identity, IdentityVersion: managed.Schema.IdentityVersion}
+	result := &plan.Found{
+		List: list.Addr, Provider: list.Provider, DisplayName: found.DisplayName, Identity: found.Identity,
+		IdentityVersion: managed.Schema.IdentityVersion,
+	}
 	attributes := map[string]cty.Value{"display_name": cty.StringVal(found.DisplayName), "identity": found.Identity}
 	if found.Value != cty.NilVal && !found.Value.IsNull() {
 		marked := value.Marks{Sensitive: managed.Schema.Block.SensitivePaths(found.Value)}.Apply(found.Value)

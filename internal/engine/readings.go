@@ -159,7 +159,8 @@ func (r *run) readNoted() {
 		if _, read := r.readings.entries[named.Key()]; read {
 			continue
 		}
-		if reading, ok := r.disk().Probe(named.Function, named.Paths); ok {
+		reading, ok := r.disk().Probe(named.Function, named.Paths)
+		if ok {
 			reading.Secret = named.Secret
 			_ = r.readings.record(plan.Reading{Reader: named.Reader, Reading: reading}) // a note contradicts nothing
 		}
@@ -180,7 +181,8 @@ func (r *run) noting(at addr.Instance, in *config.Namespace, provisioners []*con
 	scope = scope.NewChild()
 	scope.Functions = r.functionsOf(in.Module)
 	r.noteFiles(reader, calls, scope)
-	if watched := r.recording(in, code, scope, r.recordAs(reader, plan.Noted)); watched != nil {
+	watched := r.recording(in, code, scope, r.recordAs(reader, plan.Noted))
+	if watched != nil {
 		scope = scope.NewChild()
 		scope.Functions = watched
 	}
@@ -259,7 +261,8 @@ func (r *run) holdToReadings(readings []plan.Reading) func(*config.Node, *hcl.Ev
 	r.readings.entries = map[plan.ReadingKey]plan.Reading{}
 	for _, planned := range readings {
 		if planned.Hold == plan.AtStart {
-			if now, ok := r.disk().Probe(planned.Function, planned.Paths); ok && now.Result != planned.Result {
+			now, ok := r.disk().Probe(planned.Function, planned.Paths)
+			if ok && now.Result != planned.Result {
 				planned.Hold = plan.Unchanged
 			}
 		}

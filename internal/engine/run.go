@@ -52,7 +52,8 @@ func (e *Engine) begin(ctx context.Context, env funcs.Env, states ...*state.Stat
 	go e.Graph()
 	schemas, diags := e.Schemas(ctx, states...)
 	_, graphDiags := e.Graph()
-	if diags = append(diags, graphDiags...); diags.HasErrors() {
+	diags = append(diags, graphDiags...)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	env.Host = e.Host
@@ -73,7 +74,8 @@ func (r *run) end() diag.List {
 	r.workers.Close()
 	r.processes.close()
 	if r.ctx.Err() != nil {
-		r.diags.Add(diag.Errorf("Interrupted", "The run was stopped before its end. Whatever had finished is recorded; run the command again to go on."))
+		r.diags.Add(diag.Errorf("Interrupted",
+			"The run was stopped before its end. Whatever had finished is recorded; run the command again to go on."))
 	}
 	return r.diags.List()
 }
@@ -158,7 +160,8 @@ func identify(v cty.Value) (key, id string) {
 	}
 	for _, name := range [...]string{"id", "name"} {
 		if v.Type().HasAttribute(name) {
-			if attribute := v.GetAttr(name); attribute.Type() == cty.String && !attribute.IsMarked() && attribute.IsKnown() && !attribute.IsNull() {
+			attribute := v.GetAttr(name)
+			if attribute.Type() == cty.String && !attribute.IsMarked() && attribute.IsKnown() && !attribute.IsNull() {
 				return name, attribute.AsString()
 			}
 		}

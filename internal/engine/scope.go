@@ -49,7 +49,8 @@ func (r *reader) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 	}
 	values := make([]cty.Value, len(b.Keys))
 	for index, key := range b.Keys {
-		if values[index] = r.value(b.Addr().At(key), declared); b.Node.Is(addr.Ephemeral) {
+		values[index] = r.value(b.Addr().At(key), declared)
+		if b.Node.Is(addr.Ephemeral) {
 			values[index] = values[index].Mark(value.Ephemeral)
 		}
 	}
@@ -149,7 +150,8 @@ func (s *Scope) Context(refs []addr.Ref) (*hcl.EvalContext, diag.List) {
 		return nil, diags
 	}
 	scope := s.run.evaluator.Probe(node)
-	if diags = append(diags, s.run.diags.Drain()...); scope == nil && !diags.HasErrors() {
+	diags = append(diags, s.run.diags.Drain()...)
+	if scope == nil && !diags.HasErrors() {
 		diags = diag.Errorf("Value not available", "Something that the expression reads failed earlier. Correct that error first.")
 	}
 	return scope, diags

@@ -101,7 +101,8 @@ func (s selection) targeted(prior *state.State) config.NodeSet {
 			if nodes.Has(node) && node.Trigger != nil && !nodes.Has(node.Trigger) {
 				seeds = append(seeds, node.Trigger)
 			}
-			if node.Kind == config.CheckNode && nodes.Has(node.In.Whole) && !nodes.Has(node) { // part of its module, though nothing waits for it
+			// part of its module, though nothing waits for it
+			if node.Kind == config.CheckNode && nodes.Has(node.In.Whole) && !nodes.Has(node) {
 				seeds = append(seeds, node)
 			}
 		}
@@ -203,7 +204,10 @@ func (r relatives) has(resource addr.ConfigResource, from addr.ModuleInstance) b
 }
 
 // spread returns the objects that the targets select, and those that follow from them, again and again.
-func (s selection) spread(entries []state.Entry, targets []addr.Target, follows func(state.Entry, relatives) bool, leadsTo func(state.Entry) []addr.ConfigResource) map[addr.Object]bool {
+func (s selection) spread(
+	entries []state.Entry, targets []addr.Target, follows func(state.Entry, relatives) bool,
+	leadsTo func(state.Entry) []addr.ConfigResource,
+) map[addr.Object]bool {
 	chosen, reached := map[addr.Object]bool{}, relatives{}
 	for count := -1; count < len(chosen); {
 		count = len(chosen)

@@ -31,7 +31,8 @@ func (r *run) validate(generating bool) bool {
 	defer r.phase(event.Validate, 0)()
 	for _, output := range r.Config.Outputs {
 		if output.Ephemeral && !r.EphemeralOutputs {
-			r.report(diag.ErrorAt(output.Range, "Ephemeral output not allowed", "A root module's outputs are stored in the state, so none can be ephemeral. Remove the output."))
+			r.report(diag.ErrorAt(output.Range, "Ephemeral output not allowed",
+				"A root module's outputs are stored in the state, so none can be ephemeral. Remove the output."))
 		}
 	}
 	used := map[addr.ProviderConfig]bool{}
@@ -68,7 +69,8 @@ func (r *run) checkType(node *config.Node) diag.List {
 		return nil
 	}
 	noun := map[addr.Mode]string{
-		addr.Managed: "resource type", addr.Data: "data source", addr.Ephemeral: "ephemeral resource", addr.List: "list resource", addr.Action: "action type",
+		addr.Managed: "resource type", addr.Data: "data source", addr.Ephemeral: "ephemeral resource", addr.List: "list resource",
+		addr.Action: "action type",
 	}[at.Mode]
 	hint := diag.Suggest(at.Type, r.schemas[source].Names(at.Mode))
 	if at.Mode == addr.Managed && r.schemas[source].Lookup(addr.Data, at.Type) != nil {
@@ -128,8 +130,10 @@ func (r *run) validateProvider(at addr.ProviderConfig) {
 	if node.Provider.ForEach != nil {
 		at.Key = addr.UnknownKey()
 	}
-	if settings, place, ok := r.providerSettings(at); ok {
-		if client, err := r.processes.shared(at.Provider); err == nil {
+	settings, place, ok := r.providerSettings(at)
+	if ok {
+		client, err := r.processes.shared(at.Provider)
+		if err == nil {
 			r.report(place(client.ValidateConfig(r.calls, settings)))
 		}
 	}
@@ -163,7 +167,8 @@ func (v validator) instance(i *instance) {
 	report := func(diags diag.List) {
 		v.report(diag.About(strings.ReplaceAll(i.Addr.String(), "[*]", ""), diag.InBody(block.Body, block.Range, diags)))
 	}
-	if settings, ok := i.config(); ok && i.Addr.Mode != addr.List {
+	settings, ok := i.config()
+	if ok && i.Addr.Mode != addr.List {
 		report(i.Validate(v.calls, settings))
 	}
 	i.conclude(i.unknown())
@@ -171,7 +176,8 @@ func (v validator) instance(i *instance) {
 		v.report(i.Schema.Block.CheckTraversal(ignored))
 	}
 	for _, p := range block.Provisioners {
-		if step, diags := v.evaluateProvisioner(p, i.block.Context(i.Addr.Key, i.unknown())); v.report(diags) {
+		step, diags := v.evaluateProvisioner(p, i.block.Context(i.Addr.Key, i.unknown()))
+		if v.report(diags) {
 			v.report(diag.InBody(p.Body, p.Range, step.Validate(step.settings)))
 		}
 	}

@@ -25,7 +25,8 @@ func (r *run) validateImports(generating bool) {
 		}
 		for _, key := range b.Keys {
 			_, diags := importSource(b, key, true)
-			if at, unknown := importAddress(b, key); target != nil && !unknown.HasErrors() {
+			at, unknown := importAddress(b, key)
+			if target != nil && !unknown.HasErrors() {
 				diags = append(diags, checkImportKey(block, target.Resource, at.Key)...)
 				if first := importers[at]; first != nil && first != node && b.Known() {
 					diags = append(diags, duplicateImport(node, at)...)

@@ -138,7 +138,8 @@ func firstAttribute(path cty.Path) string {
 
 // attribute returns an attribute without marks, null where the object or the attribute is missing.
 func attribute(object cty.Value, name string) cty.Value {
-	if object, _ = object.Unmark(); object.IsNull() || !object.Type().IsObjectType() || !object.Type().HasAttribute(name) {
+	object, _ = object.Unmark()
+	if object.IsNull() || !object.Type().IsObjectType() || !object.Type().HasAttribute(name) {
 		return cty.NullVal(cty.DynamicPseudoType)
 	}
 	v, _ := value.Unmark(object.GetAttr(name))

@@ -17,7 +17,8 @@ import (
 func object(id, v string) cty.Value {
 	attributes := map[string]cty.Value{}
 	for name, text := range map[string]string{"id": id, "v": v} {
-		if attributes[name] = cty.StringVal(text); text == "?" {
+		attributes[name] = cty.StringVal(text)
+		if text == "?" {
 			attributes[name] = cty.UnknownVal(cty.String)
 		}
 	}
@@ -55,7 +56,8 @@ func TestFill(t *testing.T) {
 			causes.Fill(g, p, func(addr.Object) *plan.Change { return nil })
 			var found []string
 			for _, cause := range b.Causes {
-				if found = append(found, fmt.Sprint(cause.Kind, " ", cause.Attribute)); cause.Source != (addr.Instance{}) {
+				found = append(found, fmt.Sprint(cause.Kind, " ", cause.Attribute))
+				if cause.Source != (addr.Instance{}) {
 					found = append(found, cause.Source.String())
 				}
 			}

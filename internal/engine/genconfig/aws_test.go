@@ -19,7 +19,10 @@ func TestGeneratedConfigurationFitsTheAWSProvider(t *testing.T) {
 	path := testenv.ProviderPath(t, testenv.RealMirror(t), aws.String())
 	factory := plugin.NewFactory(plugin.Options{
 		Locate: func(addr.Provider) (plugin.Package, error) { return plugin.Package{Path: path}, nil },
-		Host:   host.New("", []string{"AWS_ENDPOINT_URL=" + testenv.Moto(t), "AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "HOME=" + t.TempDir()}),
+		Host: host.New("", []string{
+			"AWS_ENDPOINT_URL=" + testenv.Moto(t), "AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
+			"HOME=" + t.TempDir(),
+		}),
 	})
 	t.Cleanup(factory.Close)
 	must := func(diags diag.List) {
@@ -41,7 +44,10 @@ func TestGeneratedConfigurationFitsTheAWSProvider(t *testing.T) {
 		{"aws_route_table", "route {\ncidr_block = \"10.1.0.0/16\"\ngateway_id = \"local\"\n}"},
 		{"aws_security_group", "ingress {\nfrom_port = 1\nto_port = 2\nprotocol = \"tcp\"\ncidr_blocks = [\"10.0.0.0/8\"]\n}"},
 	} {
-		r := lifecycle.Resource{Client: client, Provider: addr.ProviderConfig{Provider: aws}, Addr: instance(c.typeName), Schema: schemas.Lookup(addr.Managed, c.typeName)}
+		r := lifecycle.Resource{
+			Client: client, Provider: addr.ProviderConfig{Provider: aws}, Addr: instance(c.typeName),
+			Schema: schemas.Lookup(addr.Managed, c.typeName),
+		}
 		config := evaluate(t, r.Schema.Block, parse(t, vpc+c.body))
 		change, _, diags := r.Plan(ctx, lifecycle.Request{Config: config})
 		must(diags)
@@ -56,8 +62,11 @@ func TestGeneratedConfigurationFitsTheAWSProvider(t *testing.T) {
 		text, _, diags := Resource(ctx, r, "", imported.Value)
 		t.Log(text)
 		must(diags)
-		change, _, diags = r.Plan(ctx, lifecycle.Request{Prior: imported, Config: evaluate(t, r.Schema.Block, parse(t, text).Blocks[0].Body)})
-		if must(diags); change.Action != plan.NoOp {
+		change, _, diags = r.Plan(ctx, lifecycle.Request{
+			Prior: imported, Config: evaluate(t, r.Schema.Block, parse(t, text).Blocks[0].Body),
+		})
+		must(diags)
+		if change.Action != plan.NoOp {
 			t.Errorf("%s plans\n%#v\nfrom\n%#v", c.typeName, change.After, change.Before)
 		}
 	}

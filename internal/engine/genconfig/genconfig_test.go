@@ -59,7 +59,9 @@ func (picky) Validate(_ context.Context, r provider.ValidateRequest) diag.List {
 	var diags diag.List
 	reject := func(applies bool, path cty.Path) {
 		if applies {
-			diags = append(diags, &hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Rejected " + value.PathString(path), Extra: diag.Context{Path: path}})
+			diags = append(diags, &hcl.Diagnostic{
+				Severity: hcl.DiagError, Summary: "Rejected " + value.PathString(path), Extra: diag.Context{Path: path},
+			})
 		}
 	}
 	set := func(name string) bool { return !r.Config.GetAttr(name).IsNull() }
@@ -76,14 +78,18 @@ func (picky) Validate(_ context.Context, r provider.ValidateRequest) diag.List {
 func TestResource(t *testing.T) {
 	optional := func(ty cty.Type) *schema.Attribute { return &schema.Attribute{Type: ty, Optional: true} }
 	either := &schema.Attribute{Type: cty.String, Optional: true, Computed: true}
-	part := &schema.Block{Attributes: map[string]*schema.Attribute{"hops": optional(cty.Number), "key": {Type: cty.String, Optional: true, Sensitive: true}}}
+	part := &schema.Block{
+		Attributes: map[string]*schema.Attribute{"hops": optional(cty.Number), "key": {Type: cty.String, Optional: true, Sensitive: true}},
+	}
 	b := &schema.Block{
 		Attributes: map[string]*schema.Attribute{
 			"id": either, "zone": either, "zone_id": either, "arn": {Type: cty.String, Computed: true},
-			"old": {Type: cty.Bool, Optional: true, Doc: schema.Doc{Deprecated: true}}, "password": {Type: cty.String, Required: true, Sensitive: true},
-			"mask": optional(cty.Number), "size": optional(cty.Number), "note": optional(cty.String), "policy": optional(cty.String), "spaced": optional(cty.String),
-			"tags":  optional(cty.Map(cty.String)),
-			"peers": {Optional: true, Nested: &schema.Nested{Nesting: schema.NestingMap, Block: part}},
+			"old":      {Type: cty.Bool, Optional: true, Doc: schema.Doc{Deprecated: true}},
+			"password": {Type: cty.String, Required: true, Sensitive: true},
+			"mask":     optional(cty.Number), "size": optional(cty.Number), "note": optional(cty.String), "policy": optional(cty.String),
+			"spaced": optional(cty.String),
+			"tags":   optional(cty.Map(cty.String)),
+			"peers":  {Optional: true, Nested: &schema.Nested{Nesting: schema.NestingMap, Block: part}},
 		},
 		Blocks: map[string]*schema.Nested{"route": {Nesting: schema.NestingSet, Block: part}},
 	}
@@ -140,7 +146,8 @@ func TestResource(t *testing.T) {
 	if diags.HasErrors() || len(diags) != 1 || diags[0].Summary != "Rejected password" {
 		t.Error(diags)
 	}
-	if again := evaluate(t, b, parse(t, strings.Replace(text, "provider = cloud.west", "", 1)).Blocks[0].Body); !again.RawEquals(config) {
+	again := evaluate(t, b, parse(t, strings.Replace(text, "provider = cloud.west", "", 1)).Blocks[0].Body)
+	if !again.RawEquals(config) {
 		t.Errorf("the text gives %#v, not %#v", again, config)
 	}
 }
@@ -160,7 +167,9 @@ func TestJSONIsRespelledOnlyWhereThatPlansNoChange(t *testing.T) {
 }
 
 func TestImport(t *testing.T) {
-	got := Import(instance("cloud_net"), "cloud", cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal("${x}"), "region": cty.NullVal(cty.String)}))
+	got := Import(instance("cloud_net"), "cloud", cty.ObjectVal(map[string]cty.Value{
+		"id": cty.StringVal("${x}"), "region": cty.NullVal(cty.String),
+	}))
 	const want = `import {
   to       = cloud_net.a
   provider = cloud

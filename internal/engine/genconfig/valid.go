@@ -46,8 +46,10 @@ func makeValid(b *schema.Block, config cty.Value, validate func(cty.Value) diag.
 	}
 	// A later drop can make an earlier one needless.
 	for i, candidate := range slices.Backward(dropped) {
-		if tried := slices.Delete(slices.Clone(dropped), i, i+1); i < len(dropped)-1 && !isZero(candidate.value) {
-			if left := validate(without(b, config, tried)); len(left) <= len(errs) {
+		if i < len(dropped)-1 && !isZero(candidate.value) {
+			tried := slices.Delete(slices.Clone(dropped), i, i+1)
+			left := validate(without(b, config, tried))
+			if len(left) <= len(errs) {
 				dropped, errs = tried, left
 			}
 		}

@@ -42,7 +42,8 @@ func (r Resource) Apply(ctx context.Context, change *plan.Change, prior Object, 
 			prior.Value = change.After
 			return Result{Object: prior}, nil
 		}
-		if request.Config, _ = value.Unmark(config); !request.Config.IsWhollyKnown() {
+		request.Config, _ = value.Unmark(config)
+		if !request.Config.IsWhollyKnown() {
 			return Result{Object: prior}, diag.Errorf("Configuration contains unknown value",
 				"The configuration of %s still has unknown values during apply, so nothing was changed. Make a new plan.", r.Addr)
 		}
@@ -53,14 +54,16 @@ func (r Resource) Apply(ctx context.Context, change *plan.Change, prior Object, 
 		return Result{Object: prior, Lost: true}, diags
 	}
 	got, more := r.checkResult(change, request.Planned.Value, reply, diags.HasErrors())
-	if diags = append(diags, more...); !present(got) {
+	diags = append(diags, more...)
+	if !present(got) {
 		if diags.HasErrors() {
 			return Result{Object: prior}, diags
 		}
 		return Result{}, diags
 	}
 	identity, more := r.acceptIdentity(reply.Identity)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		marks = marks.With(priorMarks) // the old secrets may still be there
 		if identity == cty.NilVal {
 			identity = prior.Identity
@@ -82,7 +85,8 @@ func (r Resource) checkResult(change *plan.Change, planned cty.Value, reply prov
 		for path, part := range cty.DeepValues(got) {
 			if !part.IsKnown() {
 				shown, _ := hidden.cut(path)
-				diags = append(diags, r.bug(invalidResult, "left %s.%s unknown after applying. The state has it as null, and keeps the rest", r.Addr, value.PathString(shown))...)
+				diags = append(diags, r.bug(invalidResult,
+					"left %s.%s unknown after applying. The state has it as null, and keeps the rest", r.Addr, value.PathString(shown))...)
 			}
 		}
 		return cty.UnknownAsNull(got), diags

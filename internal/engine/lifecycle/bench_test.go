@@ -38,7 +38,9 @@ func BenchmarkNoOp(b *testing.B) {
 			block, attributes := &schema.Block{Attributes: map[string]*schema.Attribute{}}, map[string]cty.Value{}
 			for i := range size {
 				name := fmt.Sprint("attribute_", i)
-				block.Attributes[name], attributes[name] = &schema.Attribute{Type: cty.String, Optional: true, Computed: i%2 == 0}, cty.StringVal(name)
+				block.Attributes[name], attributes[name] = &schema.Attribute{
+					Type: cty.String, Optional: true, Computed: i%2 == 0,
+				}, cty.StringVal(name)
 			}
 			client := &idle{value: cty.ObjectVal(attributes)}
 			r := client.resource()
@@ -48,7 +50,8 @@ func BenchmarkNoOp(b *testing.B) {
 				prior, _ := r.Load(b.Context(), stored)
 				prior, _, _ = r.Refresh(b.Context(), prior)
 				r.Store(prior)
-				if change, _, _ := r.Plan(b.Context(), Request{Prior: prior, Config: client.value}); change.Action != plan.NoOp {
+				change, _, _ := r.Plan(b.Context(), Request{Prior: prior, Config: client.value})
+				if change.Action != plan.NoOp {
 					b.Fatal(change.Action)
 				}
 			}

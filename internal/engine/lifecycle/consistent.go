@@ -28,7 +28,8 @@ func checkOutcome(b *schema.Block, at cty.Path, planned, actual cty.Value) []pro
 	}
 	for _, child := range b.Children() {
 		if child.Attribute == nil {
-			problems = append(problems, checkBlocks(child.Nested, at.GetAttr(child.Name), planned.GetAttr(child.Name), actual.GetAttr(child.Name))...)
+			problems = append(problems,
+				checkBlocks(child.Nested, at.GetAttr(child.Name), planned.GetAttr(child.Name), actual.GetAttr(child.Name))...)
 		}
 	}
 	return problems

@@ -25,7 +25,11 @@ func diskSchema() *schema.Resource {
 	}}
 	return &schema.Resource{
 		Version: 2, IdentityVersion: 1,
-		Identity: &schema.Block{Attributes: map[string]*schema.Attribute{"name": {Type: cty.String, Required: true}, "zone": {Type: cty.String, Optional: true}}},
+		Identity: &schema.Block{
+			Attributes: map[string]*schema.Attribute{
+				"name": {Type: cty.String, Required: true}, "zone": {Type: cty.String, Optional: true},
+			},
+		},
 		Block: &schema.Block{
 			Attributes: map[string]*schema.Attribute{
 				"id": {Type: cty.String, Computed: true}, "zone": {Type: cty.String, Optional: true, Computed: true},
@@ -34,8 +38,13 @@ func diskSchema() *schema.Resource {
 				"one": {Nested: &schema.Nested{Nesting: schema.NestingSingle, Block: part}, Optional: true, Computed: true},
 			},
 			Blocks: map[string]*schema.Nested{
-				"list": {Nesting: schema.NestingList, Block: part}, "set": {Nesting: schema.NestingSet, Block: part}, "map": {Nesting: schema.NestingMap, Block: part},
-				"login": {Nesting: schema.NestingSingle, Block: &schema.Block{Attributes: map[string]*schema.Attribute{"pin": {Type: cty.String, Optional: true, Sensitive: true}}}},
+				"list": {Nesting: schema.NestingList, Block: part}, "set": {Nesting: schema.NestingSet, Block: part},
+				"map": {Nesting: schema.NestingMap, Block: part},
+				"login": {
+					Nesting: schema.NestingSingle, Block: &schema.Block{
+						Attributes: map[string]*schema.Attribute{"pin": {Type: cty.String, Optional: true, Sensitive: true}},
+					},
+				},
 			},
 		},
 	}
@@ -56,7 +65,9 @@ func eval(t testing.TB, source string) cty.Value {
 		t.Fatal(diags)
 	}
 	v, diags := e.Value(&hcl.EvalContext{
-		Variables: map[string]cty.Value{"unknown": cty.UnknownVal(cty.String), "anything": cty.DynamicVal, "unknownMap": cty.UnknownVal(cty.Map(cty.String))},
+		Variables: map[string]cty.Value{
+			"unknown": cty.UnknownVal(cty.String), "anything": cty.DynamicVal, "unknownMap": cty.UnknownVal(cty.Map(cty.String)),
+		},
 		Functions: map[string]function.Function{
 			"sensitive": marker(value.Sensitive), "hidden": marker(value.Hidden), "ephemeral": marker(value.Ephemeral),
 			"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
@@ -117,8 +128,9 @@ type stub struct {
 
 func (s *stub) resource() Resource {
 	return Resource{
-		Client: s, Schema: diskSchema(), Provider: addr.ProviderConfig{Provider: addr.Provider{Host: "example.com", Namespace: "a", Type: "cloud"}},
-		Addr: addr.Resource{Type: "cloud_disk", Name: "a"}.In(addr.ModuleInstance{}).At(addr.Key{}),
+		Client: s, Schema: diskSchema(),
+		Provider: addr.ProviderConfig{Provider: addr.Provider{Host: "example.com", Namespace: "a", Type: "cloud"}},
+		Addr:     addr.Resource{Type: "cloud_disk", Name: "a"}.In(addr.ModuleInstance{}).At(addr.Key{}),
 	}
 }
 

@@ -20,7 +20,8 @@ func ignoreChanges(prior, v cty.Value, ignored []hcl.Traversal) (cty.Value, diag
 			continue
 		}
 		var futile string
-		if v, futile = ignore(prior, v, path); futile != "" {
+		v, futile = ignore(prior, v, path)
+		if futile != "" {
 			warnings = append(warnings, diag.WarnAt(traversal.SourceRange(), "Change is not ignored", "%s", futile)...)
 		}
 	}
@@ -41,7 +42,8 @@ func ignore(prior, v cty.Value, path cty.Path) (result cty.Value, futile string)
 	case old.RawEquals(current):
 		return v, ""
 	case current.Type().IsMapType() && !current.IsKnown():
-		return v, "This entry of ignore_changes has no effect while the whole map is unknown. Write the map so that its keys are known when planning."
+		return v, "This entry of ignore_changes has no effect while the whole map is unknown. " +
+			"Write the map so that its keys are known when planning."
 	case current.Type().IsMapType() && key != cty.NilVal:
 		old = withPriorKey(old, current, key)
 	}
@@ -63,7 +65,8 @@ func dottedKey(prior, v cty.Value, path cty.Path) string {
 	if hadBefore == hasAfter && (!hadBefore || before.RawEquals(after)) {
 		return ""
 	}
-	return "This entry of ignore_changes has no effect, since a map's key needs brackets. Write " + value.PathString(parent.Index(key)) + " instead."
+	return "This entry of ignore_changes has no effect, since a map's key needs brackets. " +
+		"Write " + value.PathString(parent.Index(key)) + " instead."
 }
 
 func withPriorKey(prior, current, key cty.Value) cty.Value {
@@ -99,7 +102,8 @@ func withElement(v, key, part cty.Value) cty.Value {
 	if ty.IsListType() || ty.IsTupleType() {
 		elements := v.AsValueSlice()
 		index, _ := key.AsBigFloat().Int64()
-		if elements[index] = part; ty.IsTupleType() {
+		elements[index] = part
+		if ty.IsTupleType() {
 			return cty.TupleVal(elements)
 		} else if cty.CanListVal(elements) {
 			return cty.ListVal(elements)
@@ -110,7 +114,8 @@ func withElement(v, key, part cty.Value) cty.Value {
 	if !v.IsNull() && v.LengthInt() > 0 {
 		members = v.AsValueMap()
 	}
-	if members[key.AsString()] = part; part == cty.NilVal {
+	members[key.AsString()] = part
+	if part == cty.NilVal {
 		delete(members, key.AsString())
 	}
 	switch {

@@ -42,7 +42,8 @@ func (r Resource) Load(ctx context.Context, from *state.Object) (Object, diag.Li
 		return Object{}, diags
 	}
 	identity, more := r.loadIdentity(ctx, from)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return Object{}, diags
 	}
 	object, more := r.received(provider.Object{Value: upgraded, Private: from.Private, Identity: identity}, from.Marks, from.Tainted)
@@ -89,7 +90,8 @@ func (r Resource) loadIdentity(ctx context.Context, from *state.Object) (cty.Val
 	ty := r.Schema.Identity.Type()
 	identity, err := value.UnmarshalJSON(value.DropExtraJSON(stored.JSON, ty), ty)
 	if err != nil {
-		return cty.NilVal, diag.Errorf("Invalid resource identity in state", "The stored identity of %s does not match the provider's schema: %s.", r.Addr, value.ErrorText(err))
+		return cty.NilVal, diag.Errorf("Invalid resource identity in state",
+			"The stored identity of %s does not match the provider's schema: %s.", r.Addr, value.ErrorText(err))
 	}
 	return identity, nil
 }
@@ -97,7 +99,8 @@ func (r Resource) loadIdentity(ctx context.Context, from *state.Object) (cty.Val
 func (r Resource) tooNew(what string, stored, supported int64) diag.List {
 	return diag.Errorf("Resource instance managed by newer provider version",
 		"The stored %s of %s has schema version %d, and the installed %s provider reads only up to %d. "+
-			"Install a release at least as recent as the one that last wrote it.", what, r.Addr, stored, r.Provider.Provider.Type, supported)
+			"Install a release at least as recent as the one that last wrote it.",
+		what, r.Addr, stored, r.Provider.Provider.Type, supported)
 }
 
 func (r Resource) stored(attrs *state.Attrs, flatmap map[string]string, version int64) (provider.Stored, diag.List) {
@@ -112,11 +115,13 @@ func (r Resource) stored(attrs *state.Attrs, flatmap map[string]string, version 
 func (r Resource) Move(ctx context.Context, fromType string, from *state.Object) (Object, diag.List) {
 	stored, diags := r.stored(from.Attrs, from.Flatmap, from.SchemaVersion)
 	identity, more := r.stored(from.Identity, nil, from.IdentityVersion)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return Object{}, diags
 	}
 	moved, diags := r.Client.Move(ctx, provider.MoveRequest{
-		Type: r.Addr.Type, FromProvider: from.Provider.Provider, FromType: fromType, State: stored, Identity: identity, Private: from.Private,
+		Type: r.Addr.Type, FromProvider: from.Provider.Provider, FromType: fromType, State: stored, Identity: identity,
+		Private: from.Private,
 	})
 	if diags.HasErrors() {
 		return Object{}, diags
@@ -156,7 +161,8 @@ func (r Resource) Store(o Object) *state.Object {
 	block := r.Schema.Block
 	stored := &state.Object{
 		Provider: r.Provider, Tainted: o.Tainted, SchemaVersion: r.Schema.Version, Marks: marks, Private: o.Private,
-		Attrs: state.AttrsFromValue(block.WithoutWriteOnly(withoutUnknowns(plain)), block.Type()), IdentityVersion: r.Schema.IdentityVersion,
+		Attrs:           state.AttrsFromValue(block.WithoutWriteOnly(withoutUnknowns(plain)), block.Type()),
+		IdentityVersion: r.Schema.IdentityVersion,
 	}
 	if present(o.Identity) && r.Schema.Identity != nil {
 		stored.Identity = state.AttrsFromValue(withoutUnknowns(o.Identity), r.Schema.Identity.Type())

@@ -46,7 +46,8 @@ func (r Resource) Plan(ctx context.Context, request Request) (*plan.Change, prov
 	default:
 		p.update(ctx)
 	}
-	if diags = append(diags, p.diags...); diags.HasErrors() {
+	diags = append(diags, p.diags...)
+	if diags.HasErrors() {
 		return nil, provider.NotDeferred, diags
 	}
 	if p.deferred != provider.NotDeferred {
@@ -107,7 +108,8 @@ func (p *planner) ask(ctx context.Context, prior provider.Object, config cty.Val
 
 // create plans a new object, to which ignore_changes does not apply.
 func (p *planner) create(ctx context.Context, private []byte) {
-	if reply, ok := p.ask(ctx, provider.Object{Value: p.null(), Private: private}, p.config); ok {
+	reply, ok := p.ask(ctx, provider.Object{Value: p.null(), Private: private}, p.config)
+	if ok {
 		p.change.After = p.mark(reply.Value, p.marks)
 	}
 }
@@ -140,7 +142,8 @@ func (p *planner) update(ctx context.Context) {
 	} else if reply.Legacy {
 		planned, _ = ignoreChanges(prior.Value, planned, p.Ignore)
 	}
-	if p.change.ReplacePaths, ok = p.replacePaths(reply.RequiresReplace, prior.Value, planned); !ok {
+	p.change.ReplacePaths, ok = p.replacePaths(reply.RequiresReplace, prior.Value, planned)
+	if !ok {
 		return
 	}
 	if p.ForceReplace != plan.NoReason || len(p.change.ReplacePaths) > 0 {
@@ -177,7 +180,8 @@ func (p *planner) replacePaths(asked []cty.Path, prior, planned cty.Value) ([]ct
 		after, hasAfter := lookup(planned, path)
 		if !hadBefore && !hasAfter {
 			shown, _ := p.secretsOf(p.Config, p.Prior.Value).cut(path)
-			p.diags = append(p.diags, p.bug(invalidPlan, "wants to replace %s because of %s, which it does not have", p.Addr, value.PathString(shown))...)
+			p.diags = append(p.diags, p.bug(invalidPlan,
+				"wants to replace %s because of %s, which it does not have", p.Addr, value.PathString(shown))...)
 			return nil, false
 		}
 		changes := present(before) != present(after) || present(before) && !equal(before, after)
@@ -195,7 +199,9 @@ func (r Resource) PlanDestroy(ctx context.Context, prior Object) (*plan.Change, 
 		return change, provider.NotDeferred, nil
 	}
 	sent, _ := r.wire(prior)
-	reply, diags := r.Client.Plan(ctx, provider.PlanRequest{Type: r.Addr.Type, Prior: sent, Proposed: r.null(), Config: r.null(), Meta: r.meta()})
+	reply, diags := r.Client.Plan(ctx, provider.PlanRequest{
+		Type: r.Addr.Type, Prior: sent, Proposed: r.null(), Config: r.null(), Meta: r.meta(),
+	})
 	diags = r.redact(diags, prior.Value)
 	if !diags.HasErrors() && reply.Deferred == provider.NotDeferred && present(reply.Value) {
 		diags = append(diags, r.bug(invalidPlan, "was asked to plan the destruction of %s, and planned to keep it", r.Addr)...)
@@ -224,11 +230,13 @@ func (r Resource) Replan(ctx context.Context, planned *plan.Change, request Requ
 	case final.Action.IsReplace():
 		return nil, append(diags, r.bug(summary, "planned to update %s, but wants to replace it now that all values are known", r.Addr)...)
 	case final.Action == plan.Create && !planned.Action.Creates():
-		return nil, append(diags, diag.Errorf("Planned object is gone", "%s was to be updated, but is no longer in the state. Make a new plan.", r.Addr)...)
+		return nil, append(diags, diag.Errorf("Planned object is gone",
+			"%s was to be updated, but is no longer in the state. Make a new plan.", r.Addr)...)
 	}
 	promised, _ := value.Unmark(planned.After)
 	got, _ := value.Unmark(final.After)
-	if problems := checkOutcome(r.Schema.Block, nil, promised, got); len(problems) > 0 {
+	problems := checkOutcome(r.Schema.Block, nil, promised, got)
+	if len(problems) > 0 {
 		return nil, append(diags, r.blame(summary, what, problems, planned.After, final.After)...)
 	}
 	final.Previous, final.Importing = planned.Previous, planned.Importing

@@ -68,7 +68,8 @@ func (r Resource) tolerate(what string, check func() []problem, values ...cty.Va
 
 // bug reports a provider's mistake. The detail completes "Provider P ...".
 func (r Resource) bug(summary, detail string, args ...any) diag.List {
-	return diag.Errorf(summary, "Provider %q %s.\n\nThat breaks the plugin protocol. Please tell its maintainers of this bug in the provider.",
+	return diag.Errorf(summary,
+		"Provider %q %s.\n\nThat breaks the plugin protocol. Please tell its maintainers of this bug in the provider.",
 		r.Provider.Provider.String(), fmt.Sprintf(detail, args...))
 }
 
@@ -116,7 +117,8 @@ func lookup(v cty.Value, path cty.Path) (cty.Value, bool) {
 			return cty.DynamicVal, true
 		}
 		var found bool
-		if v, found = element(v, keyOf(step)); !found {
+		v, found = element(v, keyOf(step))
+		if !found {
 			return cty.NilVal, false
 		}
 	}

@@ -19,7 +19,8 @@ func (r Resource) Refresh(ctx context.Context, prior Object) (Object, provider.D
 	}
 	sent, marks := r.wire(prior)
 	reply, diags := r.Client.Read(ctx, provider.ReadRequest{Type: r.Addr.Type, Prior: sent, Meta: r.meta()})
-	if diags = r.redact(diags, prior.Value); diags.HasErrors() || reply.Deferred != provider.NotDeferred {
+	diags = r.redact(diags, prior.Value)
+	if diags.HasErrors() || reply.Deferred != provider.NotDeferred {
 		return prior, reply.Deferred, diags
 	}
 	if reply.Value != cty.NilVal && reply.Value.RawEquals(sent.Value) {
@@ -46,15 +47,18 @@ func (r Resource) Import(ctx context.Context, target plan.Importing) (Object, pr
 	if diags.HasErrors() {
 		return Object{}, provider.NotDeferred, diags
 	}
-	if i := slices.IndexFunc(found, func(o provider.Imported) bool { return o.Deferred != provider.NotDeferred }); i >= 0 {
+	i := slices.IndexFunc(found, func(o provider.Imported) bool { return o.Deferred != provider.NotDeferred })
+	if i >= 0 {
 		return Object{}, found[i].Deferred, diags
 	}
 	object, more := r.imported(found)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return Object{}, provider.NotDeferred, diags
 	}
 	object, deferred, more := r.Refresh(ctx, object)
-	if diags = append(diags, more...); diags.HasErrors() {
+	diags = append(diags, more...)
+	if diags.HasErrors() {
 		return Object{}, deferred, diags
 	}
 	if !object.Exists() {
@@ -76,8 +80,10 @@ func (r Resource) importRequest(target plan.Importing) (provider.ImportRequest, 
 	}
 	plain, _ := value.Unmark(target.Identity)
 	var err error
-	if request.Identity, err = r.Schema.Identity.Coerce(plain); err != nil {
-		return request, diag.Errorf(summary, "The identity for %s does not match the provider's identity schema: %s.", r.Addr, value.ErrorText(err))
+	request.Identity, err = r.Schema.Identity.Coerce(plain)
+	if err != nil {
+		return request, diag.Errorf(summary,
+			"The identity for %s does not match the provider's identity schema: %s.", r.Addr, value.ErrorText(err))
 	}
 	return request, nil
 }
@@ -95,9 +101,11 @@ func (r Resource) imported(found []provider.Imported) (Object, diag.List) {
 		}
 	}
 	if len(own) == 0 {
-		return Object{}, diag.Errorf("Import returned no resources", "The provider found nothing to import to %s. Check the id or identity.", r.Addr)
+		return Object{}, diag.Errorf("Import returned no resources",
+			"The provider found nothing to import to %s. Check the id or identity.", r.Addr)
 	} else if len(own) > 1 {
-		return Object{}, diag.Errorf("Multiple import states not supported", "The provider found %d objects to import to %s. Give an id or identity that names one.", len(own), r.Addr)
+		return Object{}, diag.Errorf("Multiple import states not supported",
+			"The provider found %d objects to import to %s. Give an id or identity that names one.", len(own), r.Addr)
 	}
 	object, more := r.received(own[0], value.Marks{}, false)
 	return object, append(diags, more...)
@@ -111,16 +119,19 @@ func (r Resource) ReadData(ctx context.Context, config cty.Value) (Object, provi
 		return Object{}, provider.NotDeferred, diags
 	}
 	reply, more := r.Client.ReadData(ctx, provider.DataRequest{Type: r.Addr.Type, Config: plain, Meta: r.meta()})
-	if diags = append(diags, r.redact(more, config)...); diags.HasErrors() {
+	diags = append(diags, r.redact(more, config)...)
+	if diags.HasErrors() {
 		return Object{}, provider.NotDeferred, diags
 	} else if reply.Deferred != provider.NotDeferred {
 		return Object{Value: r.PlanRead(config)}, reply.Deferred, diags
 	} else if !present(reply.Value) {
-		return Object{}, provider.NotDeferred, append(diags, r.bug("Provider produced null object", "read %s and returned nothing", r.Addr)...)
+		return Object{}, provider.NotDeferred, append(diags, r.bug("Provider produced null object",
+			"read %s and returned nothing", r.Addr)...)
 	}
 	const invalid = "Provider produced invalid object"
 	result, own := value.Unmark(reply.Value) // terraform_remote_state hides sensitive outputs
-	if result, more = r.accept(invalid, result); !more.HasErrors() && !result.IsWhollyKnown() {
+	result, more = r.accept(invalid, result)
+	if !more.HasErrors() && !result.IsWhollyKnown() {
 		more = r.bug(invalid, "read %s and left parts of it unknown", r.Addr)
 	}
 	if more.HasErrors() {

@@ -121,7 +121,8 @@ func (r Resource) refuseEphemeral(config cty.Value) diag.List {
 	for _, path := range marks.Ephemeral {
 		name, _ := r.secretsOf(config).cut(path)
 		diags = append(diags, about(path, diag.Errorf("Invalid use of ephemeral value",
-			"The state keeps %q, so it cannot hold an ephemeral value. Use a write-only argument, if the resource has one.", value.PathString(name)))...)
+			"The state keeps %q, so it cannot hold an ephemeral value. Use a write-only argument, if the resource has one.",
+			value.PathString(name)))...)
 	}
 	return diags
 }

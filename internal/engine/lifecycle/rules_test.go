@@ -16,9 +16,15 @@ func TestPropose(t *testing.T) {
 		{"create", `null`, `size = 1`, `size = 1`},
 		{"computed stays", `id = "i", zone = "z", size = 1`, ``, `id = "i", zone = "z"`},
 		{"configuration wins", `zone = "z"`, `zone = unknown`, `zone = unknown`},
-		{"list by index", `list = [{name = "a", id = 1}]`, `list = [{name = "b"}, {name = "a"}]`, `list = [{name = "b", id = 1}, {name = "a"}]`},
+		{
+			"list by index", `list = [{name = "a", id = 1}]`, `list = [{name = "b"}, {name = "a"}]`,
+			`list = [{name = "b", id = 1}, {name = "a"}]`,
+		},
 		{"map by key", `map = {a = {id = 1}, b = {id = 2}}`, `map = {b = {}, c = {}}`, `map = {b = {id = 2}, c = {}}`},
-		{"set by content", `set = [{name = "a", id = 1}, {name = "b", id = 2}]`, `set = [{name = "b"}, {name = unknown}]`, `set = [{name = "b", id = 2}, {name = unknown}]`},
+		{
+			"set by content", `set = [{name = "a", id = 1}, {name = "b", id = 2}]`, `set = [{name = "b"}, {name = unknown}]`,
+			`set = [{name = "b", id = 2}, {name = unknown}]`,
+		},
 		{"nested attribute", `one = {name = "a", id = 1}`, `one = {name = "b"}`, `one = {name = "b", id = 1}`},
 		{"configured object removed", `one = {name = "a", id = 1}`, ``, ``},
 		{"computed object stays", `one = {id = 1}`, ``, `one = {id = 1}`},
@@ -85,24 +91,28 @@ func TestCheckPlan(t *testing.T) {
 	for _, c := range []struct{ prior, config, planned, want string }{
 		{`null`, `size = 1`, `size = 1, id = unknown, zone = "z", one = {id = 1}`, ""},
 		{`zone = "A"`, `zone = "a"`, `zone = "A"`, ""},
-		{`null`, `list = [{}], set = [{name = 1}], one = {}`, `list = [{id = unknown}], set = [{name = 1, id = unknown}], one = {id = 1}`, ""},
+		{
+			`null`, `list = [{}], set = [{name = 1}], one = {}`,
+			`list = [{id = unknown}], set = [{name = 1, id = unknown}], one = {id = 1}`, "",
+		},
 		{`null`, ``, `null`, ": is configured, but missing"},
 		{`size = 1`, ``, `size = 1`, "size: is planned as 1, but is neither set"},
-		{`null`, `zone = "a"`, `zone = unknown`, "zone: planned value an unknown value does not match"},
-		{`null`, `zone = unknown`, `zone = "a"`, `zone: planned value "a" does not match`},
-		{`null`, `one = {name = 1}`, `one = {name = 2}`, "one.name: planned value"},
+		{`null`, `zone = "a"`, `zone = unknown`, "zone: is planned as an unknown value, but"},
+		{`null`, `zone = unknown`, `zone = "a"`, `zone: is planned as "a", but`},
+		{`null`, `one = {name = 1}`, `one = {name = 2}`, "one.name: is planned as"},
 		{`null`, `list = [{}]`, ``, "list: has 0 planned elements"},
 		{`null`, `set = [{name = 1}]`, ``, "set: has 0 planned elements"},
 		{`null`, `map = {a = {}}`, `map = {b = {}}`, `map["a"]: configured element is missing`},
 		{`null`, `list = unknown`, ``, "list: planned a known value"},
-		{`null`, ``, `list = unknown`, "list: a configured object must not be unknown"},
+		{`null`, ``, `list = unknown`, "list: is configured, but planned as unknown"},
 		{`null`, ``, `login = {}`, "login: is planned, but not configured"},
 	} {
 		t.Run(c.planned, func(t *testing.T) {
 			assertProblems(t, checkPlan(diskSchema().Block, nil, disk(t, c.prior), disk(t, c.config), disk(t, c.planned)), c.want)
 		})
 	}
-	assertProblems(t, checkPlan(diskSchema().Block, nil, disk(t, `null`), disk(t, `tags = {a = "x-${unknown}"}`), disk(t, `tags = {a = unknown}`)), "")
+	assertProblems(t,
+		checkPlan(diskSchema().Block, nil, disk(t, `null`), disk(t, `tags = {a = "x-${unknown}"}`), disk(t, `tags = {a = unknown}`)), "")
 }
 
 func TestCheckOutcome(t *testing.T) {
@@ -110,16 +120,16 @@ func TestCheckOutcome(t *testing.T) {
 		{`id = unknown, tags = {a = unknown}, list = unknown`, `id = 1, tags = {a = 1}, list = [{}]`, ""},
 		{`set = [{name = unknown}, {name = 1}]`, `set = [{name = 1}]`, ""},
 		{`id = "x-${unknown}"`, `id = "x-1"`, ""},
-		{`id = "x-${unknown}"`, `id = "y"`, "id: final value"},
+		{`id = "x-${unknown}"`, `id = "y"`, "id: got"},
 		{``, `null`, ": the planned object is missing"},
 		{`size = 1`, `size = 2`, "size: planned 1, got 2"},
 		{`id = 1`, `id = unknown`, "id: planned a known value"},
-		{``, `tags = {}`, "tags: was null"},
+		{``, `tags = {}`, "tags: planned null"},
 		{`any = unknown`, `any = []`, "any: planned the type"},
 		{`tags = {a = 1}`, `tags = {b = 1}`, `tags: the planned element "a" is missing; tags: the element "b" was not planned`},
 		{`list = [{}]`, `list = [{}, {}]`, "list: planned 1 blocks, got 2"},
-		{`map = {a = {name = 1}}`, `map = {a = {name = 2}}`, `map["a"].name: was "1"`},
-		{`set = [{name = 1, id = unknown}]`, `set = [{name = 2, id = 1}]`, "set: a planned set element"},
+		{`map = {a = {name = 1}}`, `map = {a = {name = 2}}`, `map["a"].name: planned "1"`},
+		{`set = [{name = 1, id = unknown}]`, `set = [{name = 2, id = 1}]`, "set: a planned element of the set"},
 		{`set = [{name = unknown}]`, `set = [{name = 1}, {name = 2}]`, "set: planned 1 elements"},
 	} {
 		t.Run(c.planned, func(t *testing.T) {

@@ -71,7 +71,8 @@ func checkNested(n *schema.Nested, at cty.Path, prior, config, planned cty.Value
 	}
 	if n.Nesting == schema.NestingSet {
 		// Elements cannot be paired, and unknown ones may yet turn out equal.
-		if config.IsWhollyKnown() && planned.IsWhollyKnown() && planned.LengthInt() > config.LengthInt() || planned.LengthInt() == 0 && config.LengthInt() > 0 {
+		if config.IsWhollyKnown() && planned.IsWhollyKnown() && planned.LengthInt() > config.LengthInt() ||
+			planned.LengthInt() == 0 && config.LengthInt() > 0 {
 			return countProblem(at, config, planned)
 		}
 		return nil

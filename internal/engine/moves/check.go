@@ -24,10 +24,12 @@ func (r *Result) checkStatements() diag.List {
 			continue
 		}
 		if other := leaving[from]; other != nil && other.To != s.To {
-			diags = append(diags, diag.ErrorAt(s.Range, "Ambiguous move statements", "The block at %s moves %s to %s. It can have only one destination.", other.Range, s.From, other.To)...)
+			diags = append(diags, diag.ErrorAt(s.Range, "Ambiguous move statements",
+				"The block at %s moves %s to %s. It can have only one destination.", other.Range, s.From, other.To)...)
 		}
 		if other := arriving[to]; other != nil && other.From != s.From {
-			diags = append(diags, diag.ErrorAt(s.Range, "Ambiguous move statements", "The block at %s moves %s to %s. It can have only one source.", other.Range, other.From, s.To)...)
+			diags = append(diags, diag.ErrorAt(s.Range, "Ambiguous move statements",
+				"The block at %s moves %s to %s. It can have only one source.", other.Range, other.From, s.To)...)
 		}
 		leaving[from], arriving[to] = s, s
 	}
@@ -36,8 +38,10 @@ func (r *Result) checkStatements() diag.List {
 		s := start
 		for s != nil && !seen[s] {
 			seen[s] = true
-			if s = leaving[end{s.in, s.To, s.whole}]; s == start {
-				diags = append(diags, diag.ErrorAt(s.Range, "Cyclic dependency in move statements", "The moves that start at %s lead back to it. Remove one of them.", s.From)...)
+			s = leaving[end{s.in, s.To, s.whole}]
+			if s == start {
+				diags = append(diags, diag.ErrorAt(s.Range, "Cyclic dependency in move statements",
+					"The moves that start at %s lead back to it. Remove one of them.", s.From)...)
 			}
 		}
 	}
@@ -73,7 +77,8 @@ func (r *Result) Check(declared Declarations) diag.List {
 			}
 			if exists {
 				diags = append(diags, diag.ErrorAt(s.Range, "Moved object still exists",
-					"This block moves %s to %s, but %[1]s is still declared. Change that declaration, or remove this block.", s.From, s.To)...)
+					"This block moves %s to %s, but %[1]s is still declared. Change that declaration, or remove this block.",
+					s.From, s.To)...)
 				break
 			}
 		}

@@ -139,7 +139,9 @@ func (r *Result) move(previous *state.State) diag.List {
 	}
 	for _, j := range journeys {
 		if _, moves := destinations[j.from]; !moves && r.origins[j.from] != (addr.Instance{}) {
-			return diag.Errorf("Moves collide", "%s cannot move to %s, which is taken, and %s is bound for its place. Make these moves in two steps.", j.from, j.to, r.origins[j.from])
+			return diag.Errorf("Moves collide",
+				"%s cannot move to %s, which is taken, and %s is bound for its place. Make these moves in two steps.",
+				j.from, j.to, r.origins[j.from])
 		}
 	}
 	r.relocate(entries, destinations)

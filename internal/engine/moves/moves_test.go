@@ -29,10 +29,12 @@ func TestApply(t *testing.T) {
 		"place is taken":    {moved("x.a", "x.b"), "x.a x.b", "x.a x.b", "Unresolved resource instance address changes"},
 		"resource is taken": {moved("x.a", "x.b"), "x.a[0] x.b[1]", "x.a[0] x.b[1]", "Unresolved resource instance address changes"},
 		"module is taken": {
-			moved("module.a", "module.b"), "module.a.x.a module.b.x.b", "module.a.x.a module.b.x.b", "Unresolved resource instance address changes",
+			moved("module.a", "module.b"), "module.a.x.a module.b.x.b", "module.a.x.a module.b.x.b",
+			"Unresolved resource instance address changes",
 		},
 		"count in a renamed module": {
-			moved("module.a", "module.m") + call + `resource "x" "a" { count = 1 }`, "module.a[0].x.a", "module.m[0].x.a<module.a[0].x.a", "",
+			moved("module.a", "module.m") + call + `resource "x" "a" { count = 1 }`, "module.a[0].x.a", "module.m[0].x.a<module.a[0].x.a",
+			"",
 		},
 		"two destinations": {moved("x.a", "x.b") + moved("x.a", "x.c"), "x.a", "x.a", "Ambiguous move statements"},
 		"circle":           {moved("x.a", "x.b") + moved("x.b", "x.a"), "x.a", "x.a", "Cyclic dependency in move statements"},
@@ -67,7 +69,8 @@ func TestStoredDependenciesFollow(t *testing.T) {
 	previous.Set(dependency.Current(), &state.Object{})
 	previous.Set(dependent, &state.Object{Dependencies: []addr.ConfigResource{dependency.Config()}})
 	result, _ := moves.Apply(configtest.Graph(t, moved("x.a", "x.b")), previous)
-	if got := fmt.Sprint(result.State.Get(dependent).Dependencies, previous.Get(dependent).Dependencies); got != "[x.b] [x.a]" {
+	got := fmt.Sprint(result.State.Get(dependent).Dependencies, previous.Get(dependent).Dependencies)
+	if got != "[x.b] [x.a]" {
 		t.Errorf("the dependencies after and before are %s", got)
 	}
 }

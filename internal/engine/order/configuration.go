@@ -166,7 +166,8 @@ func (b *builder) addInvocations() {
 		if earlier, ok := previous[at]; ok {
 			b.link(earlier, op, firm)
 		}
-		if previous[at] = op; at.before {
+		previous[at] = op
+		if at.before {
 			b.link(b.start(resource, module), op, firm)
 			b.link(op, made, firm)
 		} else {

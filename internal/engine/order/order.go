@@ -112,7 +112,8 @@ func Build(g *config.Graph, p *plan.Plan, scope config.NodeSet) (*Schedule, diag
 	b.addConfiguration()
 	b.addInvocations()
 	b.relateDestroys()
-	if diags := b.breakCycles(); diags != nil {
+	diags := b.breakCycles()
+	if diags != nil {
 		return nil, diags
 	}
 

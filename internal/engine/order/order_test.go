@@ -81,7 +81,9 @@ func TestBuild(t *testing.T) {
 				if action != plan.Create {
 					p.Prior.Set(at.Current(), old)
 				}
-				p.Changes.Add(&plan.Change{Addr: at.Current(), Previous: at, Action: action, Before: cty.EmptyObjectVal, After: cty.EmptyObjectVal})
+				p.Changes.Add(&plan.Change{
+					Addr: at.Current(), Previous: at, Action: action, Before: cty.EmptyObjectVal, After: cty.EmptyObjectVal,
+				})
 			}
 			p.Changes.Close()
 			schedule, diags := order.Build(g, p, configtest.Everything(g))

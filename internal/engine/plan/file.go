@@ -79,7 +79,8 @@ func Decode(data []byte) (*File, error) {
 	header, body, _ := bytes.Cut(data[len(fileMagic):], []byte("\n"))
 	version, err := strconv.Atoi(string(header))
 	if version > fileVersion {
-		return nil, fmt.Errorf("this plan file has format version %d, and this Loam reads up to %d; use the Loam that made it, or make a new plan", version, fileVersion)
+		return nil, fmt.Errorf("this plan file has format version %d, and this Loam reads up to %d; "+
+			"use the Loam that made it, or make a new plan", version, fileVersion)
 	}
 	end := len(data) - crc32.Size
 	if err != nil || version < 1 || len(body) < crc32.Size || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {

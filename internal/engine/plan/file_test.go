@@ -31,7 +31,10 @@ func sampleFile() *File {
 	module := addr.ModuleInstance{}.Child("net", addr.StringKey("eu")).Child("zone", addr.IntKey(2))
 	at := addr.Resource{Type: "cloud_disk", Name: "a"}.In(module).At(addr.IntKey(1))
 	other := addr.Resource{Mode: addr.Data, Type: "cloud_disk", Name: "b"}.In(addr.ModuleInstance{}).At(addr.StringKey("k\"\n"))
-	cloud := addr.ProviderConfig{Module: "module.net", Provider: addr.Provider{Host: "example.com", Namespace: "a", Type: "cloud"}, Alias: "west", Key: addr.StringKey("w")}
+	cloud := addr.ProviderConfig{
+		Module: "module.net", Provider: addr.Provider{Host: "example.com", Namespace: "a", Type: "cloud"}, Alias: "west",
+		Key: addr.StringKey("w"),
+	}
 	before := cty.ObjectVal(map[string]cty.Value{
 		"big": cty.MustParseNumberVal("123456789012345678901234567890.1"), "tenth": cty.MustParseNumberVal("0.1"),
 		"tags": cty.MapVal(map[string]cty.Value{"pin": cty.StringVal("1234").Mark(value.Sensitive), "é": cty.StringVal("")}),
@@ -46,10 +49,17 @@ func sampleFile() *File {
 	identity := cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal("a")})
 	path := cty.GetAttrPath("rule").IndexInt(0).IndexString("k")
 	change := &Change{
-		Addr: addr.Object{Instance: at, Deposed: "00c0ffee"}, Previous: other, Provider: cloud, Action: CreateThenDelete, Reason: ReplaceCannotUpdate,
-		Before: before, After: after, BeforeIdentity: identity, AfterIdentity: identity, ReplacePaths: []cty.Path{path}, Private: []byte{0, 255},
+		Addr: addr.Object{Instance: at, Deposed: "00c0ffee"}, Previous: other, Provider: cloud, Action: CreateThenDelete,
+		Reason: ReplaceCannotUpdate,
+		Before: before, After: after, BeforeIdentity: identity, AfterIdentity: identity, ReplacePaths: []cty.Path{path},
+		Private:             []byte{0, 255},
 		CreateBeforeDestroy: true, Importing: &Importing{ID: "i-1", Identity: identity}, GeneratedConfig: "resource {}",
-		Causes: []Cause{{Kind: CauseUpstream, Attribute: "size", Source: other, Place: hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 9}}}},
+		Causes: []Cause{
+			{
+				Kind: CauseUpstream, Attribute: "size", Source: other,
+				Place: hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 9}},
+			},
+		},
 	}
 	changes := new(Changes)
 	changes.Add(change)
@@ -57,14 +67,19 @@ func sampleFile() *File {
 		plain := at.At(addr.IntKey(10 + int(action)))
 		changes.Add(&Change{Addr: plain.Current(), Previous: plain, Provider: cloud, Action: action, Before: identity, After: identity})
 	}
-	changes.AddOutput(&OutputChange{Name: "o", Action: Update, Before: cty.True, After: cty.DynamicVal, WasSensitive: true, Sensitive: true, Hidden: true})
+	changes.AddOutput(&OutputChange{
+		Name: "o", Action: Update, Before: cty.True, After: cty.DynamicVal, WasSensitive: true, Sensitive: true, Hidden: true,
+	})
 	changes.Defer(&Deferred{
 		Addr: at.Resource.In(module.Child("x", addr.UnknownKey())).At(addr.UnknownKey()), Deposed: "0000beef", Previous: other,
 		Provider: cloud, Reason: provider.InstanceCountUnknown, WaitsOn: "var.n",
 		Action: Create, Before: identity, Preview: before, Replace: ReplaceByTriggers, Causes: change.Causes,
 	})
 	changes.AddInvocation(&Invocation{Addr: other, Provider: cloud, Config: before, Event: AfterCreate, Trigger: at, Block: 1, Position: 2})
-	changes.AddFound(&Found{List: other, Provider: cloud, DisplayName: "d", Identity: identity, IdentityVersion: 3, Value: before, GeneratedConfig: "c", GeneratedImport: "i"})
+	changes.AddFound(&Found{
+		List: other, Provider: cloud, DisplayName: "d", Identity: identity, IdentityVersion: 3, Value: before, GeneratedConfig: "c",
+		GeneratedImport: "i",
+	})
 	changes.Close()
 	previous, prior := state.New(), state.New()
 	prior.Lineage, prior.Serial = "lineage", 7
@@ -77,12 +92,19 @@ func sampleFile() *File {
 			},
 			Timestamp: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), Errored: true, Refused: "-expect", WorkingDir: "/project",
 			Readings: []Reading{{Reader: "local.a", Hold: Unchanged, Reading: funcs.Reading{
-				Function: "fileset", Paths: []string{"a", "*"}, Arguments: funcs.Digest{1}, Result: funcs.Digest{31: 2}, Secret: true, Partial: true,
+				Function: "fileset", Paths: []string{"a", "*"}, Arguments: funcs.Digest{1}, Result: funcs.Digest{31: 2}, Secret: true,
+				Partial: true,
 			}}},
-			Variables: map[string]cty.Value{"a": before, "b": cty.NullVal(cty.String).Mark(value.Sensitive)}, EphemeralVariables: []string{"token"},
-			Previous: previous, Prior: prior, Changes: changes, Drift: []*Change{change},
+			Variables:          map[string]cty.Value{"a": before, "b": cty.NullVal(cty.String).Mark(value.Sensitive)},
+			EphemeralVariables: []string{"token"},
+			Previous:           previous, Prior: prior, Changes: changes, Drift: []*Change{change},
 			Relevant: []Attribute{{at, path}}, Modules: []addr.ModuleInstance{module.Parent(), module},
-			Checks: []state.Check{{Kind: state.CheckBlock, Addr: "check.c", Status: state.CheckFail, Objects: []state.CheckObject{{Addr: "check.c", Status: state.CheckFail, Failures: []string{"no"}}}}},
+			Checks: []state.Check{
+				{
+					Kind: state.CheckBlock, Addr: "check.c", Status: state.CheckFail,
+					Objects: []state.CheckObject{{Addr: "check.c", Status: state.CheckFail, Failures: []string{"no"}}},
+				},
+			},
 		},
 		Sources:    map[string][]byte{"main.tf": []byte("# \xff"), "net/main.tf": []byte("locals {}")},
 		ModuleDirs: map[addr.Module]string{addr.Root: ".", "module.net": "net"},

@@ -95,7 +95,8 @@ func renames(g *config.Graph, p *plan.Plan) diag.List {
 		return nil
 	}
 	return diag.Warnf("Destroy and create look like a rename",
-		"The plan destroys objects and creates others with the same arguments. To keep the objects, add this to the root module:%s", movedBlocks(moves))
+		"The plan destroys objects and creates others with the same arguments. To keep the objects, add this to the root module:%s",
+		movedBlocks(moves))
 }
 
 // shifts finds counted resources whose instances take over the arguments of their neighbours.

@@ -34,7 +34,8 @@ func unmatched(g *config.Graph, p *plan.Plan, earlier []addr.Instance) diag.List
 	}
 	var diags diag.List
 	warn := func(flag string, t addr.Target) {
-		diags = append(diags, diag.Warnf(flag+" matches nothing", "No resource instance is at %s, so this flag has no effect.%s", t, nearest(g, t, known))...)
+		diags = append(diags, diag.Warnf(flag+" matches nothing",
+			"No resource instance is at %s, so this flag has no effect.%s", t, nearest(g, t, known))...)
 	}
 	for _, t := range p.Targets {
 		if !slices.ContainsFunc(known, t.Contains) && !waiting(t) && (p.Mode == plan.Normal || !declared(g, t)) {
@@ -96,14 +97,19 @@ func skippedProvisioners(g *config.Graph, p *plan.Plan) diag.List {
 		switch {
 		case len(provisioners) == 0:
 			if old.HasDestroyProvisioner && g.Resource(c.Addr.Config()) == nil {
-				diags = append(diags, diag.Warnf(summary, "%s had a destroy provisioner, which went away with its block. To run it, put it in a removed block:\n\n"+
-					"  removed {\n    from = %s\n    provisioner \"...\" {\n      when = destroy\n    }\n  }", c.Addr, c.Addr.Config())...)
+				diags = append(diags, diag.Warnf(summary,
+					"%s had a destroy provisioner, which went away with its block. To run it, put it in a removed block:\n\n"+
+						"  removed {\n    from = %s\n    provisioner \"...\" {\n      when = destroy\n    }\n  }",
+					c.Addr, c.Addr.Config())...)
 			}
 		case old.Tainted:
-			diags = append(diags, diag.WarnAt(provisioners[0].Range, summary, "%s is tainted. To run the provisioner, first run: loam untaint '%[1]s'", c.Addr)...)
+			diags = append(diags, diag.WarnAt(provisioners[0].Range, summary,
+				"%s is tainted. To run the provisioner, first run: loam untaint '%[1]s'", c.Addr)...)
 		case c.Action == plan.CreateThenDelete || c.Addr.Deposed != "":
-			diags = append(diags, diag.WarnAt(provisioners[0].Range, summary, "With create_before_destroy, the old object of %s is destroyed without its provisioners. "+
-				"Turn that off for this resource and those that depend on it, or do the provisioner's work by hand.", c.Addr.Instance)...)
+			diags = append(diags, diag.WarnAt(provisioners[0].Range, summary,
+				"With create_before_destroy, the old object of %s is destroyed without its provisioners. "+
+					"Turn that off for this resource and those that depend on it, or do the provisioner's work by hand.",
+				c.Addr.Instance)...)
 		}
 	}
 	return diags
@@ -118,7 +124,8 @@ func destroyedThoughKept(g *config.Graph, p *plan.Plan) diag.List {
 		}
 		if removal := g.Root.Removal(c.Addr.Config()); removal != nil && !removal.Destroy {
 			diags = append(diags, diag.WarnAt(removal.Range, "Destroy disregards a removed block",
-				"%s will be destroyed, although this block says destroy = false. To keep it, apply once without -destroy first.", c.Addr)...)
+				"%s will be destroyed, although this block says destroy = false. To keep it, apply once without -destroy first.",
+				c.Addr)...)
 		}
 	}
 	return diags

@@ -33,7 +33,8 @@ func planOf(t *testing.T, steps []step) *plan.Plan {
 		at, action := configtest.Instance(t, s.at), plan.Create
 		if s.before != "" {
 			p.Previous.Set(at.Current(), &state.Object{})
-			if action = plan.CreateThenDelete; s.after == "" {
+			action = plan.CreateThenDelete
+			if s.after == "" {
 				action = plan.Delete
 			}
 		}
@@ -57,10 +58,12 @@ func TestFind(t *testing.T) {
 		target string
 		want   string // a part of the only warning, or "" for none
 	}{
-		"rename":           {single, []step{{"x.old", "a", ""}, {"x.web", "", "a"}}, "", "from = x.old\n    to   = x.web"},
-		"other arguments":  {single, []step{{"x.old", "a", ""}, {"x.web", "", "b"}}, "", ""},
-		"other type":       {single, []step{{"y.old", "a", ""}, {"x.web", "", "a"}}, "", ""},
-		"shift":            {counted, []step{{"x.web[0]", "a", "b"}, {"x.web[1]", "b", ""}}, "", "from = x.web[1]\n    to   = x.web[\"b\"]"},
+		"rename":          {single, []step{{"x.old", "a", ""}, {"x.web", "", "a"}}, "", "from = x.old\n    to   = x.web"},
+		"other arguments": {single, []step{{"x.old", "a", ""}, {"x.web", "", "b"}}, "", ""},
+		"other type":      {single, []step{{"y.old", "a", ""}, {"x.web", "", "a"}}, "", ""},
+		"shift": {
+			counted, []step{{"x.web[0]", "a", "b"}, {"x.web[1]", "b", ""}}, "", "from = x.web[1]\n    to   = x.web[\"b\"]",
+		},
 		"shifted secrets":  {counted, []step{{"x.web[0]", "!a", "!b"}, {"x.web[1]", "!b", ""}}, "", `to   = x.web["key1"]`},
 		"no shift":         {counted, []step{{"x.web[0]", "a", "c"}, {"x.web[1]", "b", ""}}, "", ""},
 		"misspelt target":  {single, nil, "x.wbe", "Did you mean x.web?"},
@@ -75,7 +78,8 @@ func TestFind(t *testing.T) {
 				p.Targets = []addr.Target{configtest.Instance(t, test.target).Target()}
 			}
 			diags := traps.Find(configtest.Graph(t, test.config), p)
-			if len(diags) != min(len(test.want), 1) || len(diags) > 0 && (diags.HasErrors() || !strings.Contains(diags[0].Detail, test.want)) {
+			if len(diags) != min(len(test.want), 1) ||
+				len(diags) > 0 && (diags.HasErrors() || !strings.Contains(diags[0].Detail, test.want)) {
 				t.Errorf("got %v, want %q", diags, test.want)
 			}
 		})

@@ -1,5 +1,6 @@
 // Package ordering runs seeded graphs of resources, edits and failures against the fake cloud. It holds the order of
-// operations to the design's table, and plans with unknown expansions to those with known ones.
+// operations to the design's table, and applies in rounds to applies with known values.
 //
 //	go test ./internal/test/generated/ordering -seeds=200
+//	go test ./internal/test/generated/ordering -run TestRounds -binary=/path/to/another/loam
 package ordering

@@ -19,6 +19,7 @@ type block struct {
 	early    bool
 	parents  []string // real parents in the cloud; a change among them replaces
 	watches  []string // read into a tag; a change among them updates
+	habits
 }
 
 // model is a configuration: root resources, and one module with for_each.
@@ -129,6 +130,7 @@ func (m *model) dependencies() map[string][]string {
 type style struct {
 	unknown  bool // counts and the module's keys are not known until apply
 	allEarly bool
+	loose    bool // parents are only read, so the cloud lets them go before their children
 }
 
 const header = `terraform {
@@ -141,14 +143,15 @@ const header = `terraform {
 // files writes the model. References pass through locals, variables and outputs.
 func (m *model) files(s style) map[string]string {
 	var root, child, arguments strings.Builder
-	// late is always false, but in the unknown style only a new object's ID tells so.
-	late, keys := "false", `toset(["`+strings.Join(m.keys, `", "`)+`"])`
+	// late is always false, but in the unknown style only a new object's ID tells so. Later takes one round more.
+	late, later, keys := "false", "false", `toset(["`+strings.Join(m.keys, `", "`)+`"])`
 	if s.unknown {
-		late = `startswith(md5(terraform_data.seed.id), "z")`
+		late, later = `startswith(md5(terraform_data.seed.id), "z")`, `startswith(md5(terraform_data.next[0].id), "z")`
 		fmt.Fprintf(&root, "resource \"terraform_data\" \"seed\" {\n triggers_replace = %d\n}\n", m.step)
+		fmt.Fprintf(&root, "resource \"terraform_data\" \"next\" {\n count = local.late ? 9 : 1\n triggers_replace = %d\n}\n", m.step)
 	}
-	fmt.Fprintf(&root, "locals {\n late = %s\n}\n", late)
-	fmt.Fprintf(&child, "variable \"key\" {}\n")
+	fmt.Fprintf(&root, "locals {\n late = %s\n later = %s\n nonce = uuid()\n}\n", late, later)
+	child.WriteString("variable \"key\" {}\nvariable \"nonce\" {}\nlocals {\n nonce = var.nonce\n}\n")
 	for index, b := range m.blocks {
 		out, prefix := &root, ""
 		if b.inModule {
@@ -179,11 +182,16 @@ func (m *model) files(s style) map[string]string {
 		count, suffix := "", ""
 		if b.count != noCount {
 			count, suffix = fmt.Sprint("count = ", b.count), "-${count.index}"
-			if !b.inModule && index%2 == 0 {
-				count = fmt.Sprint("count = local.late ? 9 : ", b.count)
+			if !b.inModule && index%3 != 1 {
+				count = fmt.Sprintf("count = local.%s ? 9 : %d", []string{"late", "", "later"}[index%3], b.count)
 			}
 		}
 		parents, watches := ids("parents", b.parents), ids("watches", b.watches)
+		held := parents
+		if s.loose {
+			held = "[]"
+		}
+		size, tags, lifecycle := m.spell(b, out, prefix)
 		fmt.Fprintf(out, `locals {
  %[1]s = fake_object.%[1]s[*].id
 }
@@ -191,16 +199,19 @@ resource "fake_object" %[1]q {
  %s
  name    = "%s%[1]s%[4]s"
  parents = %s
- size    = parseint(substr(md5(join(",", %[5]s)), 0, 6), 16) + %d
- tags    = { tag = "%d", watches = join(",", %s) }
+ size    = parseint(substr(md5(join(",", %s)), 0, 6), 16) + %d%s
+ tags    = { tag = "%d", watches = join(",", %s)%s }
  delay   = "2ms"
- lifecycle { create_before_destroy = %t }
+ lifecycle {
+  create_before_destroy = %t
+%s }
 }
-`, b.name, count, prefix, suffix, parents, b.size, b.tag, watches, b.early || s.allEarly)
+`, b.name, count, prefix, suffix, held, parents, b.size, size, b.tag, watches, tags, b.early || s.allEarly, lifecycle)
 	}
 	if m.step%2 == 0 {
 		keys = `local.late ? toset(["z"]) : ` + keys
 	}
-	fmt.Fprintf(&root, "module \"m\" {\n source = \"./m\"\n for_each = %s\n key = each.key\n%s}\n", keys, &arguments)
+	fmt.Fprintf(&root, "module \"m\" {\n source = \"./m\"\n for_each = %s\n key = each.key\n nonce = local.nonce\n%s}\n",
+		keys, &arguments)
 	return map[string]string{"main.tf": header + root.String(), "m/main.tf": header + child.String()}
 }

@@ -74,7 +74,8 @@ func TestPlansAreTerraforms(t *testing.T) {
 		evolve(p, m, func(args ...string) bool {
 			got, err := p.plan("loam", args...)
 			p.check(err)
-			switch want, err := p.plan(terraform, args...); {
+			want, err := p.plan(terraform, args...)
+			switch {
 			case err != nil && !strings.Contains(err.Error(), "Cycle"):
 				t.Fatal(err)
 			case err == nil && !slices.Equal(summary(got), summary(want)):

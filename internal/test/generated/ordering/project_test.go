@@ -21,6 +21,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", 4, "how many seeds to try")
+	binary    = flag.String("binary", "loam", "the build of Loam to run")
 )
 
 func TestMain(m *testing.M) {
@@ -46,7 +47,9 @@ type project struct {
 
 func newProject(t *testing.T) *project {
 	p := &project{T: t, dir: t.TempDir(), cloud: cloud.Cloud(t.TempDir())}
-	p.write(map[string]string{"mirror.tfrc": fmt.Sprintf("provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", testenv.Mirror(t))})
+	p.write(map[string]string{
+		"mirror.tfrc": fmt.Sprintf("provider_installation {\n filesystem_mirror {\n path = %q\n }\n}\n", testenv.Mirror(t)),
+	})
 	p.env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+filepath.Join(p.dir, "mirror.tfrc"), "FAKE_CLOUD_DIR="+string(p.cloud),
 		"XDG_CACHE_HOME="+t.TempDir(), "CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=-no-color")
 	return p
@@ -69,6 +72,9 @@ func (p *project) write(files map[string]string) {
 
 // try runs a tool, and returns what it printed, or its errors.
 func (p *project) try(tool string, args ...string) (string, error) {
+	if tool == "loam" {
+		tool = *binary
+	}
 	var stderr bytes.Buffer
 	cmd := exec.Command(tool, args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, p.env, &stderr
@@ -123,7 +129,8 @@ func (p *project) state() map[string]record {
 			Instances []record
 		}
 	}
-	if data, err := os.ReadFile(filepath.Join(p.dir, "terraform.tfstate")); !os.IsNotExist(err) && len(data) > 0 {
+	data, err := os.ReadFile(filepath.Join(p.dir, "terraform.tfstate"))
+	if !os.IsNotExist(err) && len(data) > 0 {
 		p.check(json.Unmarshal(data, &file))
 	}
 	records := map[string]record{}

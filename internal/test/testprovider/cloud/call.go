@@ -45,7 +45,8 @@ func (c Cloud) Calls() ([]Call, error) {
 			return nil, fmt.Errorf("calls.log has the damaged line %q", line)
 		}
 		for i, word := range words {
-			if words[i], _ = url.PathUnescape(word); word == "-" {
+			words[i], _ = url.PathUnescape(word)
+			if word == "-" {
 				words[i] = ""
 			}
 		}

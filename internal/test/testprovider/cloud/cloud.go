@@ -104,7 +104,8 @@ func (c Cloud) Put(object *Object) error {
 			}
 		}
 		if object.ID == "" {
-			if object.ID, err = c.number(object.Name); err != nil {
+			object.ID, err = c.number(object.Name)
+			if err != nil {
 				return err
 			}
 		}

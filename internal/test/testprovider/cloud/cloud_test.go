@@ -27,7 +27,9 @@ func TestRecordAndFaultFiles(t *testing.T) {
 	_, _, _, _ = create(t, c, "a"), create(t, c, "c/d e", "a-1"), create(t, c, "a"), create(t, c, "b")
 	calls, err := c.Calls()
 	calls = slices.DeleteFunc(calls, func(call Call) bool { return call.Event == Begin })
-	want := []Call{{"create", Failed, "a", ""}, {"create", Refused, "c/d e", ""}, {"create", Done, "a", "a-1"}, {"create", Failed, "b", "b-1"}}
+	want := []Call{
+		{"create", Failed, "a", ""}, {"create", Refused, "c/d e", ""}, {"create", Done, "a", "a-1"}, {"create", Failed, "b", "b-1"},
+	}
 	if err != nil || !slices.Equal(calls, want) {
 		t.Errorf("got %v, %v", calls, err)
 	}

@@ -8,7 +8,8 @@ import (
 // OpenLease returns the new lease's ID, which is numbered like an object's.
 func (c Cloud) OpenLease(name string) (id string, err error) {
 	err = c.locked(func() error {
-		if id, err = c.number(name); err != nil {
+		id, err = c.number(name)
+		if err != nil {
 			return err
 		}
 		return c.write(c.path("leases", id), nil)

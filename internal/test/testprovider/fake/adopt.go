@@ -34,7 +34,8 @@ func (o object) MoveState(context.Context) []resource.StateMover {
 			ID, Name string
 			Tags     map[string]string
 		}
-		if req.SourceTypeName != "legacy_thing" || req.SourceProviderAddress != "loam.test/loam/legacy" || json.Unmarshal(req.SourceRawState.JSON, &thing) != nil {
+		if req.SourceTypeName != "legacy_thing" || req.SourceProviderAddress != "loam.test/loam/legacy" ||
+			json.Unmarshal(req.SourceRawState.JSON, &thing) != nil {
 			return
 		}
 		o.do(ctx, &resp.Diagnostics, &cloud.Call{Op: "move", Name: thing.Name, ID: thing.ID}, cloud.Faults{}, func() error {

@@ -43,7 +43,8 @@ func (d objectData) Read(ctx context.Context, req datasource.ReadRequest, resp *
 				continue
 			}
 			for name, v := range map[string]any{
-				"id": o.ID, "name": o.Name, "parents": o.Parents, "size": o.Size, "tags": o.Tags, "secret": o.Secret, "revision": o.Revision,
+				"id": o.ID, "name": o.Name, "parents": o.Parents, "size": o.Size, "tags": o.Tags, "secret": o.Secret,
+				"revision": o.Revision,
 			} {
 				resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), v)...)
 			}

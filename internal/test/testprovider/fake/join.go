@@ -26,7 +26,8 @@ func (join) Definition(_ context.Context, _ function.DefinitionRequest, resp *fu
 func (join) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var separator string
 	var parts []string
-	if resp.Error = req.Arguments.Get(ctx, &separator, &parts); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &separator, &parts)
+	if resp.Error != nil {
 		return
 	}
 	if i := slices.Index(parts, ""); i >= 0 {

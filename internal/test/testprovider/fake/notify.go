@@ -32,7 +32,8 @@ func (n notify) Invoke(ctx context.Context, req action.InvokeRequest, resp *acti
 	message := text(ctx, req.Config, "message").ValueString()
 	var fail types.Bool
 	var faults cloud.Faults
-	if req.Config.GetAttribute(ctx, path.Root("fail"), &fail); fail.ValueBool() {
+	req.Config.GetAttribute(ctx, path.Root("fail"), &fail)
+	if fail.ValueBool() {
 		faults.FailOn = call.Op
 	}
 	resp.SendProgress(action.InvokeProgressEvent{Message: "sending " + message})

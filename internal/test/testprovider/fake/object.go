@@ -62,7 +62,8 @@ func passwordHash(ctx context.Context, config tfsdk.Config) string {
 func (o object) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	o.note(ctx, &resp.Diagnostics, "validate", text(ctx, req.Config, "name").ValueString(), "")
 	var size types.Int64
-	if req.Config.GetAttribute(ctx, path.Root("size"), &size); size.ValueInt64() < 0 {
+	req.Config.GetAttribute(ctx, path.Root("size"), &size)
+	if size.ValueInt64() < 0 {
 		resp.Diagnostics.AddAttributeError(path.Root("size"), "Invalid size", "The size must not be negative.")
 	}
 }

@@ -83,7 +83,9 @@ func (object) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest
 
 func (object) UpgradeIdentity(context.Context) map[int64]resource.IdentityUpgrader {
 	return map[int64]resource.IdentityUpgrader{0: {
-		PriorSchema: &identityschema.Schema{Attributes: map[string]identityschema.Attribute{"key": identityschema.StringAttribute{RequiredForImport: true}}},
+		PriorSchema: &identityschema.Schema{
+			Attributes: map[string]identityschema.Attribute{"key": identityschema.StringAttribute{RequiredForImport: true}},
+		},
 		IdentityUpgrader: func(ctx context.Context, req resource.UpgradeIdentityRequest, resp *resource.UpgradeIdentityResponse) {
 			resp.Diagnostics = resp.Identity.Set(ctx, identity{text(ctx, req.Identity, "key").ValueString()})
 		},

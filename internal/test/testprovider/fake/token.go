@@ -30,7 +30,8 @@ func (token) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp *ephemera
 }
 
 func (t token) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	call, every := &cloud.Call{Op: "open", Name: text(ctx, req.Config, "name").ValueString()}, text(ctx, req.Config, "renew_every").ValueString()
+	call := &cloud.Call{Op: "open", Name: text(ctx, req.Config, "name").ValueString()}
+	every := text(ctx, req.Config, "renew_every").ValueString()
 	opened := t.do(ctx, &resp.Diagnostics, call, cloud.Faults{}, func() (err error) {
 		call.ID, err = t.cloud().OpenLease(call.Name)
 		return err

@@ -67,16 +67,19 @@ func thing() *schema.Resource {
 				"port":  {Type: schema.TypeInt, Required: true},
 				"label": {Type: schema.TypeString, Computed: true},
 			}}},
-			"route": {Type: schema.TypeSet, Optional: true, Computed: true, ConfigMode: schema.SchemaConfigModeAttr, Elem: &schema.Resource{Schema: fields{
-				"to":  {Type: schema.TypeString, Required: true},
-				"via": {Type: schema.TypeString, Optional: true},
-			}}},
+			"route": {Type: schema.TypeSet, Optional: true, Computed: true, ConfigMode: schema.SchemaConfigModeAttr,
+				Elem: &schema.Resource{Schema: fields{
+					"to":  {Type: schema.TypeString, Required: true},
+					"via": {Type: schema.TypeString, Optional: true},
+				}}},
 			"password_wo": {Type: schema.TypeString, Optional: true, WriteOnly: true},
 			"colour":      {Type: schema.TypeString, Optional: true, Deprecated: "Things are grey now."},
 		},
 		SchemaVersion: 1,
 		StateUpgraders: []schema.StateUpgrader{{
-			Type: cty.Object(map[string]cty.Type{"id": cty.String, "title": cty.String, "tags": cty.Map(cty.String), "ports": cty.Set(cty.Number)}),
+			Type: cty.Object(map[string]cty.Type{
+				"id": cty.String, "title": cty.String, "tags": cty.Map(cty.String), "ports": cty.Set(cty.Number),
+			}),
 			Upgrade: func(_ context.Context, old map[string]any, _ any) (map[string]any, error) {
 				old["name"] = old["title"]
 				delete(old, "title")

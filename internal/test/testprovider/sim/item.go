@@ -11,17 +11,24 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
-func (p *provider) ValidateResourceConfig(context.Context, *proto.ValidateResourceConfigRequest) (*proto.ValidateResourceConfigResponse, error) {
+func (p *provider) ValidateResourceConfig(
+	context.Context, *proto.ValidateResourceConfigRequest,
+) (*proto.ValidateResourceConfigResponse, error) {
 	return &proto.ValidateResourceConfigResponse{}, nil
 }
 
-func (p *provider) UpgradeResourceState(_ context.Context, req *proto.UpgradeResourceStateRequest) (*proto.UpgradeResourceStateResponse, error) {
+func (p *provider) UpgradeResourceState(
+	_ context.Context, req *proto.UpgradeResourceStateRequest,
+) (*proto.UpgradeResourceStateResponse, error) {
 	return &proto.UpgradeResourceStateResponse{UpgradedState: p.item.encode(must(ctyjson.Unmarshal(req.RawState.JSON, p.item.typ)))}, nil
 }
 
-func (p *provider) ImportResourceState(_ context.Context, req *proto.ImportResourceStateRequest) (*proto.ImportResourceStateResponse, error) {
+func (p *provider) ImportResourceState(
+	_ context.Context, req *proto.ImportResourceStateRequest,
+) (*proto.ImportResourceStateResponse, error) {
 	name, _ := p.world.find(req.ID)
-	stub := fmt.Sprintf(`{"id": %q, "name": %q, "serial": 0, "zone": "far", "token": %q, "rule": [], "grant": []}`, req.ID, name, secretOf(req.ID))
+	stub := fmt.Sprintf(`{"id": %q, "name": %q, "serial": 0, "zone": "far", "token": %q, "rule": [], "grant": []}`,
+		req.ID, name, secretOf(req.ID))
 	imported := &proto.ImportedResource{
 		TypeName: req.TypeName, Private: []byte(req.ID), State: p.item.encode(must(ctyjson.Unmarshal([]byte(stub), p.item.typ))),
 	}
@@ -37,7 +44,9 @@ func (p *provider) ReadResource(_ context.Context, req *proto.ReadResourceReques
 	} else if drifted {
 		item = with(item, values{"note": cty.StringVal(note), "tags": cty.MapVal(values{"a": cty.StringVal(note)})})
 	}
-	return &proto.ReadResourceResponse{NewState: p.item.encode(item), Private: req.Private, Diagnostics: problem(p.world.failure(FailRead, name))}, nil
+	return &proto.ReadResourceResponse{
+		NewState: p.item.encode(item), Private: req.Private, Diagnostics: problem(p.world.failure(FailRead, name)),
+	}, nil
 }
 
 // PlanResourceChange replaces an item for its name or size. Any change makes the serial unknown.
@@ -63,7 +72,9 @@ func (p *provider) PlanResourceChange(_ context.Context, req *proto.PlanResource
 	return reply, nil
 }
 
-func (p *provider) ApplyResourceChange(_ context.Context, req *proto.ApplyResourceChangeRequest) (*proto.ApplyResourceChangeResponse, error) {
+func (p *provider) ApplyResourceChange(
+	_ context.Context, req *proto.ApplyResourceChangeRequest,
+) (*proto.ApplyResourceChangeResponse, error) {
 	prior, planned := p.item.decode(req.PriorState), p.item.decode(req.PlannedState)
 	id, name, mishap := text(prior, "id"), text(prior, "name"), FailUpdate
 	if prior.IsNull() {
@@ -72,7 +83,8 @@ func (p *provider) ApplyResourceChange(_ context.Context, req *proto.ApplyResour
 	} else if planned.IsNull() {
 		mishap = FailDelete
 	}
-	p.world.record("%s %s region=%s secret=%s key=%s meta=%s private=%s", strings.TrimPrefix(string(mishap), "fail-"), id, p.region, p.secret,
+	p.world.record("%s %s region=%s secret=%s key=%s meta=%s private=%s",
+		strings.TrimPrefix(string(mishap), "fail-"), id, p.region, p.secret,
 		text(p.item.decode(req.Config), "key_wo"), text(p.meta.decode(req.ProviderMeta), "note"), req.PlannedPrivate)
 	if err := p.world.failure(mishap, name); err != nil {
 		return &proto.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate, Diagnostics: problem(err)}, nil

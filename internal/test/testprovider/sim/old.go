@@ -34,7 +34,9 @@ func NewOld(w *World) tfprotov5.ProviderServer {
 	block := func(kind schema.ValueType, most int, inside fields) *schema.Schema {
 		return &schema.Schema{Type: kind, Optional: true, MaxItems: most, Elem: &schema.Resource{Schema: inside}}
 	}
-	rule := block(schema.TypeList, 0, fields{"note": note, "secret": secret, "zone": zone, "match": block(schema.TypeSet, 0, fields{"note": note})})
+	rule := block(schema.TypeList, 0, fields{
+		"note": note, "secret": secret, "zone": zone, "match": block(schema.TypeSet, 0, fields{"note": note}),
+	})
 	route := block(schema.TypeSet, 0, fields{"note": note, "secret": note})
 	route.Computed, route.ConfigMode = true, schema.SchemaConfigModeAttr
 	return schema.NewGRPCProviderServer(&schema.Provider{
@@ -108,7 +110,8 @@ func (o *old) read(_ context.Context, d *schema.ResourceData, _ any) diag.Diagno
 
 func (o *old) update(_ context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
 	err := o.call("update", d.Id(), FailUpdate, d)
-	if d.Partial(err != nil); err == nil && !d.GetRawPlan().GetAttr("serial").IsKnown() {
+	d.Partial(err != nil)
+	if err == nil && !d.GetRawPlan().GetAttr("serial").IsKnown() {
 		err = d.Set("serial", o.world.Step)
 	}
 	return diag.FromErr(err)

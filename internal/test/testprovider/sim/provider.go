@@ -79,11 +79,15 @@ func (p *provider) GetProviderSchema(context.Context, *proto.GetProviderSchemaRe
 	}, nil
 }
 
-func (p *provider) GetResourceIdentitySchemas(context.Context, *proto.GetResourceIdentitySchemasRequest) (*proto.GetResourceIdentitySchemasResponse, error) {
+func (p *provider) GetResourceIdentitySchemas(
+	context.Context, *proto.GetResourceIdentitySchemasRequest,
+) (*proto.GetResourceIdentitySchemasResponse, error) {
 	return &proto.GetResourceIdentitySchemasResponse{}, nil
 }
 
-func (p *provider) ValidateProviderConfig(context.Context, *proto.ValidateProviderConfigRequest) (*proto.ValidateProviderConfigResponse, error) {
+func (p *provider) ValidateProviderConfig(
+	context.Context, *proto.ValidateProviderConfigRequest,
+) (*proto.ValidateProviderConfigResponse, error) {
 	return &proto.ValidateProviderConfigResponse{}, nil
 }
 
@@ -101,7 +105,9 @@ func (p *provider) CallFunction(_ context.Context, req *proto.CallFunctionReques
 	return &proto.CallFunctionResponse{Result: req.Arguments[0]}, nil
 }
 
-func (p *provider) ValidateDataResourceConfig(context.Context, *proto.ValidateDataResourceConfigRequest) (*proto.ValidateDataResourceConfigResponse, error) {
+func (p *provider) ValidateDataResourceConfig(
+	context.Context, *proto.ValidateDataResourceConfigRequest,
+) (*proto.ValidateDataResourceConfigResponse, error) {
 	return &proto.ValidateDataResourceConfigResponse{}, nil
 }
 
@@ -116,17 +122,23 @@ func (p *provider) ReadDataSource(_ context.Context, req *proto.ReadDataSourceRe
 	return &proto.ReadDataSourceResponse{State: p.lookup.encode(found)}, nil
 }
 
-func (p *provider) ValidateEphemeralResourceConfig(context.Context, *proto.ValidateEphemeralResourceConfigRequest) (*proto.ValidateEphemeralResourceConfigResponse, error) {
+func (p *provider) ValidateEphemeralResourceConfig(
+	context.Context, *proto.ValidateEphemeralResourceConfigRequest,
+) (*proto.ValidateEphemeralResourceConfigResponse, error) {
 	return &proto.ValidateEphemeralResourceConfigResponse{}, nil
 }
 
-func (p *provider) OpenEphemeralResource(_ context.Context, req *proto.OpenEphemeralResourceRequest) (*proto.OpenEphemeralResourceResponse, error) {
+func (p *provider) OpenEphemeralResource(
+	_ context.Context, req *proto.OpenEphemeralResourceRequest,
+) (*proto.OpenEphemeralResourceResponse, error) {
 	config := p.token.decode(req.Config)
 	opened := with(config, values{"token": cty.StringVal("CANARY-ephemeral-" + text(config, "name"))})
 	return &proto.OpenEphemeralResourceResponse{Result: p.token.encode(opened)}, nil
 }
 
-func (p *provider) CloseEphemeralResource(context.Context, *proto.CloseEphemeralResourceRequest) (*proto.CloseEphemeralResourceResponse, error) {
+func (p *provider) CloseEphemeralResource(
+	context.Context, *proto.CloseEphemeralResourceRequest,
+) (*proto.CloseEphemeralResourceResponse, error) {
 	return &proto.CloseEphemeralResourceResponse{}, nil
 }
 

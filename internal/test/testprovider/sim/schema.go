@@ -53,7 +53,8 @@ func newShapes() shapes {
 	token := &proto.SchemaAttribute{Name: "token", Type: text, Computed: true, Sensitive: true}
 	zone := &proto.SchemaAttribute{Name: "zone", Type: text, Optional: true, Computed: true}
 	key := &proto.SchemaAttribute{Name: "key_wo", Type: text, Optional: true, WriteOnly: true}
-	block := func(name string, nesting proto.SchemaNestedBlockNestingMode, a attributes, b ...*proto.SchemaNestedBlock) *proto.SchemaNestedBlock {
+	block := func(name string, nesting proto.SchemaNestedBlockNestingMode, a attributes,
+		b ...*proto.SchemaNestedBlock) *proto.SchemaNestedBlock {
 		return &proto.SchemaNestedBlock{TypeName: name, Nesting: nesting, Block: &proto.SchemaBlock{Attributes: a, BlockTypes: b}}
 	}
 	nested := func(name string, nesting proto.SchemaObjectNestingMode) *proto.SchemaAttribute {

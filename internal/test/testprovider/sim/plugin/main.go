@@ -43,7 +43,9 @@ type wordy struct {
 	sim.Server
 }
 
-func (w wordy) GetProviderSchema(ctx context.Context, req *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+func (w wordy) GetProviderSchema(
+	ctx context.Context, req *tfprotov6.GetProviderSchemaRequest,
+) (*tfprotov6.GetProviderSchemaResponse, error) {
 	reply, err := w.Server.GetProviderSchema(ctx, req)
 	if err == nil {
 		reply.Provider.Block.Description = strings.Repeat(" ", 1<<20)
