@@ -61,6 +61,7 @@ func (a *applier) touched(at addr.Instance) bool {
 // areSpent reports whether the sources of all the triggers have changed, in this round or an earlier one.
 func (a *applier) areSpent(causes []plan.Cause) bool {
 	return !slices.ContainsFunc(causes, func(cause plan.Cause) bool {
-		return cause.Kind == plan.CauseTrigger && a.plan.Changes.Of(cause.Source.Current()).Action != plan.NoOp && !a.touched(cause.Source)
+		source := a.plan.Changes.Of(cause.Source.Current())
+		return cause.Kind == plan.CauseTrigger && source != nil && source.Action != plan.NoOp && !a.touched(cause.Source)
 	})
 }

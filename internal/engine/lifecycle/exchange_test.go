@@ -149,7 +149,7 @@ func TestReplan(t *testing.T) {
 		{after: `zone = anything`, config: `zone = "a"`, action: plan.NoOp},
 		{after: `zone = "b"`, config: `zone = "c"`, like: provider.Reply{Legacy: true}, diags: `.zone: planned "b", got "c"`},
 		{after: `zone = "b"`, config: `zone = hidden("CANARY")`, diags: "the values differ, and are secret"},
-		{after: `zone = anything`, config: `zone = "b"`, like: replacing("zone"), diags: "from an update to a replacement"},
+		{after: `zone = anything`, config: `zone = "b"`, like: replacing("zone"), diags: "but wants to replace it"},
 	} {
 		planned := &plan.Change{Action: plan.Update, After: disk(t, c.after)}
 		final, diags := answering(t, "", c.like).resource().Replan(t.Context(), planned, Request{
@@ -189,7 +189,7 @@ func TestApply(t *testing.T) {
 		{name: "legacy", action: plan.Update, after: `size = 1`, answer: `size = 2`, like: provider.Reply{Legacy: true}, want: `size = 2`},
 		{
 			name: "vanished", action: plan.Update, after: `size = 1`, answer: `null`, like: provider.Reply{Legacy: true},
-			want: `zone = sensitive("old")`, diags: "now absent",
+			want: `zone = sensitive("old")`, diags: "object is missing",
 		},
 		{
 			name: "write-only returned", action: plan.Update, after: `size = 1`, answer: `size = 1, wo = "CANARY"`, want: `size = 1`,
@@ -284,7 +284,7 @@ func TestReadData(t *testing.T) {
 	for _, c := range []struct{ answer, want, diags string }{
 		{`size = 1, id = hidden("i")`, `size = sensitive(1), id = hidden("i")`, ""},
 		{`id = unknown`, `null`, "left parts of it unknown"},
-		{`null`, `null`, "null value"},
+		{`null`, `null`, "returned nothing"},
 	} {
 		got, _, diags := answering(t, c.answer, provider.Reply{}).resource().ReadData(t.Context(), disk(t, `size = sensitive(1)`))
 		assertDiags(t, diags, c.diags)
