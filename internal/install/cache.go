@@ -79,7 +79,8 @@ func (c cache) find(r registry.Release, hashes []lockfile.Hash) (unpacked, bool)
 
 // hold makes other processes wait for the release, so that only one downloads it.
 func (c cache) hold(ctx context.Context, r registry.Release) (release func(), err error) {
-	if release, err = atomicfs.Lock(ctx, c.ownFile("lock", r.String())); err != nil && ctx.Err() == nil {
+	release, err = atomicfs.Lock(ctx, c.ownFile("lock", r.String()))
+	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("the provider cache cannot be written: %w; set TF_PLUGIN_CACHE_DIR to a folder that can", err)
 	}
 	return release, err
@@ -100,6 +101,11 @@ func (c cache) unpack(zip, scratch string, provider addr.Provider) (unpacked, er
 	if err := archive.Zip.Unpack(zip, dir, archive.Limits{Files: maxPackageFiles, Bytes: maxPackageBytes}); err != nil {
 		return unpacked{}, err
 	}
+	return c.inspect(dir, provider)
+}
+
+// inspect hashes a folder, which must hold the provider's program.
+func (c cache) inspect(dir string, provider addr.Provider) (unpacked, error) {
 	if _, err := executable(dir, provider); err != nil {
 		return unpacked{}, err
 	}

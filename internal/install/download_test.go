@@ -27,7 +27,8 @@ func describe(u *user, r registrytest.Release, edit func(string) string) {
 
 func TestPublicProviderWithoutAKeyPassesUnlessEnforced(t *testing.T) {
 	u := newUser(t)
-	describe(u, u.AddProvider("acme/a", "1.0.0", "a"), func(text string) string { return strings.Replace(text, "signing_keys", "other", 1) })
+	withoutKeys := func(text string) string { return strings.Replace(text, "signing_keys", "other", 1) }
+	describe(u, u.AddProvider("acme/a", "1.0.0", "a"), withoutKeys)
 	succeeds(t, u.install(t.TempDir(), Init, public(addr.OpenTofuHost)))
 	u.environ = append(u.environ, "OPENTOFU_ENFORCE_GPG_VALIDATION=true")
 	fails(t, u.install(t.TempDir(), Init, public(addr.OpenTofuHost)), "no signing key")

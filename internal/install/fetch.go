@@ -19,7 +19,8 @@ import (
 
 var (
 	errNotLocked = errors.New("the package matches none of the checksums in the lock file")
-	errTampered  = errors.New("the archive does not have the checksum that its source published: it was damaged or tampered with, so it was not used")
+	errTampered  = errors.New("the archive does not have the checksum that its source published: " +
+		"it was damaged or tampered with, so it was not used")
 )
 
 // obtained is a verified package, with what the lock file should learn of it.
@@ -69,12 +70,12 @@ func explainMismatch(provider addr.Provider, o offer) error {
 
 // take verifies an offer's package. An archive goes into the cache; a folder is used where it is.
 func (p *Project) take(ctx context.Context, o offer, r registry.Release, locked []lockfile.Hash) (unpacked, error) {
-	pkg := unpacked{dir: o.dir}
+	var pkg unpacked
 	var err error
 	if o.dir == "" {
 		pkg, err = p.takeArchive(ctx, o, r, locked)
-	} else if _, err = executable(o.dir, r.Provider); err == nil {
-		pkg.hash, err = p.cache.memo.Package(o.dir)
+	} else {
+		pkg, err = p.cache.inspect(o.dir, r.Provider)
 	}
 	if err == nil && !p.cache.accepts(locked, pkg.hash) {
 		err = errNotLocked
@@ -135,7 +136,8 @@ func (p *Project) download(ctx context.Context, o offer, r registry.Release, pat
 	if !slices.ContainsFunc(o.Hashes, lockfile.Hash.OfContent) {
 		return nil, errTampered
 	}
-	if hash, err := checksum.ZipContent(path); err != nil || !slices.Contains(o.Hashes, hash) {
+	hash, err := checksum.ZipContent(path)
+	if err != nil || !slices.Contains(o.Hashes, hash) {
 		return nil, errTampered
 	}
 	return names, nil

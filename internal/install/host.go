@@ -47,7 +47,8 @@ func (p *Project) chooseHost(ctx context.Context, provider addr.Provider, stored
 		for _, candidate := range candidates {
 			if method.Kind != cliconfig.Direct && method.Covers(candidate) {
 				// A mirror's failure is reported when the provider is installed.
-				if listing, _ := p.list(ctx, method, candidate); len(listing.Versions) > 0 {
+				listing, _ := p.list(ctx, method, candidate)
+				if len(listing.Versions) > 0 {
 					return candidate
 				}
 			}

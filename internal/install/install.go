@@ -72,7 +72,7 @@ func (p *Project) install(ctx context.Context, n need, mode Mode) (lockfile.Entr
 	entry := locked
 	switch {
 	case mode == ReadOnly && locked.Version == nil:
-		return entry, diag.Errorf("Provider dependency changes detected",
+		return entry, diag.Errorf("Provider is not in the lock file",
 			"%s is needed but not locked, and the lock file is read-only.\n\nTo add it, run:\n  loam init", n.provider)
 	case mode == Upgrade || locked.Version == nil:
 		version, err := p.newest(ctx, n.provider, n.constraints)
@@ -85,7 +85,7 @@ func (p *Project) install(ctx context.Context, n need, mode Mode) (lockfile.Entr
 	case conflict != nil:
 		return entry, conflict
 	default:
-		tell("- Reusing previous version of %s from the dependency lock file", n.provider.Short())
+		tell("- Keeping the locked version of %s", n.provider.Short())
 	}
 	if mode != Missing || locked.Version == nil {
 		entry.Constraints = n.constraints.String()
@@ -135,7 +135,7 @@ func (p *Project) singlePlatformWarning(selected lockfile.File) diag.List {
 	if lines == nil {
 		return nil
 	}
-	return diag.Warnf("Incomplete lock file information for providers",
+	return diag.Warnf("Checksums cover only this platform",
 		"These providers came from a mirror, so the lock file has their checksums only for %s:\n%s\n\n"+
 			"To add another platform, run:\n  loam providers lock -platform=OS_ARCH", ThisPlatform, sortedLines(lines))
 }

@@ -40,14 +40,17 @@ func TestLockFileIsUntouchedUnlessItsMeaningChanges(t *testing.T) {
 	saved := "\uFEFF# A note.\r\n" + strings.ReplaceAll(lockText(t, dir), "\n", "\r\n")
 	write(t, filepath.Join(dir, lockfile.Name), saved)
 	for _, mode := range []Mode{Missing, Init, Upgrade, ReadOnly} {
-		if succeeds(t, u.install(dir, mode, a)); lockText(t, dir) != saved {
+		succeeds(t, u.install(dir, mode, a))
+		if lockText(t, dir) != saved {
 			t.Fatalf("mode %d rewrote the lock file", mode)
 		}
 	}
-	if succeeds(t, u.install(dir, Missing, b)); len(u.open(dir).Versions()) != 2 {
+	succeeds(t, u.install(dir, Missing, b))
+	if len(u.open(dir).Versions()) != 2 {
 		t.Errorf("only init may drop a provider:\n%s", lockText(t, dir))
 	}
-	if succeeds(t, u.install(dir, Init, b)); strings.Contains(lockText(t, dir), "acme/a") {
+	succeeds(t, u.install(dir, Init, b))
+	if strings.Contains(lockText(t, dir), "acme/a") {
 		t.Errorf("init kept a provider that nothing needs:\n%s", lockText(t, dir))
 	}
 }
@@ -77,7 +80,8 @@ func TestLockFileFromAnotherPlatformWorksReadOnly(t *testing.T) {
 	write(t, filepath.Join(clone, lockfile.Name), foreign)
 	u.environ = append(u.environ, "TF_PLUGIN_CACHE_DIR="+t.TempDir())
 	succeeds(t, u.install(clone, ReadOnly, a))
-	if u.runs(clone, a, "a"); lockText(t, clone) != foreign {
+	u.runs(clone, a, "a")
+	if lockText(t, clone) != foreign {
 		t.Error("the lock file changed")
 	}
 }
@@ -115,7 +119,8 @@ func TestLockedVersionHoldsUnderBothPublicHosts(t *testing.T) {
 	before := lockText(t, dir)
 	u.AddProvider("acme/a", "2.0.0", "two")
 	succeeds(t, u.install(dir, Init, public(addr.TerraformHost)))
-	if u.runs(dir, public(addr.TerraformHost), "one"); lockText(t, dir) != before {
+	u.runs(dir, public(addr.TerraformHost), "one")
+	if lockText(t, dir) != before {
 		t.Error("the lock file changed")
 	}
 }
@@ -149,7 +154,8 @@ func TestUserWithoutAHomeCachesInTheDataFolder(t *testing.T) {
 	u.AddProvider("acme/a", "1.0.0", "a")
 	u.environ = append(u.environ, "HOME=", "XDG_CACHE_HOME=")
 	succeeds(t, u.install(dir, Init, u.provider("a")))
-	if u.runs(dir, u.provider("a"), "a"); leftovers(filepath.Join(dir, ".terraform", "cache")) == nil {
+	u.runs(dir, u.provider("a"), "a")
+	if leftovers(filepath.Join(dir, ".terraform", "cache")) == nil {
 		t.Error("the package is elsewhere")
 	}
 }

@@ -38,8 +38,8 @@ func (p *Project) Locate(provider addr.Provider) (Package, error) {
 		return Package{}, fmt.Errorf(`%s cannot be checked against the lock file: %w; run "loam init"`, release, p.relative(err))
 	}
 	if !p.cache.accepts(entry.Hashes, hash) {
-		return Package{}, fmt.Errorf(`the package of %s in %s matches none of the checksums in %s, so it was not run; "loam init" installs it again`,
-			release, dir, lockfile.Name)
+		return Package{}, fmt.Errorf(`the package of %s in %s matches none of the checksums in %s, so it was not run; `+
+			`"loam init" installs it again`, release, dir, lockfile.Name)
 	}
 	path, err := executable(p.Host.Path(dir), provider)
 	return Package{path, string(hash)}, p.relative(err)

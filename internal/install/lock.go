@@ -35,7 +35,7 @@ func (p *Project) Lock(ctx context.Context, needs Needs, platforms []registry.Pl
 				hash, err = p.contentHash(ctx, o, r)
 			}
 			if err != nil {
-				return entry, p.failure("Could not retrieve providers for locking", r, err)
+				return entry, p.failure("Failed to get a provider's checksums", r, err)
 			}
 			p.report(fmt.Sprintf("- Retrieved %s for %s (%s)", r, platform, o.Trust))
 			entry.Hashes = lockfile.Union(entry.Hashes, o.Siblings, []lockfile.Hash{hash})
@@ -56,7 +56,8 @@ func (p *Project) pick(ctx context.Context, n need) (lockfile.Entry, diag.List) 
 	entry.Constraints = n.constraints.String()
 	if entry.Version == nil {
 		var err error
-		if entry.Version, err = p.newest(ctx, n.provider, n.constraints); err != nil {
+		entry.Version, err = p.newest(ctx, n.provider, n.constraints)
+		if err != nil {
 			diags = p.failure("Failed to query available provider packages", n.provider.Short(), err)
 		}
 	}

@@ -37,7 +37,7 @@ func (p *Project) Mirror(ctx context.Context, needs Needs, dir string, platforms
 				err = p.mirror(ctx, o, r, p.Host.Path(providerDir(dir, n.provider)), entry.Hashes)
 			}
 			if err != nil {
-				return entry, p.failure("Cannot download provider release", r, err)
+				return entry, p.failure("Failed to mirror a provider", r, err)
 			}
 			p.report(fmt.Sprintf("- Mirrored %s for %s (%s)", r, platform, o.Trust))
 		}
@@ -79,7 +79,8 @@ func editJSON(path string, document any, edit func()) error {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}
 	edit()
-	if text, err = json.MarshalIndent(document, "", "  "); err != nil {
+	text, err = json.MarshalIndent(document, "", "  ")
+	if err != nil {
 		return err
 	}
 	return atomicfs.WriteFile(path, text, 0o644)

@@ -29,7 +29,9 @@ func TestMirrorServesFromDiskAndOverTheNetwork(t *testing.T) {
 	for _, path := range leftovers(mirror) {
 		u.Put("/mirror"+filepath.ToSlash(strings.TrimPrefix(path, mirror)), []byte(read(t, path)))
 	}
-	for _, method := range []cliconfig.Method{{Kind: cliconfig.FilesystemMirror, Location: mirror}, {Kind: cliconfig.NetworkMirror, Location: u.URL + "/mirror/"}} {
+	for _, method := range []cliconfig.Method{
+		{Kind: cliconfig.FilesystemMirror, Location: mirror}, {Kind: cliconfig.NetworkMirror, Location: u.URL + "/mirror/"},
+	} {
 		dir := t.TempDir()
 		u.environ = append(u.environ, "TF_PLUGIN_CACHE_DIR="+t.TempDir())
 		u.configure("provider_installation {\n %s {\n path = %q\n url = %[2]q\n }\n}", method.Kind, method.Location)
@@ -39,11 +41,13 @@ func TestMirrorServesFromDiskAndOverTheNetwork(t *testing.T) {
 		succeeds(t, u.install(dir, Init, a, "< 2"))
 		u.runs(dir, a, "one")
 		_, diags := u.open(dir).Lock(t.Context(), Needs{a: nil}, platforms)
-		if succeeds(t, diags); strings.Count(lockText(t, dir), "h1:") != 2 {
+		succeeds(t, diags)
+		if strings.Count(lockText(t, dir), "h1:") != 2 {
 			t.Errorf("%s: want a hash for each platform:\n%s", method.Kind, lockText(t, dir))
 		}
 	}
-	u.Put("/mirror/"+a.String()+"/terraform-provider-a_2.0.0_"+string(ThisPlatform)+".zip", registrytest.Zip(t, map[string]string{"terraform-provider-a": "evil"}))
+	swapped := registrytest.Zip(t, map[string]string{"terraform-provider-a": "evil"})
+	u.Put("/mirror/"+a.String()+"/terraform-provider-a_2.0.0_"+string(ThisPlatform)+".zip", swapped)
 	fails(t, u.install(t.TempDir(), Init, a), "tampered")
 }
 
@@ -53,7 +57,9 @@ func TestMethodsAreFilteredByPattern(t *testing.T) {
 	u.AddProvider("acme/a", "2.0.0", "registry")
 	mirror, _ := unpackedMirror(t, t.TempDir(), a, "mirror")
 	const both = "provider_installation {\n filesystem_mirror { path = %q }\n direct { %s }\n}"
-	for filter, want := range map[string]string{"": "registry", `exclude = ["acme/*"]`: "mirror", `include = ["example.com/*/*"]`: "mirror", `include = ["*/*/*"]`: "registry"} {
+	for filter, want := range map[string]string{
+		"": "registry", `exclude = ["acme/*"]`: "mirror", `include = ["example.com/*/*"]`: "mirror", `include = ["*/*/*"]`: "registry",
+	} {
 		dir := t.TempDir()
 		u.configure(both, mirror, filter)
 		succeeds(t, u.install(dir, Init, a))
@@ -81,13 +87,13 @@ func TestPluginDirsAreTheOnlySourceUntilReset(t *testing.T) {
 func TestBadArchiveInAMirrorIsRefused(t *testing.T) {
 	u := newUser(t)
 	for want, archive := range map[string][]byte{
-		"lead out":   registrytest.Zip(t, map[string]string{"terraform-provider-a": "a", "../../outside": "x"}),
+		"lead out":        registrytest.Zip(t, map[string]string{"terraform-provider-a": "a", "../../outside": "x"}),
 		"no program":      registrytest.Zip(t, map[string]string{"README": "x"}),
 		"not a valid zip": []byte("text"),
 	} {
 		dir := t.TempDir()
-		path := filepath.Join(providerDir(filepath.Join(dir, "terraform.d", "plugins"), u.provider("a")), "terraform-provider-a_1.0.0_"+string(ThisPlatform)+".zip")
-		write(t, path, string(archive))
+		mirror := providerDir(filepath.Join(dir, "terraform.d", "plugins"), u.provider("a"))
+		write(t, filepath.Join(mirror, "terraform-provider-a_1.0.0_"+string(ThisPlatform)+".zip"), string(archive))
 		fails(t, u.install(dir, Init, u.provider("a")), want)
 		if entries, _ := os.ReadDir(dir); len(entries) != 1 || leftovers(filepath.Join(u.home, "cache")) != nil {
 			t.Errorf("%s: left %v and %v", want, entries, leftovers(filepath.Join(u.home, "cache")))

@@ -93,7 +93,7 @@ func (p *Project) lockedEntry(n need) (lockfile.Entry, diag.List) {
 	entry, ok := p.lock[n.provider]
 	if ok && len(n.constraints) > 0 && !n.constraints.Allow(entry.Version) {
 		return entry, diag.Errorf("Inconsistent dependency lock file",
-			"The locked provider %s %s does not match the configured version constraint %q.\n\nTo select a new version, run:\n  loam init -upgrade",
+			"The lock file holds %s at %s, but the configuration asks for %q.\n\nTo select a new version, run:\n  loam init -upgrade",
 			n.provider, entry.Version, n.constraints)
 	}
 	return entry, nil

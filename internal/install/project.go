@@ -70,7 +70,8 @@ func Open(options Options) (*Project, diag.List) {
 	}
 	stored, err := os.ReadFile(p.Host.Path(p.pluginDirsPath()))
 	if err == nil && json.Unmarshal(stored, &p.pluginDirs) != nil {
-		return nil, diag.Errorf("Invalid plugin path", `%s is not a JSON list of folders. Remove it, and run "loam init".`, p.pluginDirsPath())
+		return nil, diag.Errorf("Invalid plugin path",
+			`%s is not a JSON list of folders. Remove it, and run "loam init".`, p.pluginDirsPath())
 	}
 	text, err := textfile.Read(p.Host.Path(p.lockPath()))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -124,8 +125,9 @@ func (p *Project) DevOverrideWarning() diag.List {
 	for provider, dir := range p.Config.DevOverrides {
 		lines = append(lines, " - "+provider.Short()+" in "+dir)
 	}
-	return diag.Warnf("Provider development overrides are in effect",
-		"The CLI configuration sets these overrides:\n%s\n\nThey are not checked against the lock file, and may write state that no released version can read.",
+	return diag.Warnf("Providers are replaced by dev_overrides",
+		"The CLI configuration sets these overrides:\n%s\n\n"+
+			"They are not checked against the lock file, and may write state that no released version can read.",
 		sortedLines(lines))
 }
 

@@ -122,14 +122,15 @@ func (p *Project) newest(ctx context.Context, provider addr.Provider, constraint
 	if v := versions.Newest(all, constraints.Allow); v != nil {
 		return v, nil
 	}
-	return nil, fmt.Errorf(`no available releases match the given constraints %q. Available: %s.`+"\n\n"+
+	return nil, fmt.Errorf(`none of its releases meets the constraint %q. Available: %s.`+"\n\n"+
 		`A prerelease must be named exactly. "loam providers" shows where each constraint comes from`, constraints, versions.Summary(all))
 }
 
 // first returns the offer of the first method that has the release.
 func (p *Project) first(ctx context.Context, r registry.Release) (offer, error) {
 	for _, method := range p.methodsFor(r.Provider) {
-		if o, err := p.ask(ctx, method, r); !errors.Is(err, registry.ErrNotFound) {
+		o, err := p.ask(ctx, method, r)
+		if !errors.Is(err, registry.ErrNotFound) {
 			return o, err
 		}
 	}

@@ -43,7 +43,8 @@ func Build(path string, create func(draft string) error) (err error) {
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return err
 	}
-	if err = os.Rename(draft, path); err == nil || !exists(path) {
+	err = os.Rename(draft, path)
+	if err == nil || !exists(path) {
 		return err
 	}
 	// A folder can neither replace nor be replaced in one step.

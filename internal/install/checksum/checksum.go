@@ -70,7 +70,8 @@ func ZipContent(path string) (lockfile.Hash, error) {
 			return "", err
 		}
 		sums[pathpkg.Clean(entry.Name)], err = digest(file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return "", err
 		}
 	}
@@ -118,7 +119,8 @@ func (m Memo) Package(dir string) (lockfile.Hash, error) {
 		if strings.Contains(name, "\n") {
 			return "", fmt.Errorf("the file name %q holds a line break", name)
 		}
-		if sums[name], err = m.file(filepath.Join(dir, name)); err != nil {
+		sums[name], err = m.file(filepath.Join(dir, name))
+		if err != nil {
 			return "", err
 		}
 	}

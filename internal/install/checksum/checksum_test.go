@@ -66,7 +66,8 @@ func TestUnchangedFileIsNotReadAgain(t *testing.T) {
 		t.Errorf("the record is %q", text)
 	}
 	for content, want := range map[string]string{strings.Replace(text, sum, planted, 1): planted, text[:len(text)-1]: sum} {
-		if check(os.WriteFile(record, []byte(content), 0o644)); must(memo.file(path)) != want {
+		check(os.WriteFile(record, []byte(content), 0o644))
+		if must(memo.file(path)) != want {
 			t.Errorf("with the record %q, want %s", content, want)
 		}
 	}

@@ -20,7 +20,8 @@ func stampOf(file *os.File) (stamp, error) {
 		return stamp{}, err
 	}
 	var times basicInfo
-	err := windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&times)), uint32(unsafe.Sizeof(times)))
+	size := uint32(unsafe.Sizeof(times))
+	err := windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&times)), size)
 	return stamp{
 		device:   uint64(info.VolumeSerialNumber),
 		inode:    uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow),

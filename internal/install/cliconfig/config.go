@@ -41,7 +41,7 @@ func Load(h host.Host) (*Config, diag.List) {
 	if named := cmp.Or(c.Host.Getenv("TF_CLI_CONFIG_FILE"), c.Host.Getenv("TERRAFORM_CONFIG")); named != "" {
 		files = []string{named}
 		if !c.exists(named) {
-			diags = diag.Warnf("Unable to open CLI configuration file", "TF_CLI_CONFIG_FILE names %s, which does not exist.", named)
+			diags = diag.Warnf("Missing CLI configuration", "TF_CLI_CONFIG_FILE names %s, which does not exist.", named)
 		}
 	}
 	if credentials := c.CredentialsFile(); credentials != "" && !slices.Contains(files, credentials) {

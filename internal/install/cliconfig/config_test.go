@@ -42,7 +42,9 @@ const inJSON = `{"plugin_cache_dir": "$HOME/plugins", "provider_installation": {
 
 func TestEachFileAndSyntax(t *testing.T) {
 	want := []Method{{Kind: FilesystemMirror, Location: "/mirror", Include: []Pattern{{"example.com", "*", "*"}}}, {Kind: Direct}}
-	for name, text := range map[string]string{".terraformrc": native, ".tofurc": strings.ReplaceAll(native, "\n", "\r\n"), ".terraform.d/a.tfrc.json": inJSON} {
+	for name, text := range map[string]string{
+		".terraformrc": native, ".tofurc": strings.ReplaceAll(native, "\n", "\r\n"), ".terraform.d/a.tfrc.json": inJSON,
+	} {
 		c, diags := load(t, map[string]string{name: text})
 		override := c.DevOverride(addr.Provider{Host: addr.OpenTofuHost, Namespace: "acme", Type: "a"})
 		if diags != nil || !reflect.DeepEqual(c.Methods, want) || c.PluginCacheDir != c.under("HOME", "plugins") || override != "/dev/a" {
@@ -61,20 +63,24 @@ func TestBadFilesAreRefusedWithoutTheirSecrets(t *testing.T) {
 		`provider_installation { network_mirror { url = "http://u:CANARY@a" } }`: "https://",
 		`provider_installation { direct { exclude = ["a*/b"] } }`:                "whole part",
 	} {
-		if _, diags := load(t, map[string]string{".terraformrc": text}); !strings.Contains(diags.Error(), want) || strings.Contains(diags.Error(), "CANARY") {
+		_, diags := load(t, map[string]string{".terraformrc": text})
+		if !strings.Contains(diags.Error(), want) || strings.Contains(diags.Error(), "CANARY") {
 			t.Errorf("%s: got %v, want %q", text, diags, want)
 		}
 	}
 }
 
 func TestTokenPrecedence(t *testing.T) {
+	const loggedIn = `{"credentials": {"a.example": {"token": "login"}, "c.example:8443": {"token": "login"}}}`
 	c, diags := load(t, map[string]string{
-		".terraformrc":                                 "credentials \"A.example\" { token = \"block\" }\ncredentials \"my-b.example\" { token = \"block\" }\ncredentials_helper \"h\" { args = [\"arg\"] }",
-		".terraform.d/credentials.tfrc.json":           `{"credentials": {"a.example": {"token": "login"}, "c.example:8443": {"token": "login"}}}`,
+		".terraformrc": "credentials \"A.example\" { token = \"block\" }\ncredentials \"my-b.example\" { token = \"block\" }\n" +
+			"credentials_helper \"h\" { args = [\"arg\"] }",
+		".terraform.d/credentials.tfrc.json":           loggedIn,
 		".terraform.d/plugins/terraform-credentials-h": "#!/bin/sh\necho \"{\\\"token\\\": \\\"$*\\\"}\"",
 	}, "TF_TOKEN_my__b_example=variable", "TF_TOKEN_xn____caf__dma_example=accent")
 	for host, want := range map[string]string{
-		"a.example": "block", "my-b.example": "variable", "café.example": "accent", "c.example:8443": "login", "c.example": "arg get c.example",
+		"a.example": "block", "my-b.example": "variable", "café.example": "accent",
+		"c.example:8443": "login", "c.example": "arg get c.example",
 	} {
 		if got, err := c.Token(t.Context(), host); diags != nil || err != nil || got != want {
 			t.Errorf("%s: got %q, %v, %v, want %q", host, got, err, diags, want)
@@ -86,7 +92,9 @@ func TestTokenPrecedence(t *testing.T) {
 }
 
 func FuzzAnyTextIsAcceptedOrRefused(f *testing.F) {
-	for _, seed := range []string{native, inJSON, `provider_installation = 1`, `provider_installation "x" "y" {}`, `{"host":{"a":[1]}}`, `"\777" {}`, `{"\0":`} {
+	for _, seed := range []string{
+		native, inJSON, `provider_installation = 1`, `provider_installation "x" "y" {}`, `{"host":{"a":[1]}}`, `"\777" {}`, `{"\0":`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

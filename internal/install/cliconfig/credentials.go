@@ -120,7 +120,8 @@ func editCredentials(path string, edit func(hosts map[string]json.RawMessage)) e
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if data, err = textfile.Decode(data); err != nil {
+	data, err = textfile.Decode(data)
+	if err != nil {
 		return err
 	}
 	if len(bytes.TrimSpace(data)) > 0 && json.Unmarshal(data, &file) != nil || file == nil ||
@@ -128,10 +129,12 @@ func editCredentials(path string, edit func(hosts map[string]json.RawMessage)) e
 		return fmt.Errorf("%s is not a JSON object of credentials; repair or remove it", path)
 	}
 	edit(hosts)
-	if file["credentials"], err = json.Marshal(hosts); err != nil {
+	file["credentials"], err = json.Marshal(hosts)
+	if err != nil {
 		return err
 	}
-	if data, err = json.MarshalIndent(file, "", "  "); err != nil {
+	data, err = json.MarshalIndent(file, "", "  ")
+	if err != nil {
 		return err
 	}
 	return atomicfs.WriteFile(path, append(data, '\n'), 0o600)

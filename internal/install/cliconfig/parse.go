@@ -24,7 +24,8 @@ func (c *Config) read(path string) error {
 	if err != nil {
 		return c.Host.AsGiven(path, err)
 	}
-	if data, err = textfile.Decode(data); err != nil {
+	data, err = textfile.Decode(data)
+	if err != nil {
 		return err
 	}
 	return c.merge(path, data)
@@ -132,20 +133,24 @@ func (c *Config) addMethod(name token.Token, body ast.Node) error {
 	switch kind {
 	case Direct:
 	case FilesystemMirror:
-		if method.Location = raw.Path; raw.Path == "" {
+		method.Location = raw.Path
+		if raw.Path == "" {
 			return errors.New("a path is needed")
 		}
 	case NetworkMirror:
-		if method, err = NewNetworkMirror(raw.URL); err != nil {
+		method, err = NewNetworkMirror(raw.URL)
+		if err != nil {
 			return err
 		}
 	default:
 		return errors.New("the method is not supported: use direct, filesystem_mirror, network_mirror or dev_overrides")
 	}
-	if method.Include, err = parsePatterns(raw.Include); err != nil {
+	method.Include, err = parsePatterns(raw.Include)
+	if err != nil {
 		return err
 	}
-	if method.Exclude, err = parsePatterns(raw.Exclude); err != nil {
+	method.Exclude, err = parsePatterns(raw.Exclude)
+	if err != nil {
 		return err
 	}
 	c.Methods = append(c.Methods, method)

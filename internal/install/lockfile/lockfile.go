@@ -71,9 +71,10 @@ func Parse(name string, text []byte) (File, diag.List) {
 	for _, block := range content.Blocks.OfType("provider") {
 		provider, err := addr.ParseProvider(block.Labels[0])
 		if _, repeated := file[provider]; repeated {
-			diags = append(diags, diag.ErrorAt(block.DefRange, "Duplicate provider lock", "%s is locked twice. Remove one of the blocks.", provider)...)
+			diags = append(diags, diag.ErrorAt(block.DefRange, "Provider is locked twice",
+				"There are two blocks for %s. Remove one.", provider)...)
 		} else if err != nil || provider.Host == "" || provider == addr.Builtin() {
-			diags = append(diags, diag.ErrorAt(block.LabelRanges[0], "Invalid provider source address",
+			diags = append(diags, diag.ErrorAt(block.LabelRanges[0], "Invalid provider in the lock file",
 				`A lock file names an installable provider in full, as "hostname/namespace/name".`)...)
 		}
 		entry, more := parseEntry(block)
@@ -96,11 +97,12 @@ func parseEntry(block *hcl.Block) (Entry, diag.List) {
 	}
 	version, err := versions.Parse(raw.Version)
 	if err != nil {
-		return Entry{}, diag.ErrorAt(block.DefRange, "Invalid provider version number", "%s.", err)
+		return Entry{}, diag.ErrorAt(block.DefRange, "Invalid version in the lock file", "%s.", err)
 	}
 	for _, hash := range raw.Hashes {
 		if strings.Index(string(hash), ":") < 1 {
-			return Entry{}, diag.ErrorAt(block.DefRange, "Invalid provider hash string", `The hash %q must start with a scheme such as "h1:".`, hash)
+			return Entry{}, diag.ErrorAt(block.DefRange, "Invalid checksum in the lock file",
+				`%q does not say what kind it is, as with "h1:" in front.`, hash)
 		}
 	}
 	return Entry{version, raw.Constraints, Union(raw.Hashes)}, nil

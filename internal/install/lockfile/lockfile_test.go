@@ -20,12 +20,12 @@ func TestGoldenFile(t *testing.T) {
 func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 	const good = "provider \"a.b/c/d\" { version = \"1.0.0\" }\n"
 	for text, want := range map[string]string{
-		good + good:                                   "Duplicate provider lock",
-		`provider "c/d" { version = "1.0.0" }`:        "Invalid provider source address",
+		good + good:                                   "locked twice",
+		`provider "c/d" { version = "1.0.0" }`:        "Invalid provider in the lock file",
 		`provider "a.b/c/d" {}`:                       `"version" is required`,
-		`provider "a.b/c/d" { version = "../../x" }`:  "Invalid provider version number",
+		`provider "a.b/c/d" { version = "../../x" }`:  "Invalid version in the lock file",
 		"<<<<<<< HEAD\n" + good:                       "Argument or block definition required",
-		strings.Replace(golden, "later:kept", "x", 1): "Invalid provider hash string",
+		strings.Replace(golden, "later:kept", "x", 1): "Invalid checksum in the lock file",
 	} {
 		if _, diags := Parse(Name, []byte(text)); !diags.HasErrors() || !strings.Contains(diags.Error(), want) || diags[0].Subject == nil {
 			t.Errorf("%q: got %v, want %q", text, diags, want)

@@ -22,7 +22,8 @@ func (i *Installer) CopyInto(ctx context.Context, sourceText, dir string) diag.L
 	defer os.RemoveAll(scratch)
 	from := i.Host.Path(sourceText)
 	if !config.IsLocalSource(sourceText) {
-		if from, err = i.download(ctx, sourceText, filepath.Join(scratch, "package")); err != nil {
+		from, err = i.download(ctx, sourceText, filepath.Join(scratch, "package"))
+		if err != nil {
 			return fail(err)
 		}
 	}

@@ -98,7 +98,8 @@ func (i *Installer) Locate(ctx context.Context, path addr.Module, sourceText, co
 			return i.install(ctx, key, s, allow)
 		})
 		if err != nil {
-			return "", diag.Errorf("Failed to download module", "Could not install %s from %s: %s.", path, Redact(s.String()), i.relative(err))
+			return "", diag.Errorf("Failed to download module",
+				"Could not install %s from %s: %s.", path, Redact(s.String()), i.relative(err))
 		}
 	}
 	return filepath.FromSlash(i.records[key].Dir), nil
@@ -114,7 +115,7 @@ func (w wanted) allow(v versions.Version) bool {
 func parseCall(sourceText, constraint string) (source, wanted, diag.List) {
 	s, err := parseSource(sourceText)
 	if err != nil {
-		return s, wanted{}, diag.Errorf("Invalid module source address", "The source %q cannot be used: %s.", Redact(sourceText), err)
+		return s, wanted{}, diag.Errorf("Unusable module source", "The source %q cannot be used: %s.", Redact(sourceText), err)
 	}
 	if constraint == "" {
 		return s, wanted{}, nil
@@ -136,10 +137,10 @@ func (r Record) outdated(h host.Host, s source, w wanted) (string, bool) {
 		return "Module not installed", true
 	}
 	if installed, err := parseSource(r.Source); err != nil || !installed.same(s) {
-		return "Module source has changed", true
+		return "Module is installed from another source", true
 	}
 	if v, err := versions.Parse(r.Version); s.inRegistry() && (err != nil || !w.allow(v)) {
-		return "Module version requirements have changed", true
+		return "Module is installed in another version", true
 	}
 	return "", false
 }

@@ -33,7 +33,8 @@ func Key(module addr.Module) string { return strings.Join(module.Names(), ".") }
 
 // LocalRecord describes a module with a local source, which the reference tools compare in its clean form.
 func LocalRecord(module addr.Module, source, dir string) Record {
-	if source = path.Clean(strings.ReplaceAll(source, `\`, "/")); source == "." || source == ".." {
+	source = path.Clean(strings.ReplaceAll(source, `\`, "/"))
+	if source == "." || source == ".." {
 		source += "/"
 	} else if !strings.HasPrefix(source, "../") {
 		source = "./" + source

@@ -70,8 +70,11 @@ func NewClient(config *cliconfig.Config, transport *http.Transport) *Client {
 // HTTP returns a plain client with the same retries, which sends no credentials.
 func (c *Client) HTTP() *http.Client { return c.http.StandardClient() }
 
+// consumer reads a body whose size is given, or else -1.
+type consumer func(body io.Reader, size int64) error
+
 // get requests u until consume has read a whole successful answer. The response's body is closed.
-func (c *Client) get(ctx context.Context, u *url.URL, token string, consume func(body io.Reader, size int64) error) (*http.Response, error) {
+func (c *Client) get(ctx context.Context, u *url.URL, token string, consume consumer) (*http.Response, error) {
 	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a valid URL", shown(u))
@@ -82,7 +85,8 @@ func (c *Client) get(ctx context.Context, u *url.URL, token string, consume func
 	}
 	var readErr error
 	request.SetResponseHandler(func(response *http.Response) error {
-		if readErr = nil; response.StatusCode/100 == 2 {
+		readErr = nil
+		if response.StatusCode/100 == 2 {
 			readErr = c.read(response, consume)
 		}
 		return readErr
@@ -100,7 +104,8 @@ func (c *Client) get(ctx context.Context, u *url.URL, token string, consume func
 	case response.StatusCode == http.StatusNotFound:
 		return nil, fmt.Errorf("%s: %w", shown(u), ErrNotFound)
 	case response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden:
-		return nil, fmt.Errorf(`%s refused access (status %d); check the host's token, or run "loam login" with the host's name`, shown(u), response.StatusCode)
+		return nil, fmt.Errorf(`%s refused access (status %d); check the host's token, or run "loam login" with the host's name`,
+			shown(u), response.StatusCode)
 	case response.StatusCode/100 != 2:
 		return nil, fmt.Errorf("%s answered %d %s; try again later", shown(u), response.StatusCode, http.StatusText(response.StatusCode))
 	case readErr != nil || err != nil:
@@ -110,7 +115,7 @@ func (c *Client) get(ctx context.Context, u *url.URL, token string, consume func
 }
 
 // read gives up on a body that stalls. A slow one may take as long as it needs.
-func (c *Client) read(response *http.Response, consume func(body io.Reader, size int64) error) error {
+func (c *Client) read(response *http.Response, consume consumer) error {
 	var stalled atomic.Bool
 	watchdog := time.AfterFunc(c.patience, func() {
 		stalled.Store(true)

@@ -63,7 +63,8 @@ func (c *Client) Login(ctx context.Context, h *Host, visit func(url string)) (st
 // listen takes the first free port of a range. Port 0 stands for any.
 func listen(first, last int) (net.Listener, error) {
 	for port := first; port <= last; port++ {
-		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+		if err == nil {
 			return listener, nil
 		}
 	}
@@ -77,7 +78,7 @@ func awaitCode(ctx context.Context, listener net.Listener, state string, ready f
 			http.Error(w, "This is not the login that Loam is waiting for.", http.StatusBadRequest)
 			return
 		}
-		fmt.Fprintln(w, "You can close this page and return to Loam.")
+		fmt.Fprintln(w, "Loam has the answer. This page is no longer needed.")
 		select {
 		case codes <- r.FormValue("code"):
 		default:

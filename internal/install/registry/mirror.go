@@ -64,7 +64,8 @@ func (c *Client) askMirror(ctx context.Context, base string, p addr.Provider, fi
 	}
 	var token string
 	if host, err := cliconfig.ParseHost(u.Host); err == nil {
-		if token, err = c.config.Token(ctx, host); err != nil {
+		token, err = c.config.Token(ctx, host)
+		if err != nil {
 			return nil, err
 		}
 	}

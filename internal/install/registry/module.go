@@ -41,7 +41,8 @@ func (c *Client) ModuleVersions(ctx context.Context, m Module) ([]versions.Versi
 
 // ModuleLocation returns the source from which a version of a module is downloaded.
 func (c *Client) ModuleLocation(ctx context.Context, m Module, v versions.Version) (string, error) {
-	u, token, err := c.endpoint(ctx, cmp.Or(m.Host, addr.OpenTofuHost), "modules.v1", m.Namespace, m.Name, m.System, v.Original(), "download")
+	u, token, err := c.endpoint(ctx, cmp.Or(m.Host, addr.OpenTofuHost), "modules.v1",
+		m.Namespace, m.Name, m.System, v.Original(), "download")
 	if err != nil {
 		return "", err
 	}

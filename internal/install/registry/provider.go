@@ -78,7 +78,8 @@ func spoken(protocols []string) bool {
 // ProviderArchive finds a release in its registry, and checks the signature on its checksum.
 func (c *Client) ProviderArchive(ctx context.Context, r Release) (Archive, error) {
 	system, arch, _ := strings.Cut(string(r.Platform), "_")
-	u, token, err := c.endpoint(ctx, r.Provider.Host, "providers.v1", r.Provider.Namespace, r.Provider.Type, r.Version.String(), "download", system, arch)
+	u, token, err := c.endpoint(ctx, r.Provider.Host, "providers.v1",
+		r.Provider.Namespace, r.Provider.Type, r.Version.String(), "download", system, arch)
 	if err != nil {
 		return Archive{}, err
 	}
@@ -97,10 +98,12 @@ func (c *Client) ProviderArchive(ctx context.Context, r Release) (Archive, error
 		return Archive{}, err
 	}
 	if !spoken(answer.Protocols) {
-		return Archive{}, fmt.Errorf("it speaks plugin protocol %s, and Loam speaks 5 and 6; choose another version", strings.Join(answer.Protocols, ", "))
+		return Archive{}, fmt.Errorf("it speaks plugin protocol %s, and Loam speaks 5 and 6; choose another version",
+			strings.Join(answer.Protocols, ", "))
 	}
 	archive := Archive{Hashes: []lockfile.Hash{zipHash(answer.Shasum)}, Trust: "unsigned: the registry has no key for it"}
-	if archive.URL, err = doc.link(answer.DownloadURL); err != nil {
+	archive.URL, err = doc.link(answer.DownloadURL)
+	if err != nil {
 		return Archive{}, err
 	}
 	sums, err := c.follow(ctx, doc, answer.SumsURL)
@@ -113,7 +116,9 @@ func (c *Client) ProviderArchive(ctx context.Context, r Release) (Archive, error
 		if err != nil {
 			return Archive{}, err
 		}
-		if archive.Trust, err = verify(sums, signature, answer.SigningKeys.Keys, c.config.Host.Getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") == "true"); err != nil {
+		refuseExpired := c.config.Host.Getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") == "true"
+		archive.Trust, err = verify(sums, signature, answer.SigningKeys.Keys, refuseExpired)
+		if err != nil {
 			return Archive{}, err
 		}
 	}

@@ -36,7 +36,8 @@ func verify(signed, signature []byte, keys []signingKey, strict bool) (string, e
 		}
 		cause = err
 	}
-	return "", fmt.Errorf("the signature on its checksum list is not valid (%w); the release may have been tampered with, so tell its publisher", cause)
+	return "", fmt.Errorf("the signature on its checksum list is not valid (%w); "+
+		"the release may have been tampered with, so tell its publisher", cause)
 }
 
 var sumLine = regexp.MustCompile(`(?m)^([0-9a-fA-F]{64})[ \t]+\*?(\S+)\r?$`)

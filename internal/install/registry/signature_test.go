@@ -19,7 +19,8 @@ func sign(t *testing.T, text string, lifetime uint32) (signingKey, []byte) {
 	var public, signature bytes.Buffer
 	key, keyErr := openpgp.NewEntity("Test", "", "", config)
 	w, err := armor.Encode(&public, openpgp.PublicKeyType, nil)
-	if err := errors.Join(keyErr, err, key.Serialize(w), w.Close(), openpgp.DetachSign(&signature, key, strings.NewReader(text), config)); err != nil {
+	err = errors.Join(keyErr, err, key.Serialize(w), w.Close(), openpgp.DetachSign(&signature, key, strings.NewReader(text), config))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return signingKey{public.String()}, signature.Bytes()
@@ -43,7 +44,8 @@ func TestVerify(t *testing.T) {
 		{"expired key, strictly", "sums", oldSignature, []signingKey{expired}, true, ""},
 		{"expired key and changed text", "other", oldSignature, []signingKey{expired}, false, ""},
 	} {
-		if got, err := verify([]byte(c.text), c.signature, c.keys, c.strict); (err != nil) != (c.want == "") || !strings.HasPrefix(got, c.want) {
+		got, err := verify([]byte(c.text), c.signature, c.keys, c.strict)
+		if (err != nil) != (c.want == "") || !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %q, %v", c.name, got, err)
 		}
 	}

@@ -81,8 +81,9 @@ func TestS3(t *testing.T) {
 
 func TestAmazonsHosts(t *testing.T) {
 	for name, want := range map[string]string{
-		"s3.amazonaws.com": "  true", "s3-eu-west-1.amazonaws.com": " eu-west-1 true", "s3.us-gov-west-1.amazonaws.com": " us-gov-west-1 true",
-		"b.s3.amazonaws.com": "b  true", "s3.s3-eu-west-1.amazonaws.com": "s3 eu-west-1 true",
+		"s3.amazonaws.com": "  true", "s3-eu-west-1.amazonaws.com": " eu-west-1 true",
+		"s3.us-gov-west-1.amazonaws.com": " us-gov-west-1 true",
+		"b.s3.amazonaws.com":             "b  true", "s3.s3-eu-west-1.amazonaws.com": "s3 eu-west-1 true",
 		"a.b.s3.dualstack.cn-north-1.amazonaws.com.cn": "a.b cn-north-1 true", "b.s3-fips.us-east-1.amazonaws.com": "b us-east-1 true",
 		"s3.example.com": "  false", "s3.amazonaws.com.example.com": "  false", "bucket.vpce-1.s3.us-east-1.vpce.amazonaws.com": "  false",
 	} {

@@ -65,7 +65,8 @@ func parseChecksum(algorithm, digits string) (checksum, error) {
 			return checksum{h, want}, nil
 		}
 	}
-	return checksum{}, errors.New(`a checksum is "md5:", "sha1:", "sha256:" or "sha512:" and all its hexadecimal digits, or "file:" and a URL`)
+	return checksum{}, errors.New(`a checksum is "md5:", "sha1:", "sha256:" or "sha512:" and all its hexadecimal digits, ` +
+		`or "file:" and a URL`)
 }
 
 // listedChecksum finds an archive in the output of a program such as sha256sum, in GNU's style or BSD's.

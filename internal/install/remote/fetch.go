@@ -61,11 +61,11 @@ func (f Fetcher) fetch(ctx context.Context, pkg, dir string) error {
 	if err != nil {
 		return err
 	}
+	formatName, sumText := take(u, "archive"), take(u, "checksum")
 	format := archive.OfFile(u.Path)
-	if name := take(u, "archive"); name != "" {
-		format = archive.Named(name)
+	if formatName != "" {
+		format = archive.Named(formatName)
 	}
-	sumText := take(u, "checksum")
 	if format == 0 && sumText != "" {
 		return errors.New(`only an archive can have a checksum; where the file's name does not tell, add "archive=zip" or the like`)
 	} else if format == 0 {
@@ -100,7 +100,8 @@ func (f Fetcher) route(pkg string) (method, *url.URL, error) {
 	if runtime.GOOS == "windows" && u.Scheme == "file" && strings.HasSuffix(u.Host, ":") { // a drive
 		u.Host, u.Path = "", "/"+u.Host+u.Path
 	}
-	switch name = cmp.Or(name, u.Scheme); name {
+	name = cmp.Or(name, u.Scheme)
+	switch name {
 	case "http", "https":
 		return web{f}, u, nil
 	case "git":

@@ -14,7 +14,8 @@ func TestCredentialsAreHidden(t *testing.T) {
 		"s3::https://example.com/a?ref=v1&aws_access_key_secret=CANARY%2F",
 		"git::https://user:CAN/ARY@example.com/a.git?ref=v1",
 	} {
-		if got := Redact(source); strings.Contains(got, "ARY") || !strings.Contains(got, "example.com") || !strings.Contains(got, "ref=v1") {
+		got := Redact(source)
+		if strings.Contains(got, "ARY") || !strings.Contains(got, "example.com") || !strings.Contains(got, "ref=v1") {
 			t.Errorf("got %s", got)
 		}
 	}

@@ -50,8 +50,8 @@ func (clone repository) file(ctx context.Context, u *url.URL, to io.Writer) erro
 }
 
 func (f Fetcher) cloneMercurial(ctx context.Context, u *url.URL, dir string) error {
-	update := []string{"update", "--"}
-	if revision := take(u, "rev"); revision != "" {
+	update, revision := []string{"update", "--"}, take(u, "rev")
+	if revision != "" {
 		update = append(update, revision)
 	}
 	if _, err := run(ctx, f.Host, "hg", "clone", "--noupdate", "--", u.String(), dir); err != nil {

@@ -57,7 +57,8 @@ func TestGit(t *testing.T) {
 	}
 
 	server := httptest.NewServer(&cgi.Handler{
-		Path: git, Args: []string{"http-backend"}, Stderr: io.Discard, Env: []string{"GIT_PROJECT_ROOT=" + u.host.Dir(), "GIT_HTTP_EXPORT_ALL=1"},
+		Path: git, Args: []string{"http-backend"}, Stderr: io.Discard,
+		Env: []string{"GIT_PROJECT_ROOT=" + u.host.Dir(), "GIT_HTTP_EXPORT_ALL=1"},
 	})
 	defer server.Close()
 	base := "git::http://user:CANARY@" + server.Listener.Addr().String()

@@ -170,7 +170,8 @@ func Summary(all []Version) string {
 	for _, v := range slices.SortedFunc(slices.Values(all), func(a, b Version) int { return b.Compare(a) }) {
 		texts = append(texts, v.String())
 	}
-	if texts = slices.Compact(texts); len(texts) > 5 {
+	texts = slices.Compact(texts)
+	if len(texts) > 5 {
 		texts = append(texts[:5], "and older ones")
 	}
 	return cmp.Or(strings.Join(texts, ", "), "none")

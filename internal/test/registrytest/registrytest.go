@@ -105,7 +105,14 @@ func (s *Server) Transport() *http.Transport {
 
 // StandIn returns a host block for a CLI configuration, which sends a host's requests to this server.
 func (s *Server) StandIn(host string) string {
-	return fmt.Sprintf("host %q {\n services = {\n \"providers.v1\" = \"%s/v1/providers/\"\n \"modules.v1\" = \"%[2]s/v1/modules/\"\n }\n}\n", host, s.URL)
+	const block = `host %q {
+  services = {
+    "providers.v1" = "%s/v1/providers/"
+    "modules.v1"   = "%[2]s/v1/modules/"
+  }
+}
+`
+	return fmt.Sprintf(block, host, s.URL)
 }
 
 // RequireToken makes the registries refuse requests without this bearer token.
