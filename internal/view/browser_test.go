@@ -38,8 +38,10 @@ type devtoolsMessage struct {
 
 func startBrowser(t *testing.T) *browser {
 	profile := t.TempDir()
-	cmd := exec.Command(testenv.Need(t, "chromium"), "--headless", "--remote-debugging-pipe", "--window-size=1400,900", "--user-data-dir="+profile,
-		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+	cmd := exec.Command(testenv.Need(t, "chromium"), "--headless", "--remote-debugging-pipe",
+		"--window-size=1400,900", "--user-data-dir="+profile,
+		"--disable-gpu", "--disable-quic", "--no-first-run",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--host-resolver-rules=MAP * ~NOTFOUND")
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox") // Chromium refuses root otherwise

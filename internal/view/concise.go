@@ -15,11 +15,15 @@ const namesShown = 6 // of the attributes that an update changes
 
 // harm orders actions by how much a reader needs to see them.
 func harm(a plan.Action) int {
-	return [...]int{plan.Delete: 0, plan.DeleteThenCreate: 1, plan.CreateThenDelete: 1, plan.Forget: 2, plan.Update: 3, plan.Create: 4, plan.Read: 5, plan.NoOp: 6}[a]
+	return [...]int{
+		plan.Delete: 0, plan.DeleteThenCreate: 1, plan.CreateThenDelete: 1, plan.Forget: 2,
+		plan.Update: 3, plan.Create: 4, plan.Read: 5, plan.NoOp: 6,
+	}[a]
 }
 
 func byHarm(changes []*plan.Change) []*plan.Change {
-	return slices.SortedStableFunc(slices.Values(changes), func(a, b *plan.Change) int { return cmp.Compare(harm(a.Action), harm(b.Action)) })
+	worstFirst := func(a, b *plan.Change) int { return cmp.Compare(harm(a.Action), harm(b.Action)) }
+	return slices.SortedStableFunc(slices.Values(changes), worstFirst)
 }
 
 // concise prints a line for each change. Destroys come first in each module, and their modules before the others.

@@ -17,7 +17,9 @@ func HTML(out io.Writer, p *plan.Plan, schemas schema.Set) error {
 	p = p.Masked(&addr.Mask{})
 	printer := newPlanPrinter(nil, p, schemas, style.Style{Color: true})
 	entries := printer.entries()
-	page := htmlview.Page{Summary: "No changes.", Time: p.Timestamp.UTC().Format(time.DateTime) + " UTC", Items: make([]htmlview.Item, len(entries))}
+	page := htmlview.Page{
+		Summary: "No changes.", Time: p.Timestamp.UTC().Format(time.DateTime) + " UTC", Items: make([]htmlview.Item, len(entries)),
+	}
 	if p.Errored {
 		page.Summary = "Planning failed: this plan is partial, and cannot be applied."
 	} else if p.HasChanges() {
@@ -30,7 +32,9 @@ func HTML(out io.Writer, p *plan.Plan, schemas schema.Set) error {
 		}
 	}
 	for i, e := range entries {
-		item := htmlview.Item{Category: string(e.category), Address: e.address, Predicate: e.predicate, Module: e.module.String(), Notes: e.gist}
+		item := htmlview.Item{
+			Category: string(e.category), Address: e.address, Predicate: e.predicate, Module: e.module.String(), Notes: e.gist,
+		}
 		if e.body != nil {
 			item.Diff = e.body()
 		}

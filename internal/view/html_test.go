@@ -62,7 +62,8 @@ func TestPageInChromium(t *testing.T) {
 	b.open(page(t, chainPlan(10_000)))
 	b.press("End")
 	b.expect(heading, "chain_link.n9999")
-	b.expect(`[$("#count").textContent, $(".row[aria-selected=true]").lastChild.data, $$("*").length < 1000]`, "10000 of 10000 shown,chain_link.n9999,true")
+	b.expect(`[$("#count").textContent, $(".row[aria-selected=true]").lastChild.data, $$("*").length < 1000]`,
+		"10000 of 10000 shown,chain_link.n9999,true")
 	if len(b.problems) > 0 {
 		t.Errorf("Chromium reports:\n%s", strings.Join(b.problems, "\n"))
 	}

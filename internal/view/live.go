@@ -99,11 +99,14 @@ func (l *live) draw() {
 }
 
 func (l *live) headline() string {
-	title := map[event.Phase]string{event.Schemas: "Loading providers", event.Validate: "Validating", event.Plan: "Planning", event.Apply: "Applying"}
+	title := map[event.Phase]string{
+		event.Schemas: "Loading providers", event.Validate: "Validating", event.Plan: "Planning", event.Apply: "Applying",
+	}
 	line := l.style.Paint(style.Bold, title[l.pacer.phase])
 	if l.total > 0 {
 		filled := barWidth * min(l.done, l.total) / l.total
-		line += " " + l.style.Paint(style.Green, strings.Repeat("█", filled)) + l.style.Paint(style.Grey, strings.Repeat("░", barWidth-filled))
+		line += " " + l.style.Paint(style.Green, strings.Repeat("█", filled))
+		line += l.style.Paint(style.Grey, strings.Repeat("░", barWidth-filled))
 		line += fmt.Sprintf(" %d/%d", min(l.done, l.total), l.total)
 	} else {
 		line += counted(" · %d read", l.done)

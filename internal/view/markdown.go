@@ -109,7 +109,8 @@ func fence(text string, least int) string {
 
 func codeSpan(text string) string {
 	ticks := fence(text, 1)
-	if text = style.Line(text); len(ticks) > 1 {
+	text = style.Line(text)
+	if len(ticks) > 1 {
 		text = " " + text + " "
 	}
 	return ticks + text + ticks
@@ -134,7 +135,8 @@ func writeDiffs(page *strings.Builder, entries []entry) {
 	}
 	if diffs.Len() > 0 {
 		ticks := fence(diffs.String(), 3)
-		fmt.Fprintf(page, "\n<details><summary>Diffs</summary>\n\n%sdiff\n%s\n%s\n\n</details>\n", ticks, strings.TrimRight(diffs.String(), "\n"), ticks)
+		fmt.Fprintf(page, "\n<details><summary>Diffs</summary>\n\n%sdiff\n%s\n%s\n\n</details>\n",
+			ticks, strings.TrimRight(diffs.String(), "\n"), ticks)
 	}
 	if left > 0 {
 		fmt.Fprintf(page, "\n%s did not fit. `loam show` prints the whole plan.\n", style.Count(left, "diff"))

@@ -19,7 +19,8 @@ func shown(t *testing.T, p *plan.Plan, options Options) string {
 func TestPlanTellsCausesAndDeferrals(t *testing.T) {
 	expect(t, shown(t, samplePlan(), Options{}),
 		"  # aws_instance.web must be replaced\n"+
-			"  # (replaced because `subnet_id` is unknown, because `aws_subnet.a` is replaced, because its `cidr_block` changed (network.tf:12))\n"+
+			"  # (replaced because `subnet_id` is unknown, because `aws_subnet.a` is replaced, "+
+			"because its `cidr_block` changed (network.tf:12))\n"+
 			`+/- resource "aws_instance" "web" {`,
 		"  # (create_before_destroy is inherited from `aws_instance.web`)\n",
 		"  # (updated because `records` is unknown, because `aws_instance.web` is replaced, because its `subnet_id` is unknown, "+
@@ -31,7 +32,8 @@ func TestPlanTellsCausesAndDeferrals(t *testing.T) {
 
 func TestLongChainSkipsToItsRoot(t *testing.T) {
 	expect(t, shown(t, chainPlan(10), Options{}), "  # chain_link.n9 must be replaced\n"+
-		"  # (replaced because `parent` is unknown, because `chain_link.n8` is replaced, because its `parent` is unknown, because `chain_link.n7` is replaced, "+
+		"  # (replaced because `parent` is unknown, because `chain_link.n8` is replaced, "+
+		"because its `parent` is unknown, because `chain_link.n7` is replaced, "+
 		"and 7 steps further back because `chain_link.n0` is replaced, because its `parent` changed (network.tf:12))\n")
 }
 
@@ -83,7 +85,8 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	var page strings.Builder
 	check(t, Markdown(&page, samplePlan(), testSchemas()))
 	expect(t, page.String(), "### Plan: 3 to add", "**Destroy (1)**", "**Replace (2)**", "  - replaced because `subnet_id` is unknown",
-		"- ```` aws_bucket.logs[\"</script>", "\n````diff\n", "\n-       id       = \"i-1\" -> null\n", "\n                - x\n", "\n!       parent ", "\n````\n")
+		"- ```` aws_bucket.logs[\"</script>", "\n````diff\n", "\n-       id       = \"i-1\" -> null\n",
+		"\n                - x\n", "\n!       parent ", "\n````\n")
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {

@@ -86,7 +86,8 @@ func (t *Text) remind(running *task, elapsed time.Duration) {
 	if running.ID != "" {
 		id = running.IDKey + "=" + style.Line(running.ID) + ", "
 	}
-	t.progressLine(style.Bold, fmt.Sprintf("%s: Still %s... [%s%s elapsed]", running.Addr, wordsFor(running.Verb).still, id, clock(elapsed)))
+	t.progressLine(style.Bold,
+		fmt.Sprintf("%s: Still %s... [%s%s elapsed]", running.Addr, wordsFor(running.Verb).still, id, clock(elapsed)))
 }
 
 func actionName(w event.Work) string {

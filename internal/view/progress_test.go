@@ -45,8 +45,10 @@ func TestStreamIsJSONWithoutSecrets(t *testing.T) {
 	v.Plan(samplePlan(), testSchemas())
 	v.Event(event.Started{Work: work})
 	v.Event(event.Finished{Work: work, Failed: true})
-	v.Event(event.Found{Found: &plan.Found{List: link(1), Value: cty.ObjectVal(map[string]cty.Value{"key": cty.StringVal("CANARY").Mark(value.Sensitive)})}})
-	v.Outputs(map[string]state.Output{"a": {Value: cty.StringVal("CANARY"), Sensitive: true}, "b": {Value: cty.StringVal("CANARY"), Hidden: true}})
+	canary := cty.StringVal("CANARY")
+	found := cty.ObjectVal(map[string]cty.Value{"key": canary.Mark(value.Sensitive)})
+	v.Event(event.Found{Found: &plan.Found{List: link(1), Value: found}})
+	v.Outputs(map[string]state.Output{"a": {Value: canary, Sensitive: true}, "b": {Value: canary, Hidden: true}})
 	expect(t, out.String(), `"type":"version"`, `"type":"planned_change"`, `"remove":3`, `"type":"apply_start"`, `"type":"apply_errored"`,
 		`"resource_object":{"key":null}`, `"b":{"sensitive":false,"type":"string"}`)
 	for line := range strings.Lines(out.String()) {

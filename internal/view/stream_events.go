@@ -39,7 +39,8 @@ func (s *Stream) progress(e event.Event) {
 	case event.ProvisionOutput:
 		s.provision("provision_progress", fmt.Sprintf("(%s): %s", e.Provisioner, e.Line), e.Addr, e.Provisioner, e.Line)
 	case event.ProvisionFinished:
-		s.provision("provision_"+outcome(e.Failed), fmt.Sprintf("(%s) Provisioning %s", e.Provisioner, outcome(e.Failed)), e.Addr, e.Provisioner, "")
+		ended := outcome(e.Failed)
+		s.provision("provision_"+ended, fmt.Sprintf("(%s) Provisioning %s", e.Provisioner, ended), e.Addr, e.Provisioner, "")
 	case event.Found:
 		s.result(e.Found)
 	}
@@ -77,7 +78,8 @@ func (s *Stream) started(w event.Work) {
 	case event.Invoke:
 		s.action("action_start", "Action started: "+w.Addr.String(), w, Fields{})
 	case event.List:
-		s.emit("list_start", w.Addr.String()+": Starting query...", Fields{"list_start": Fields{"address": w.Addr.String(), "resource_type": w.Addr.Type}})
+		s.emit("list_start", w.Addr.String()+": Starting query...",
+			Fields{"list_start": Fields{"address": w.Addr.String(), "resource_type": w.Addr.Type}})
 	case event.Read:
 		s.work("start", "Refreshing..."+idSuffix(w), w, 0)
 	default:
@@ -124,7 +126,8 @@ func (s *Stream) action(kind, text string, w event.Work, h Fields) {
 	if i := w.Invocation; i != nil && i.Event != "" {
 		text = fmt.Sprintf("%s (%d): %s", i.Trigger, i.Block, text)
 		h["lifecycle"] = Fields{
-			"resource": resourceAddrOf(i.Trigger), "trigger_index": i.Block, "actions_index": i.Position, "trigger_event": jsonview.TriggerEvent(i.Event),
+			"resource": resourceAddrOf(i.Trigger), "trigger_index": i.Block, "actions_index": i.Position,
+			"trigger_event": jsonview.TriggerEvent(i.Event),
 		}
 	} else {
 		h["invoke"] = Fields{}
@@ -134,7 +137,9 @@ func (s *Stream) action(kind, text string, w event.Work, h Fields) {
 
 func (s *Stream) result(f *plan.Found) {
 	s.found[f.List]++
-	found := Fields{"address": f.List.String(), "display_name": f.DisplayName, "resource_type": f.List.Type, "identity_version": f.IdentityVersion}
+	found := Fields{
+		"address": f.List.String(), "display_name": f.DisplayName, "resource_type": f.List.Type, "identity_version": f.IdentityVersion,
+	}
 	for name, v := range map[string]cty.Value{"identity": f.Identity, "resource_object": f.Value} {
 		if v != cty.NilVal {
 			found[name] = jsonview.Value(withoutSecrets(v))

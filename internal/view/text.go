@@ -90,12 +90,12 @@ func (t *Text) NextStep(planPath, generatedPath string) {
 	}
 	text := ""
 	if generatedPath != "" {
-		text = fmt.Sprintf("Loam has generated configuration and written it to %s. Review and edit it before you add it to version control.\n\n", generatedPath)
+		text = fmt.Sprintf("The generated configuration is in %s. It is a draft: read it through before you commit it.\n\n", generatedPath)
 	}
 	if planPath == "" {
-		text += `Note: You didn't use the -out option to save this plan, so Loam can't guarantee to take exactly these actions if you run "loam apply" now.`
+		text += `Note: This plan was not saved. "loam apply" makes a new one, which may differ; -out=FILE keeps a plan as it is.`
 	} else {
-		text += fmt.Sprintf("Saved the plan to: %s\n\nTo perform exactly these actions, run the following command to apply:\n    loam apply %q", planPath, planPath)
+		text += fmt.Sprintf("Saved the plan to: %s\n\nTo apply it as it stands, run:\n    loam apply %q", planPath, planPath)
 	}
 	t.say("\n" + t.style.Rule() + "\n\n" + t.style.Wrap(style.Escape(text), 0) + "\n")
 }

@@ -96,7 +96,8 @@ func writeElements(text *strings.Builder, v cty.Value, indent string) {
 		if keyed {
 			text.WriteString(strconv.Quote(key.AsString()) + " = ")
 		}
-		if writeValue(text, element, indent+"  "); !keyed {
+		writeValue(text, element, indent+"  ")
+		if !keyed {
 			text.WriteString(",")
 		}
 	}

@@ -79,7 +79,9 @@ func Describe(list diag.List, sources Sources) []Diagnostic {
 	described := make([]Diagnostic, len(list))
 	files, mask := map[string]*file{}, sources.Mask
 	for i, d := range list {
-		described[i] = Diagnostic{Severity: "error", Summary: mask.Text(d.Summary), Detail: mask.Text(d.Detail), Address: mask.Text(diag.ContextOf(d).Address)}
+		described[i] = Diagnostic{
+			Severity: "error", Summary: mask.Text(d.Summary), Detail: mask.Text(d.Detail), Address: mask.Text(diag.ContextOf(d).Address),
+		}
 		if d.Severity == hcl.DiagWarning {
 			described[i].Severity = "warning"
 		}

@@ -26,7 +26,8 @@ func evaluated(t *testing.T, source string, s style.Style) string {
 	_, diags := file.Body.(*hclsyntax.Body).Blocks[0].Body.Attributes["x"].Expr.Value(&hcl.EvalContext{
 		Functions: map[string]function.Function{"element": stdlib.ElementFunc},
 		Variables: map[string]cty.Value{"var": cty.ObjectVal(map[string]cty.Value{
-			"word": cty.StringVal("a\x1b"), "sensitive": secrets.Mark(value.Sensitive), "hidden": secrets.Mark(value.Hidden), "ephemeral": secrets.Mark(value.Ephemeral),
+			"word": cty.StringVal("a\x1b"), "sensitive": secrets.Mark(value.Sensitive),
+			"hidden": secrets.Mark(value.Hidden), "ephemeral": secrets.Mark(value.Ephemeral),
 		})},
 	})
 	return Describe(diag.About("a.b", diags), Sources{Files: files})[0].Text(s)
@@ -49,7 +50,8 @@ cannot read elements from string.
 	if got := evaluated(t, "element(var.word, 1)", style.Style{Width: 40}); got != want {
 		t.Errorf("got%s\nwant%s", got, want)
 	}
-	if got := evaluated(t, "1 + var.word", style.Style{Color: true}); !strings.HasPrefix(got, "\x1b[31m╷") || !strings.Contains(got, "1 + \x1b[4mvar.word\x1b[0m\n") {
+	got := evaluated(t, "1 + var.word", style.Style{Color: true})
+	if !strings.HasPrefix(got, "\x1b[31m╷") || !strings.Contains(got, "1 + \x1b[4mvar.word\x1b[0m\n") {
 		t.Errorf("want a frame and an underline, got %q", got)
 	}
 }
@@ -67,16 +69,19 @@ func TestValuesHideSecrets(t *testing.T) {
 func TestSnippetsHideSecrets(t *testing.T) {
 	const variables = "variable \"key\" {\n  sensitive = true\n  default = \"CANARY\"\n}\nvariable \"open\" {}\n"
 	files := map[string][]byte{
-		"main.tf":       []byte(variables + "module \"m\" {\n  source = \"./m\"\n  key = \"CANARY${var.open}\"\n  open = sensitive(\"CANARY\")\n}\n"),
+		"main.tf": []byte(variables + "module \"m\" {\n  source = \"./m\"\n" +
+			"  key = \"CANARY${var.open}\"\n  open = sensitive(\"CANARY\")\n}\n"),
 		"m/main.tf":     []byte(variables),
 		"a.tfvars":      []byte("open = \"visible\"\nkey = <<E\nCANARY\nE\nkye = \"CANARY\"\n"),
 		"b.tfvars.json": []byte(`{"open": "visible", "key": {"a": "CANARY"}}`),
 		"broken.tfvars": []byte("key = \"CANARY\nCANARY\"\n"),
 		"broken.json":   []byte(`{"open": 1, "key": "CANARY"`),
-		"urls.tf":       []byte(`locals { a = ["https://visible:CANARY@h/x", "git::https://CANARY@h/x?sshkey=CANARY", sensitive("pg://u:CANARY@h/CANARY")] }`),
-		"a.tftest.hcl":  []byte("variables {\n  key = \"CANARY\"\n  open = \"visible\"\n}\n"),
+		"urls.tf": []byte(`locals { a = ["https://visible:CANARY@h/x", "git::https://CANARY@h/x?sshkey=CANARY", ` +
+			`sensitive("pg://u:CANARY@h/CANARY")] }`),
+		"a.tftest.hcl": []byte("variables {\n  key = \"CANARY\"\n  open = \"visible\"\n}\n"),
 	}
-	tree, diags := config.NewLoader(config.SnapshotFiles(map[string][]byte{"main.tf": files["main.tf"], "m/main.tf": files["m/main.tf"]})).Tree(".", config.TreeOptions{})
+	snapshot := config.SnapshotFiles(map[string][]byte{"main.tf": files["main.tf"], "m/main.tf": files["m/main.tf"]})
+	tree, diags := config.NewLoader(snapshot).Tree(".", config.TreeOptions{})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -99,7 +104,8 @@ func TestRepeatedWarnings(t *testing.T) {
 		list = append(list, diag.WarnAt(hcl.Range{Filename: "a.tf", Start: hcl.Pos{Line: line + 1}}, "Old", "Use new.")...)
 	}
 	list = append(list, diag.Warnf("Other", "")...)
-	if kept := Consolidate(list); len(kept) != 2 || kept[0].Detail != "Use new.\n\n(and 2 more similar warnings elsewhere)" || list[0].Detail != "Use new." {
+	kept := Consolidate(list)
+	if len(kept) != 2 || kept[0].Detail != "Use new.\n\n(and 2 more similar warnings elsewhere)" || list[0].Detail != "Use new." {
 		t.Errorf("consolidated to %v", kept)
 	}
 	if got := Compact(list, style.Style{}); !strings.Contains(got, "- Old\n  on a.tf line 1 (and 2 more)\n- Other\n") {

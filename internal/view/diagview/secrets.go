@@ -16,7 +16,8 @@ var (
 	// afterName captures all of a line but the name that it assigns to.
 	afterName = regexp.MustCompile(`(?m)^[ \t]*(?:"?[\w-]+"?[ \t]*[=:][ \t]*)?([^\r\n]*)`)
 	// urlCredential captures a password, a token that stands for the user, or a secret parameter of a URL.
-	urlCredential = regexp.MustCompile(`(?i)(?:://[^\s"/@:]*:([^\s"/@]+)@|https?://([^\s"/@:]+)@|[?&][\w-]*(?:sshkey|token|secret|signature)[\w-]*=([^\s"&]+))`)
+	urlCredential = regexp.MustCompile(`(?i)(?:://[^\s"/@:]*:([^\s"/@]+)@|https?://([^\s"/@:]+)@|` +
+		`[?&][\w-]*(?:sshkey|token|secret|signature)[\w-]*=([^\s"&]+))`)
 )
 
 // secretSpans finds where a file spells out the value of a sensitive or ephemeral variable, or credentials in a URL.
@@ -116,7 +117,8 @@ func (s *secretFinder) inAssignments(body hcl.Body) {
 
 // inCode covers defaults, the arguments of module calls and of sensitive(), and the variables of tests.
 func (s *secretFinder) inCode() {
-	content, _, _ := s.file.parsed.Body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}})
+	variables := []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}
+	content, _, _ := s.file.parsed.Body.PartialContent(&hcl.BodySchema{Blocks: variables})
 	for _, block := range content.Blocks {
 		s.inDefault(block.Body)
 	}
@@ -144,7 +146,8 @@ func (s *secretFinder) inCode() {
 
 // inDefault reads the block itself, since a variable with a faulty default may be missing from the tree.
 func (s *secretFinder) inDefault(variable hcl.Body) {
-	content, _, _ := variable.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "default"}, {Name: "sensitive"}, {Name: "ephemeral"}}})
+	arguments := []hcl.AttributeSchema{{Name: "default"}, {Name: "sensitive"}, {Name: "ephemeral"}}
+	content, _, _ := variable.PartialContent(&hcl.BodySchema{Attributes: arguments})
 	isSet := func(name string) bool {
 		if content.Attributes[name] == nil {
 			return false

@@ -142,5 +142,5 @@ func Compact(warnings diag.List, s style.Style) string {
 			text += fmt.Sprintf("  on %s line %d%s\n", style.Line(place.Filename), place.Start.Line, more)
 		}
 	}
-	return text + "\nTo see the full warning notes, run Loam without -compact-warnings.\n"
+	return text + "\nLeave out -compact-warnings to read each warning whole.\n"
 }

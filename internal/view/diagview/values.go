@@ -56,7 +56,8 @@ func values(d *hcl.Diagnostic) []Value {
 
 // isLoopVariable reports whether a for expression or a dynamic block declared the name.
 func isLoopVariable(name string, ctx *hcl.EvalContext) bool {
-	if slices.Contains([]string{"var", "local", "module", "data", "ephemeral", "count", "each", "self", "path", "terraform", "tofu"}, name) {
+	reserved := []string{"var", "local", "module", "data", "ephemeral", "count", "each", "self", "path", "terraform", "tofu"}
+	if slices.Contains(reserved, name) {
 		return false
 	}
 	for ; ctx != nil; ctx = ctx.Parent() {

@@ -115,7 +115,8 @@ func TestNestedCollections(t *testing.T) {
 	if got := printed(Objects(s, object(1), object(2), []cty.Path{cty.GetAttrPath("labelled")})); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	if got := Drift(s, object(1), object(2), []cty.Path{cty.GetAttrPath("list").IndexInt(0), cty.GetAttrPath("map")}).ChangedNames(); len(got) != 1 || got[0] != "map" {
+	got := Drift(s, object(1), object(2), []cty.Path{cty.GetAttrPath("list").IndexInt(0), cty.GetAttrPath("map")}).ChangedNames()
+	if len(got) != 1 || got[0] != "map" {
 		t.Errorf("the relevant drift is in %q, want only map", got)
 	}
 }

@@ -71,7 +71,8 @@ func (n *Node) add(key string, child *Node) {
 }
 
 func (n *Node) adopt(key string, child *Node) *Node {
-	if child.key = key; child.Changed() && !n.Changed() {
+	child.key = key
+	if child.Changed() && !n.Changed() {
 		n.action = plan.Update
 	}
 	return child

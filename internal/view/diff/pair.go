@@ -45,7 +45,8 @@ func isUnknown(v cty.Value) bool { return v != cty.NilVal && !v.IsKnown() }
 func (p pair) child(key string, before, after cty.Value) pair {
 	c := pair{before: before, after: after, replace: p.replace.at(key), shape: p.shape}
 	if p.filtered && !p.relevant.isHere() {
-		if c.filtered, c.relevant = true, p.relevant.at(key); c.relevant == nil {
+		c.filtered, c.relevant = true, p.relevant.at(key)
+		if c.relevant == nil {
 			c.after, c.filtered = before, false
 		}
 	}
@@ -194,7 +195,8 @@ func (p pair) byContent() []pair {
 func fingerprints(values []cty.Value) []string {
 	prints := make([]string, len(values))
 	for i, v := range values {
-		if prints[i] = string(jsonview.Value(v)); !v.IsWhollyKnown() {
+		prints[i] = string(jsonview.Value(v))
+		if !v.IsWhollyKnown() {
 			prints[i] += "?"
 		}
 	}

@@ -223,7 +223,7 @@ func (p Printer) parts(n *Node, at place) {
 			p.write(style.Escape(strings.TrimSuffix(line.key, "\r")))
 		}
 	case secretBlock:
-		p.comment(at.depth, "At least one attribute in this block is (or was) sensitive,", "so its contents will not be displayed.")
+		p.comment(at.depth, "This block is hidden, because a value in it", "is sensitive, or was before.")
 	case list, set:
 		p.elements(n, at)
 	default:
@@ -244,14 +244,14 @@ func (p Printer) comment(depth int, lines ...string) {
 // start begins a part's line, after a warning if the part's sensitivity changes.
 func (p Printer) start(n *Node, depth int) {
 	if n.wasSensitive != n.isSensitive {
-		warning, what, same := p.Style.Paint(style.Yellow, "Warning"), "attribute value", when(n.sameValue, " The value is unchanged.")
+		warning, what, same := p.Style.Paint(style.Yellow, "Warning"), "attribute value", when(n.sameValue, " The value stays the same.")
 		if n.kind == secretBlock {
 			what = "block"
 		}
 		if n.isSensitive {
-			p.comment(depth, warning+": this "+what+" will be marked as sensitive and will not", "display in UI output after applying this change."+same)
+			p.comment(depth, warning+": this "+what+" becomes sensitive,", "so later plans will hide it."+same)
 		} else {
-			p.comment(depth, warning+": this "+what+" will no longer be marked as sensitive", "after applying this change."+same)
+			p.comment(depth, warning+": this "+what+" stops being sensitive,", "so later plans will show it."+same)
 		}
 	}
 	p.line(depth, n.action)

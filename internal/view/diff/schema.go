@@ -20,7 +20,8 @@ func Drift(s *schema.Block, before, after cty.Value, relevant []cty.Path) *Node 
 }
 
 func compareRoot(p pair, s *schema.Block) *Node {
-	if p = p.withoutNulls(); s == nil {
+	p = p.withoutNulls()
+	if s == nil {
 		// Without a schema, nothing says which attributes are sensitive.
 		return p.node(secretBlock)
 	}
@@ -64,7 +65,8 @@ func compareAttribute(p pair, a *schema.Attribute) *Node {
 	}
 	if a.Type == cty.DynamicPseudoType {
 		// As in the references, a value of no fixed type is marked as forcing a replacement only where it cannot be shown.
-		if p.shape = dynamic; !isUnknown(p.after) && !isSecret(p.before) && !isSecret(p.after) {
+		p.shape = dynamic
+		if !isUnknown(p.after) && !isSecret(p.before) && !isSecret(p.after) {
 			p.replace = nil
 		}
 	}
@@ -132,7 +134,8 @@ func addBlocks(parent *Node, child schema.Child, p pair) {
 				element = element.hidden().sensitive(wasSensitive, sensitive)
 			}
 			n := compareBlock(element, child.Block)
-			if n.forces = n.forces || p.replace.isHere() && n.Changed(); child.Nesting == schema.NestingMap {
+			n.forces = n.forces || p.replace.isHere() && n.Changed()
+			if child.Nesting == schema.NestingMap {
 				n.label = " " + strconv.Quote(key)
 			}
 			add(n)

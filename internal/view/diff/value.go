@@ -29,7 +29,8 @@ func guarded(p pair, known func(pair) *Node) *Node {
 		return conceal(p, known)
 	case isUnknown(p.after) || isUnknown(p.before):
 		n := p.node(unknown)
-		if n.action = plan.Create; exists(p.before) && p.before.IsKnown() {
+		n.action = plan.Create
+		if exists(p.before) && p.before.IsKnown() {
 			n.action, n.children = plan.Update, []*Node{known(p.whole(p.before, cty.NilVal))}
 		}
 		return n
@@ -42,7 +43,8 @@ func guarded(p pair, known func(pair) *Node) *Node {
 func conceal(p pair, known func(pair) *Node) *Node {
 	n := &Node{kind: secret, forces: p.replace != nil, wasSensitive: isSensitive(p.before), isSensitive: isSensitive(p.after)}
 	both := exists(p.before) && exists(p.after)
-	if n.action = guarded(p.unmarked(), known).action; !both {
+	n.action = guarded(p.unmarked(), known).action
+	if !both {
 		n.wasSensitive = n.isSensitive
 	} else if n.wasSensitive != n.isSensitive && !n.Changed() {
 		n.action, n.sameValue = plan.Update, true

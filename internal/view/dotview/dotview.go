@@ -43,7 +43,8 @@ func draw(g *config.Graph, shown func(*config.Node) bool, dependencies func(*con
 	for i, node := range nodes {
 		module, indent := node.In.Path, "  "
 		if module != addr.Root {
-			if indent += "  "; i == 0 || nodes[i-1].In != node.In {
+			indent += "  "
+			if i == 0 || nodes[i-1].In != node.In {
 				fmt.Fprintf(&text, "  subgraph %q {\n    label = %q\n    fontname = \"sans-serif\"\n", "cluster_"+module, module)
 			}
 		}

@@ -68,7 +68,10 @@ func Write(out io.Writer, page Page) error {
 		Policy string
 		Style  template.CSS
 		Script template.JS
-	}{page, "default-src 'none'; img-src data:; style-src " + digest(styleSheet) + "; script-src " + digest(script), template.CSS(styleSheet), template.JS(script)})
+	}{
+		page, "default-src 'none'; img-src data:; style-src " + digest(styleSheet) + "; script-src " + digest(script),
+		template.CSS(styleSheet), template.JS(script),
+	})
 }
 
 func digest(text string) string {

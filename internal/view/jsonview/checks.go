@@ -37,7 +37,8 @@ type checkProblem struct {
 func checkOf(c state.Check) check {
 	// The address of a variable, output or check has the shape of a resource's: var.name.
 	at, _ := addr.ParseTarget(c.Addr)
-	result := check{Status: c.Status, Address: checkAddress{Kind: c.Kind, Module: at.Module.String(), Name: at.Resource.Name, Display: c.Addr}}
+	address := checkAddress{Kind: c.Kind, Module: at.Module.String(), Name: at.Resource.Name, Display: c.Addr}
+	result := check{Status: c.Status, Address: address}
 	switch c.Kind {
 	case state.CheckResource:
 		result.Address.Mode, result.Address.Type = at.Resource.Mode.String(), at.Resource.Type
@@ -46,7 +47,8 @@ func checkOf(c state.Check) check {
 	}
 	for _, object := range c.Objects {
 		at, _ := addr.ParseTarget(object.Addr)
-		instance := checkInstance{Status: object.Status, Address: checkAddress{Key: Key(at.Key), Module: at.Module.String(), Display: object.Addr}}
+		address := checkAddress{Key: Key(at.Key), Module: at.Module.String(), Display: object.Addr}
+		instance := checkInstance{Status: object.Status, Address: address}
 		for _, failure := range object.Failures {
 			instance.Problems = append(instance.Problems, checkProblem{strings.TrimSpace(failure)})
 		}

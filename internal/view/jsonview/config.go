@@ -110,7 +110,10 @@ func (c *configuration) provider(tree *config.Tree, local config.LocalProvider) 
 		return key
 	}
 	constraints, _ := versions.ParseConstraints(requirement.Constraints...) // the loader has checked them
-	p := providerConfig{Name: local.Name, FullName: requirement.Provider.String(), Alias: local.Alias, Constraint: constraints.String(), Module: tree.Path}
+	p := providerConfig{
+		Name: local.Name, FullName: requirement.Provider.String(), Alias: local.Alias,
+		Constraint: constraints.String(), Module: tree.Path,
+	}
 	if block, s := tree.Providers[local], c.schemas[requirement.Provider]; block != nil && s != nil {
 		p.Expressions = bodyExpressions(block.Body, s.Config)
 	}
@@ -151,7 +154,9 @@ func (c *configuration) module(tree *config.Tree) moduleConfig {
 	}
 	for name, child := range tree.Children {
 		call := child.Call
-		m.Calls[name] = callConfig{call.Source, argumentExpressions(call.Arguments), c.module(child), call.Version, metaOf(call.Repetition, call.DependsOn)}
+		m.Calls[name] = callConfig{
+			call.Source, argumentExpressions(call.Arguments), c.module(child), call.Version, metaOf(call.Repetition, call.DependsOn),
+		}
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(tree.Resources), func(a, b addr.Resource) int {
 		return cmp.Or(cmp.Compare(a.Mode, b.Mode), cmp.Compare(a.String(), b.String()))

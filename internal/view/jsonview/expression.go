@@ -97,7 +97,8 @@ func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
 		nested := block.Blocks[name]
 		list, labelled := make([]expressions, len(blocks)), map[string]expressions{}
 		for i, b := range blocks {
-			if list[i] = bodyExpressions(b.Body, nested.Block); len(b.Labels) > 0 {
+			list[i] = bodyExpressions(b.Body, nested.Block)
+			if len(b.Labels) > 0 {
 				labelled[b.Labels[0]] = list[i]
 			}
 		}

@@ -104,7 +104,8 @@ func docOf(d schema.Doc) doc {
 
 func nestingMode(n *schema.Nested) string {
 	return [...]string{
-		schema.NestingSingle: "single", schema.NestingGroup: "group", schema.NestingList: "list", schema.NestingSet: "set", schema.NestingMap: "map",
+		schema.NestingSingle: "single", schema.NestingGroup: "group", schema.NestingList: "list",
+		schema.NestingSet: "set", schema.NestingMap: "map",
 	}[n.Nesting]
 }
 

@@ -19,7 +19,8 @@ import (
 // State writes what `show -json` prints for a state, which may be nil.
 func State(out io.Writer, s *state.State, schemas schema.Set) error {
 	return document(out, func(w *writer) {
-		if w.state(s, schemas); s != nil && !s.IsEmpty() {
+		w.state(s, schemas)
+		if s != nil && !s.IsEmpty() {
 			array(w, "checks", s.Checks, checkOf)
 		}
 	})
@@ -108,7 +109,8 @@ func StoredValue(e state.Entry, schemas schema.Set) (cty.Value, *schema.Resource
 	case s == nil:
 		return cty.NilVal, nil, fmt.Errorf("the provider %s has no schema for %s", e.Provider.Provider, e.Addr)
 	case e.Attrs == nil || s.Version != e.SchemaVersion && e.Addr.Mode == addr.Managed:
-		return cty.NilVal, nil, fmt.Errorf("%s is stored in schema version %d, but its provider uses version %d: %s", e.Addr, e.SchemaVersion, s.Version, remedy)
+		return cty.NilVal, nil, fmt.Errorf("%s is stored in schema version %d, but its provider uses version %d: %s",
+			e.Addr, e.SchemaVersion, s.Version, remedy)
 	}
 	v, err := e.Value(s.Block.Type())
 	if err != nil {

@@ -86,7 +86,8 @@ func appendElements(b []byte, v cty.Value, encode func([]byte, cty.Value) []byte
 			b = append(appendString(b, key.AsString()), ':')
 		}
 		start := len(b)
-		if b = encode(b, element); keyed && string(b[start:]) == omit {
+		b = encode(b, element)
+		if keyed && string(b[start:]) == omit {
 			b = b[:member]
 		}
 	}

@@ -35,7 +35,8 @@ func (w *writer) begin(name string) {
 	if w.comma {
 		w.text(",")
 	}
-	if w.comma = true; name != "" {
+	w.comma = true
+	if name != "" {
 		w.text(string(appendString(nil, name)) + ":")
 	}
 }

@@ -27,7 +27,8 @@ type Report struct {
 func verbName(verb event.Verb) string {
 	return [...]string{
 		event.Refresh: "refresh", event.Import: "import", event.Read: "read", event.Create: "create", event.Update: "update",
-		event.Destroy: "destroy", event.Open: "open", event.Renew: "renew", event.Close: "close", event.Invoke: "invoke", event.List: "list",
+		event.Destroy: "destroy", event.Open: "open", event.Renew: "renew",
+		event.Close: "close", event.Invoke: "invoke", event.List: "list",
 	}[verb]
 }
 

@@ -22,7 +22,8 @@ func play(sink event.Sink, creates int) {
 		at := addr.Resource{Type: "a", Name: "b"}.In(addr.ModuleInstance{}).At(addr.IntKey(i)).Current()
 		sink(event.Finished{Work: event.Work{Addr: at, Verb: event.Create}, Elapsed: time.Duration(i) * time.Second})
 	}
-	sink(event.PhaseFinished{Phase: event.Apply, Elapsed: time.Minute, CriticalPath: []event.Step{{Name: "apply a.b[1]", Elapsed: time.Second}}})
+	critical := []event.Step{{Name: "apply a.b[1]", Elapsed: time.Second}}
+	sink(event.PhaseFinished{Phase: event.Apply, Elapsed: time.Minute, CriticalPath: critical})
 }
 
 func TestReportKeepsTheSlowest(t *testing.T) {
@@ -40,7 +41,9 @@ func TestReportKeepsTheSlowest(t *testing.T) {
 }
 
 func TestTraceIsExportedOnlyOnRequest(t *testing.T) {
-	for _, name := range []string{"TRACES_EXPORTER", "SDK_DISABLED", "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_TRACES_ENDPOINT", "EXPORTER_OTLP_PROTOCOL"} {
+	for _, name := range []string{
+		"TRACES_EXPORTER", "SDK_DISABLED", "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_TRACES_ENDPOINT", "EXPORTER_OTLP_PROTOCOL",
+	} {
 		t.Setenv("OTEL_"+name, "")
 	}
 	if trace, err := StartTrace("apply"); trace != nil || err != nil {
@@ -55,7 +58,8 @@ func TestTraceIsExportedOnlyOnRequest(t *testing.T) {
 			return
 		}
 		for _, span := range request.ResourceSpans[0].ScopeSpans[0].Spans {
-			if names = append(names, span.Name); span.TraceId[0] != 0xab {
+			names = append(names, span.Name)
+			if span.TraceId[0] != 0xab {
 				t.Errorf("%s is not in the parent's trace", span.Name)
 			}
 		}

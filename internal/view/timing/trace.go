@@ -45,7 +45,8 @@ func StartTrace(command string) (*Trace, error) {
 	if os.Getenv("OTEL_SDK_DISABLED") == "true" || kind != "otlp" && (kind != "" || setting("ENDPOINT") == "") {
 		return nil, nil
 	}
-	ctx := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT"), "tracestate": os.Getenv("TRACESTATE")})
+	parent := propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT"), "tracestate": os.Getenv("TRACESTATE")}
+	ctx := propagation.TraceContext{}.Extract(context.Background(), parent)
 	var exporter sdk.SpanExporter
 	var err error
 	if setting("PROTOCOL") == "grpc" {
