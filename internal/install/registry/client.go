@@ -21,6 +21,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 
 	"loam/internal/install/cliconfig"
+	"loam/internal/state/backend/network"
 )
 
 const (
@@ -42,7 +43,7 @@ type Client struct {
 	hosts map[string]func() (*Host, error)
 }
 
-// NewClient returns a client. A nil transport stands for the default one.
+// NewClient returns a client. A nil transport stands for one with the proxies and authorities that the host names.
 func NewClient(config *cliconfig.Config, transport *http.Transport) *Client {
 	setting := func(name string, fallback int) int {
 		if n, err := strconv.Atoi(config.Host.Getenv(name)); err == nil && n >= 0 {
@@ -53,8 +54,7 @@ func NewClient(config *cliconfig.Config, transport *http.Transport) *Client {
 	c := &Client{config: config, http: retryablehttp.NewClient(), hosts: map[string]func() (*Host, error){}}
 	c.patience = time.Duration(max(1, setting("TF_REGISTRY_CLIENT_TIMEOUT", 30))) * time.Second
 	if transport == nil {
-		transport = c.http.HTTPClient.Transport.(*http.Transport)
-		transport.Proxy = config.Host.Proxy()
+		transport = network.Transport(config.Host)
 	}
 	transport = transport.Clone()
 	transport.ResponseHeaderTimeout = c.patience

@@ -64,17 +64,17 @@ func TestS3(t *testing.T) {
 	endpoint := serveBucket(u)
 	u.write("keys", "[p]\naws_access_key_id=profile\naws_secret_access_key=CANARY\nregion=eu-north-1\n")
 	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL_S3": endpoint, "AWS_ENDPOINT_URL": endpoint, "AWS_SHARED_CREDENTIALS_FILE": u.host.Path("keys"),
-		"AWS_ACCESS_KEY_ID": "env", "AWS_SECRET_ACCESS_KEY": "CANARY", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ENDPOINT_URL": endpoint, "AWS_SHARED_CREDENTIALS_FILE": "keys",
+		"HTTPS_PROXY": endpoint, "AWS_ACCESS_KEY_ID": "env", "AWS_SECRET_ACCESS_KEY": "CANARY",
 	} {
 		u.host = u.host.With(name, value)
-		t.Setenv(name, value)
 	}
 	bucket := "s3::" + endpoint + "/bucket/"
 	u.gives(bucket+"m.zip", "env us-east-1")
 	u.gives(bucket+"m.zip?region=here&version=7", "env here 7")
 	u.gives(bucket+"m.zip?aws_access_key_id=id&aws_access_key_secret=CANARY&aws_access_token=t", "id us-east-1 t")
 	u.gives(bucket+"m.zip?aws_profile=p&aws_access_key_id=id", "profile eu-north-1")
+	u.gives("bucket.s3.eu-west-1.amazonaws.com/m.zip", "env eu-west-1") // by way of AWS_ENDPOINT_URL
 	u.refuses("s3::"+endpoint+"/m.zip", "a bucket and a key")
 	u.readsFolders(bucket)
 }
@@ -96,8 +96,7 @@ func TestAmazonsHosts(t *testing.T) {
 func TestGCS(t *testing.T) {
 	u := newUser(t)
 	endpoint := serveBucket(u)
-	u.host = u.host.With("STORAGE_EMULATOR_HOST", endpoint)
-	t.Setenv("STORAGE_EMULATOR_HOST", endpoint)
+	u.host = u.host.With("STORAGE_EMULATOR_HOST", endpoint).With("HTTPS_PROXY", endpoint)
 	const bucket = "www.googleapis.com/storage/v1/bucket/"
 	u.gives("gcs::https://"+bucket+"m.zip#12", "12")
 	u.refuses("gcs::"+endpoint+"/storage/v1/bucket/m.zip", "must have the form")

@@ -22,6 +22,7 @@ type user struct {
 }
 
 func newUser(t *testing.T) *user {
+	t.Parallel()
 	home := t.TempDir()
 	environ := []string{"HOME=" + home, "PATH=" + home + ":" + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true"}
 	return &user{registrytest.Start(t), t, host.New(home, environ)}
