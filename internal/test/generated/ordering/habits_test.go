@@ -10,6 +10,7 @@ import (
 type habits struct {
 	alwaysUpdated, alwaysReplaced bool
 	notifies                      bool   // each create and update invokes an action
+	waits                         bool   // with unknown values it is deferred, even if its instances are known
 	trigger                       string // the block in its replace_triggered_by, if any
 	triggerPart                   string // "" for that resource, "." for its first instance, or an attribute of that
 }
@@ -22,7 +23,8 @@ func (m *model) changeHabits(percent int) {
 		}
 		b.habits = habits{alwaysUpdated: m.chance(25), alwaysReplaced: m.chance(12), notifies: m.chance(30)}
 		sources := slices.DeleteFunc(slices.Clone(m.blocks[:index]), func(other *block) bool { return other.inModule != b.inModule })
-		if len(sources) > 0 && m.chance(60) {
+		if len(sources) > 0 && m.chance(80) {
+			b.waits = m.chance(60)
 			b.trigger = sources[m.random.IntN(len(sources))].name
 			b.triggerPart = []string{"", "", ".", ".id", ".revision", `.tags["tag"]`}[m.random.IntN(6)]
 		}

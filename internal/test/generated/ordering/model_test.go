@@ -187,6 +187,9 @@ func (m *model) files(s style) map[string]string {
 			}
 		}
 		parents, watches := ids("parents", b.parents), ids("watches", b.watches)
+		if b.waits && s.unknown && !b.inModule {
+			count += "\n depends_on = [terraform_data.next]"
+		}
 		held := parents
 		if s.loose {
 			held = "[]"
