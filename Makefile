@@ -1,5 +1,5 @@
-# The packages in which the engine's goroutines meet.
-RACE := ./internal/engine ./internal/graph ./internal/lang/expr ./internal/state/store ./internal/provider/plugin ./internal/engine/eval
+# The packages in which goroutines meet.
+RACE := $(addprefix ./internal/,engine engine/eval graph lang/expr project provider/plugin state/store)
 # The scripts' loam is the test binary itself, so they take cli and moduletest through the detector too.
 # Those left out spend their time in other programs, or in deriving keys.
 RACE_SCRIPTS := ./internal/cli -run '^(TestScript|TestLiveViewOnATerminal)$$' -skip '/^(examples|expect_references|encryption)$$'

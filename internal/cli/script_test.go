@@ -34,7 +34,7 @@ func detached() {
 		panic(err)
 	}
 	_ = os.Remove(nowhere) // Windows keeps it
-	kept := regexp.MustCompile(`(?i)^(TMPDIR|TMP|SYSTEMROOT|SSL_CERT_FILE|OTEL_.*|TRACEPARENT)$`)
+	kept := regexp.MustCompile(`(?i)^(TMPDIR|TMP|SYSTEMROOT|OTEL_.*|TRACEPARENT)$`)
 	for _, pair := range h.Environ() {
 		if name, _, _ := strings.Cut(pair, "="); !kept.MatchString(name) {
 			_ = os.Unsetenv(name) // it fails only for a name that nothing can read

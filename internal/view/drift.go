@@ -73,7 +73,7 @@ func (p *planPrinter) drift() bool {
 		return false
 	}
 	p.driftTitle()
-	p.paragraph(`Loam detected the following changes made outside of Loam since the last "loam apply" which may have affected this plan:`)
+	p.paragraph("These objects are no longer as the state records them, which may bear on this plan:")
 	for _, d := range all {
 		p.write("\n", p.style.Paint(style.Bold, "  # "+d.subject()), " ", d.predicate(), "\n")
 		if d.Moved() && d.Action != plan.NoOp {
@@ -83,11 +83,9 @@ func (p *planPrinter) drift() bool {
 	}
 	p.write("\n")
 	if p.plan.Mode.OnlyReads() {
-		p.paragraph("This is a refresh-only plan, so Loam will not take any actions to undo these. If you were expecting these changes " +
-			"then you can apply this plan to record the updated values in the state without changing any remote objects.")
+		p.paragraph("A refresh-only plan undoes none of this. Applying it updates the state, and leaves the objects alone.")
 	} else {
-		p.paragraph("Unless you have made equivalent changes to your configuration, or ignored the relevant attributes using " +
-			"ignore_changes, the following plan may include actions to undo or respond to these changes.")
+		p.paragraph("The plan below may undo these changes. To keep one, make it in the configuration too, or list it in ignore_changes.")
 	}
 	return true
 }

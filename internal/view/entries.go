@@ -85,13 +85,15 @@ func (p *planPrinter) entries() []entry {
 	}
 	for _, d := range p.relevantDrift() {
 		all = append(all, entry{
-			category: "Drift", address: d.subject(), predicate: d.predicate(), module: d.Addr.Module, gist: []string{d.predicate() + " outside Loam"},
+			category: "Drift", address: d.subject(), predicate: d.predicate(), module: d.Addr.Module,
+			gist: []string{d.predicate() + " outside Loam"},
 			body: p.captured(func(p *planPrinter) { p.resource(d.Action, d.Addr.Resource, d.body, false) }),
 		})
 	}
 	for _, o := range changedOutputs(p.plan) {
 		all = append(all, entry{
-			category: "Output", address: "output." + style.Line(o.Name), predicate: "will be " + explain.Done(&plan.Change{Action: o.Action}),
+			category: "Output", address: "output." + style.Line(o.Name),
+			predicate: "will be " + explain.Done(&plan.Change{Action: o.Action}),
 			body: p.captured(func(p *planPrinter) {
 				p.write(diff.Symbol(o.Action, p.style), " ", style.Line(o.Name), " = ")
 				diff.Printer{Out: p.out, Style: p.style}.Print(outputDifference(o), 0)

@@ -26,7 +26,8 @@ func (oneType) Names(addr.Mode) []string                    { return nil }
 
 func testSchemas() schema.Set {
 	return schema.Set{addr.Builtin(): {Types: oneType{&schema.Resource{Block: &schema.Block{Attributes: map[string]*schema.Attribute{
-		"id": {Type: cty.String}, "parent": {Type: cty.String}, "password": {Type: cty.String, Sensitive: true}, "tags": {Type: cty.Map(cty.String)},
+		"id": {Type: cty.String}, "parent": {Type: cty.String}, "password": {Type: cty.String, Sensitive: true},
+		"tags": {Type: cty.Map(cty.String)},
 	}}}}}}
 }
 
@@ -41,7 +42,9 @@ func instance(text string) addr.Instance {
 func object(id, parent cty.Value) cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{
 		"id": id, "parent": parent, "password": cty.StringVal("CANARY"),
-		"tags": cty.MapVal(map[string]cty.Value{"copy": cty.StringVal("CANARY").Mark(value.Hidden), "note": cty.StringVal(hostileKey + "\n- x")}),
+		"tags": cty.MapVal(map[string]cty.Value{
+			"copy": cty.StringVal("CANARY").Mark(value.Hidden), "note": cty.StringVal(hostileKey + "\n- x"),
+		}),
 	})
 }
 
@@ -109,7 +112,8 @@ func expect(t *testing.T, text string, wanted ...string) {
 	rest := text
 	for _, part := range wanted {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("missing or out of order:\n%s\nin:\n%s", part, text)
 		}
 	}

@@ -115,7 +115,8 @@ func reason(c *plan.Change) string {
 		return "because enabled is false"
 	case plan.DeleteWrongRepeat:
 		return "because resource " + [...]string{
-			addr.KeyNone: "uses count or for_each", addr.KeyInt: "does not use count", addr.KeyString: "does not use for_each", addr.KeyUnknown: "",
+			addr.KeyNone: "uses count or for_each", addr.KeyInt: "does not use count",
+			addr.KeyString: "does not use for_each", addr.KeyUnknown: "",
 		}[c.Addr.Key.Kind]
 	default:
 		return ""

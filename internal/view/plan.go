@@ -32,7 +32,10 @@ type planPrinter struct {
 }
 
 func newPlanPrinter(out io.StringWriter, p *plan.Plan, schemas schema.Set, s style.Style) *planPrinter {
-	printer := &planPrinter{out: out, style: s, plan: p, schemas: schemas, explainer: explain.New(p.Changes), triggered: map[addr.Instance][]*plan.Invocation{}}
+	printer := &planPrinter{
+		out: out, style: s, plan: p, schemas: schemas,
+		explainer: explain.New(p.Changes), triggered: map[addr.Instance][]*plan.Invocation{},
+	}
 	for _, c := range p.Changes.All() {
 		if isShown(c) {
 			printer.shown = append(printer.shown, c)
@@ -87,7 +90,7 @@ func (p *planPrinter) print(concise bool) {
 	}
 	p.outputs(outputs, concise)
 	if !acts && len(deferred) == 0 {
-		p.paragraph("You can apply this plan to save these new output values to the state, without changing any real infrastructure.")
+		p.paragraph("Only outputs change. Applying this plan records them in the state, and touches no infrastructure.")
 	}
 }
 
@@ -103,20 +106,20 @@ func (p *planPrinter) noChanges(drifted bool) {
 	}
 	switch {
 	case p.plan.Errored:
-		headline(style.BoldRed, "Planning failed.", "Loam encountered an error while generating this plan.")
+		headline(style.BoldRed, "Planning failed.", "The errors below say why.")
 		p.write("\n")
 	case p.plan.Mode.OnlyReads():
 		headline(style.BoldGreen, "No changes.", "Your infrastructure still matches the configuration.")
-		p.paragraph("Loam has checked that the real remote objects still match the result of your most recent changes, and found no differences.")
+		p.paragraph("Each object was read again, and is as the state records it.")
 	case p.plan.Mode == plan.Destroy:
 		headline(style.BoldGreen, "No changes.", "No objects need to be destroyed.")
-		p.paragraph("Either you have not created any objects yet or the existing objects were already deleted outside of Loam.")
+		p.paragraph("There were none to begin with, or they are gone already.")
 	default:
 		headline(style.BoldGreen, "No changes.", "Your infrastructure matches the configuration.")
 		if drifted {
-			p.paragraph("Your configuration already matches the changes detected above. To record them in the state, run:\n  loam apply -refresh-only")
+			p.paragraph("The configuration agrees with the changes above. To record them in the state, run:\n  loam apply -refresh-only")
 		} else {
-			p.paragraph("Loam has compared your real infrastructure against your configuration and found no differences, so no changes are needed.")
+			p.paragraph("Loam found nothing to create, change or destroy.")
 		}
 	}
 }
@@ -136,11 +139,11 @@ func (p *planPrinter) changes() {
 		}
 	}
 	if legend != "" {
-		p.paragraph("Loam used the selected providers to generate the following execution plan. Resource actions are indicated with the following symbols:")
+		p.paragraph("In this plan, the symbols mean:")
 		p.write(legend)
 	}
 	if p.plan.Errored {
-		p.write("\nLoam planned the following actions, but then encountered a problem:\n")
+		p.write("\nAn error stopped the plan, which had come this far:\n")
 	} else {
 		p.write("\nLoam will perform the following actions:\n")
 	}

@@ -203,7 +203,8 @@ func streamAction(a plan.Action) string {
 
 func streamChangeOf(c *plan.Change) streamChange {
 	change := streamChange{
-		Resource: resourceAddrOf(c.Addr.Instance), Action: streamAction(c.Action), Reason: strings.TrimPrefix(string(c.Reason), "replace_because_"),
+		Resource: resourceAddrOf(c.Addr.Instance), Action: streamAction(c.Action),
+		Reason:    strings.TrimPrefix(string(c.Reason), "replace_because_"),
 		Importing: jsonview.ImportingOf(c.Importing), GeneratedConfig: c.GeneratedConfig,
 	}
 	switch c.Reason {

@@ -26,7 +26,8 @@ func Why(out io.Writer, p *plan.Plan, target addr.Target, options Options) diag.
 	w.effects = w.explainer.Effects()
 	var known []string
 	for _, c := range p.Changes.All() {
-		if known = append(known, c.Addr.Instance.String()); target.Contains(c.Addr.Instance) || target.Contains(c.Previous) {
+		known = append(known, c.Addr.Instance.String())
+		if target.Contains(c.Addr.Instance) || target.Contains(c.Previous) {
 			w.explain(c)
 		}
 	}
@@ -49,7 +50,8 @@ type whyPrinter struct {
 }
 
 func (w *whyPrinter) title(subject, predicate string) {
-	if w.told++; w.told > 1 {
+	w.told++
+	if w.told > 1 {
 		w.write("\n")
 	}
 	w.write(w.style.Paint(style.Bold, subject), " ", predicate, "\n")
@@ -91,7 +93,8 @@ func (w *whyPrinter) causes(c *plan.Change, depth int, seen map[*plan.Change]boo
 		if seen[source] && len(source.Causes) > 0 {
 			text += " (see above)"
 		}
-		if w.line(depth, text); source != nil && !seen[source] {
+		w.line(depth, text)
+		if source != nil && !seen[source] {
 			seen[source] = true
 			w.causes(source, depth+1, seen)
 		}
@@ -102,7 +105,8 @@ func (w *whyPrinter) consequences(c *plan.Change, depth int, seen map[*plan.Chan
 	for _, effect := range w.effects[c] {
 		cause := effect.Cause
 		cause.Source = addr.Instance{} // the line above names it
-		w.line(depth, fmt.Sprintf("`%s` is %s because %s", effect.Change.Addr, explain.Done(effect.Change), w.explainer.Step(effect.Change, cause)))
+		w.line(depth, fmt.Sprintf("`%s` is %s because %s",
+			effect.Change.Addr, explain.Done(effect.Change), w.explainer.Step(effect.Change, cause)))
 		if !seen[effect.Change] {
 			seen[effect.Change] = true
 			w.consequences(effect.Change, depth+1, seen)

@@ -170,7 +170,8 @@ func (e *Explainer) link(c *plan.Change, cause plan.Cause, its, placed bool) Sen
 	var s Sentence
 	switch cause.Kind {
 	case plan.CauseDrift:
-		if s = subject("it", " changed outside Loam"); c.Action == plan.Create {
+		s = subject("it", " changed outside Loam")
+		if c.Action == plan.Create {
 			s = Sentence{{Text: "it was deleted outside Loam"}}
 		}
 	case plan.CauseTaint:

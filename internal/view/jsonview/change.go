@@ -84,8 +84,9 @@ func resourceChangeOf(c *plan.Change, schemas schema.Set) resourceChange {
 		Deposed: c.Addr.Deposed, Reason: c.Reason,
 		Change: change{
 			Actions: actions(c.Action), Before: Value(before), After: Value(after), AfterUnknown: unknowns(after, "{}"),
-			BeforeSensitive: appendSensitive(nil, withSchemaMarks(before, s)), AfterSensitive: appendSensitive(nil, withSchemaMarks(after, s)),
-			Importing: ImportingOf(c.Importing), GeneratedConfig: c.GeneratedConfig,
+			BeforeSensitive: appendSensitive(nil, withSchemaMarks(before, s)),
+			AfterSensitive:  appendSensitive(nil, withSchemaMarks(after, s)),
+			Importing:       ImportingOf(c.Importing), GeneratedConfig: c.GeneratedConfig,
 			BeforeIdentity: optional(c.BeforeIdentity), AfterIdentity: optional(c.AfterIdentity),
 		},
 	}
@@ -131,7 +132,8 @@ type deferredChange struct {
 // deferredOf leaves unknown whatever has no preview.
 func deferredOf(d *plan.Deferred, schemas schema.Set) deferredChange {
 	c := &plan.Change{
-		Addr: d.Object(), Previous: d.Previous, Provider: d.Provider, Action: d.Action, Before: d.Before, After: d.Preview, Causes: d.Causes,
+		Addr: d.Object(), Previous: d.Previous, Provider: d.Provider, Action: d.Action,
+		Before: d.Before, After: d.Preview, Causes: d.Causes,
 	}
 	if d.Action.IsReplace() {
 		c.Reason = d.Replace
@@ -166,13 +168,15 @@ type lifecycleTrigger struct {
 // TriggerEvent spells an event as JSON does.
 func TriggerEvent(e plan.TriggerEvent) string {
 	return map[plan.TriggerEvent]string{
-		plan.BeforeCreate: "BeforeCreate", plan.AfterCreate: "AfterCreate", plan.BeforeUpdate: "BeforeUpdate", plan.AfterUpdate: "AfterUpdate",
+		plan.BeforeCreate: "BeforeCreate", plan.AfterCreate: "AfterCreate",
+		plan.BeforeUpdate: "BeforeUpdate", plan.AfterUpdate: "AfterUpdate",
 	}[e]
 }
 
 func invocationOf(i *plan.Invocation) invocation {
 	result := invocation{Address: i.Addr.String(), Type: i.Addr.Type, Name: i.Addr.Name, Provider: i.Provider.Provider.String()}
-	if result.Values = optional(i.Config); result.Values != nil {
+	result.Values = optional(i.Config)
+	if result.Values != nil {
 		result.Sensitive, result.Unknown = appendSensitive(nil, i.Config), appendUnknown(nil, i.Config)
 	}
 	if i.Event == "" {

@@ -102,12 +102,14 @@ func (w *writer) plannedValues(changes []*plan.Change, outputs []*plan.OutputCha
 		}
 	}
 	// Here alone the order is that of the addresses' text.
-	moduleTree(w, slices.Sorted(maps.Keys(remaining)), func(name string) addr.Object { return remaining[name].Addr }, func(name string) resourceValues {
+	addressOf := func(name string) addr.Object { return remaining[name].Addr }
+	moduleTree(w, slices.Sorted(maps.Keys(remaining)), addressOf, func(name string) resourceValues {
 		c := remaining[name]
 		s := schemas.Resource(c.Provider.Provider, c.Addr.Resource)
 		r := resourceValues{
 			Address: c.Addr.Instance.String(), resourceName: nameOf(c.Addr.Instance, c.Provider),
-			Values: optional(c.After), Sensitive: appendSensitive(nil, withSchemaMarks(orNull(c.After), s)), Identity: optional(c.AfterIdentity),
+			Values: optional(c.After), Sensitive: appendSensitive(nil, withSchemaMarks(orNull(c.After), s)),
+			Identity: optional(c.AfterIdentity),
 		}
 		if string(r.Values) == "{}" {
 			r.Values = nil
