@@ -45,12 +45,12 @@ func (p Prompt) Review(ctx context.Context, proposal Proposal) (Verdict, diag.Li
 		return Approve, nil
 	}
 	question := Question{Text: "Do you want to perform these actions", Detail: "Loam will perform the actions described above."}
-	switch {
-	case proposal.Mode == plan.Destroy:
+	switch proposal.Mode {
+	case plan.Destroy:
 		question = Question{
 			Text: "Do you really want to destroy all resources", Detail: "Loam will destroy all that is shown above. There is no undo.",
 		}
-	case proposal.Mode == plan.RefreshOnly:
+	case plan.RefreshOnly:
 		question = Question{Text: "Record these changes in the state", Detail: "Loam will change no real object."}
 	}
 	if proposal.Workspace != backend.DefaultWorkspace {
