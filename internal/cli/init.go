@@ -79,7 +79,7 @@ func (f *initFlags) request() (project.InitRequest, diag.List) {
 	case f.lockMode != "" && f.lockMode != "readonly":
 		return request, diag.Errorf("Invalid init options", "The only mode for -lockfile is readonly.")
 	case f.lockMode != "" && f.upgrade:
-		return request, diag.Errorf("Invalid init options", "The -upgrade flag conflicts with -lockfile=readonly.")
+		return request, diag.Errorf("Invalid init options", "-upgrade must write the lock file, which -lockfile=readonly forbids.")
 	case f.lockMode != "":
 		request.Providers = install.ReadOnly
 	case f.upgrade:

@@ -81,7 +81,7 @@ func (s *session) login(ctx context.Context, config *cliconfig.Config, name, sto
 	}
 	answer, err := s.ask(ctx, project.Question{
 		Text:   "Do you want to log in to " + name + "?",
-		Detail: "The token will be kept, unencrypted, in " + store + ".\nOnly 'yes' will be accepted to confirm.",
+		Detail: "The token will be kept, unencrypted, in " + store + ".\nAnswer 'yes' to go on.",
 	})
 	if err != nil || strings.TrimSpace(answer) != "yes" {
 		return errors.Join(errors.New("the login was cancelled"), err)

@@ -103,15 +103,15 @@ func (p *planning) conflicts(options plan.Options) (diags diag.List) {
 		broken bool
 		detail string
 	}{
-		{p.destroy && p.refreshOnly, "The -destroy and -refresh-only options are mutually-exclusive."},
+		{p.destroy && p.refreshOnly, "Give -destroy or -refresh-only, not both."},
 		{
 			p.refreshOnly && options.Refresh != plan.RefreshAll,
 			"With -refresh-only, every object must be read: leave out -refresh=false and -minimal-refresh.",
 		},
-		{!p.refresh && p.minimalRefresh, "The -refresh=false and -minimal-refresh options are mutually-exclusive."},
+		{!p.refresh && p.minimalRefresh, "Give -refresh=false or -minimal-refresh, not both."},
 		{len(p.replace) > 0 && options.Mode != plan.Normal, "The -replace option cannot be used with -destroy, -refresh-only or -invoke."},
-		{len(targets) > 0 && len(excludes) > 0, "The -target and -exclude options are mutually-exclusive."},
-		{len(invoke) > 1, "Only one action can be invoked at a time."},
+		{len(targets) > 0 && len(excludes) > 0, "Give -target or -exclude, not both."},
+		{len(invoke) > 1, "Give -invoke once: a run invokes one action."},
 		{
 			len(invoke) > 0 && (p.destroy || len(targets)+len(excludes) > 0),
 			"The -invoke option cannot be used with -destroy, -target or -exclude.",

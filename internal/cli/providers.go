@@ -92,7 +92,7 @@ func providersLockCommand() command {
 func lockSource(folder, location string) (cliconfig.Method, error) {
 	switch {
 	case folder != "" && location != "":
-		return cliconfig.Method{}, errors.New("-fs-mirror and -net-mirror are mutually-exclusive")
+		return cliconfig.Method{}, errors.New("give -fs-mirror or -net-mirror, not both")
 	case folder != "":
 		return cliconfig.Method{Kind: cliconfig.FilesystemMirror, Location: folder}, nil
 	case location != "":

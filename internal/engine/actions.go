@@ -161,7 +161,7 @@ func (a *applier) invoke(node *config.Node, invocation *plan.Invocation) bool {
 	}
 	work := event.Work{Addr: i.Addr.Current(), Verb: event.Invoke, Provider: i.Provider.Provider, Invocation: invocation}
 	done := a.track(work, cty.NilVal)
-	quiet := holdsSecret(settings)
+	quiet := value.HasSecretOrEphemeral(settings)
 	diags := i.Client.Invoke(a.calls, i.Addr.Type, plain, func(message string) {
 		if quiet {
 			message = suppressed

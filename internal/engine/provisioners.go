@@ -45,7 +45,7 @@ func (r *run) evaluateProvisioner(p *config.Provisioner, scope *hcl.EvalContext)
 	if diags.HasErrors() {
 		return step, diags
 	}
-	step.marked, step.quiet = cty.TupleVal([]cty.Value{settings, connection}), holdsSecret(settings)
+	step.marked, step.quiet = cty.TupleVal([]cty.Value{settings, connection}), value.HasSecretOrEphemeral(settings)
 	step.settings, _ = value.Unmark(settings)
 	step.connection, _ = value.Unmark(connection)
 	return step, diags
@@ -117,8 +117,6 @@ func (r *run) provision(i *instance, provisioners []*config.Provisioner, scope *
 	}
 	return diag.About(i.Addr.String(), all)
 }
-
-func holdsSecret(v cty.Value) bool { return value.HasSecret(v) || value.Has(v, value.Ephemeral) }
 
 // redact takes the secrets of a value out of diagnostics that may quote them.
 func redact(diags diag.List, v cty.Value) diag.List {

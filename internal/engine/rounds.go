@@ -32,7 +32,7 @@ type Rounds struct {
 
 	waiting []*plan.Deferred // after the last round
 	owed    []addr.Instance  // those of them that must be replaced, though a plan of another run would not know
-	failed  bool
+	failed  bool             // the last round did, or its plan was refused for want of progress
 }
 
 // Count returns the number of rounds that were added.
@@ -62,6 +62,7 @@ func (r *Rounds) Check(p *plan.Plan) diag.List {
 	if advances {
 		return nil
 	}
+	r.failed = true
 	return diag.Errorf("No progress on deferred changes", "Round %d was applied, and these still wait:\n%s\n"+
 		"Nothing that is left to apply can settle that. Make it independent of values that no plan knows, such as timestamp().",
 		r.count, listDeferred(p.Changes.Deferred()))

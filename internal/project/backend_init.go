@@ -29,7 +29,7 @@ func (i initializer) recordBackend(ctx context.Context) diag.List {
 	migrate := setup.Migrate || setup.ForceCopy
 	if setup.Reconfigure && migrate {
 		return diag.Errorf("Invalid init options",
-			"The -migrate-state and -reconfigure options are mutually-exclusive, and -force-copy implies -migrate-state.")
+			"-reconfigure copies no state, so it cannot go with -migrate-state or -force-copy.")
 	}
 	recorded, diags := i.recordedBackend()
 	if setup.Reconfigure {
