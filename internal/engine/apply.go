@@ -24,11 +24,14 @@ import (
 type Applied struct {
 	State  *state.State
 	Totals plan.Totals // of what was done
+	// Release is nil unless the plan deferred something. It closes the ephemeral resources that were left open for the later rounds.
+	Release func() diag.List
 
 	// These are for Rounds.
 	begun, succeeded bool
 	owed             []addr.Instance
 	drawn            plan.Drawn
+	shared           []string
 }
 
 // applier carries out a plan. As a source of values it reads the state that it is changing:
@@ -68,9 +71,8 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	if p.Mode == plan.Destroy {
 		options.Source, options.Conditions = &reader{run: r, state: p.Prior, opens: true}, eval.Overlook
 	}
-	drawing := newDrawing(p.Drawn)
-	if len(p.Drawn)+len(p.Changes.Deferred()) > 0 {
-		options.Revise = drawing.keep
+	if deferred := len(p.Changes.Deferred()); len(p.Drawn)+deferred > 0 {
+		r.drawing = newDrawing(r.graph, p.Drawn, deferred > 0)
 	}
 	r.evaluate(options)
 	a.settleOutputs()
@@ -84,11 +86,21 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	}
 	working.HiddenKeys = r.hiddenKeysOf(working)
 	r.report(saveFailed(recorder.Save(working)))
-	diags = r.end()
-	return Applied{
-		State: working, Totals: a.totals(schedule, results),
-		begun: true, succeeded: !diags.HasErrors(), owed: a.owedReplacements(), drawn: drawing.all,
-	}, diags
+	return a.conclude(a.totals(schedule, results))
+}
+
+func (a *applier) conclude(totals plan.Totals) (applied Applied, diags diag.List) {
+	applied = Applied{State: a.state, Totals: totals, begun: true, owed: a.owedReplacements()}
+	if a.drawing != nil {
+		applied.drawn, applied.shared = a.drawing.all, a.sharedWithDeferred()
+	}
+	if a.drawing != nil && len(a.drawing.opened) > 0 && !a.failed() {
+		applied.Release, diags = a.linger()
+	} else {
+		diags = a.end()
+	}
+	applied.succeeded = !diags.HasErrors()
+	return applied, diags
 }
 
 func saveFailed(err error) diag.List { return diag.FromError("Failed to save the state", err) }
@@ -209,7 +221,7 @@ func (a *applier) settle(selected selection) {
 		}
 		a.state.Checks = nil
 	}
-	if selected.isPartial() && a.plan.Mode != plan.Invoke {
+	if selected.isPartial() && a.plan.Mode != plan.Invoke && len(a.plan.Changes.Deferred()) == 0 {
 		a.report(diag.Warnf("Applied changes may be incomplete",
 			"The plan covered only part of the configuration, so changes may be pending and outputs out of date. "+
 				"To see them, run:\n  loam plan"))

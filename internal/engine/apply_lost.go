@@ -39,7 +39,7 @@ func (a *applier) warnOfLostWork(schedule *order.Schedule, results []result) {
 	if len(replaces) > 0 {
 		a.report(diag.Warnf("Triggered replacements were not made",
 			"Their triggers have changed already, so no later plan will see them fire. To make up for that, run:\n  loam apply %s",
-			replaceFlags(replaces)))
+			replaceFlags(replaces, len(a.plan.Prior.HiddenKeys) > 0)))
 	}
 }
 
@@ -52,6 +52,18 @@ func (a *applier) owedReplacements() []addr.Instance {
 		}
 	}
 	return owed
+}
+
+// sharedWithDeferred names the ephemeral resources that this round gave to an object, and that a deferred one reads too.
+func (a *applier) sharedWithDeferred() (names []string) {
+	changed, deferred := blocksOf(a.graph, a.plan)
+	given, wanted := inputsOf(a.graph, changed.Has), inputsOf(a.graph, deferred.Has)
+	for _, node := range a.graph.Nodes {
+		if node.Is(addr.Ephemeral) && given.Has(node) && wanted.Has(node) {
+			names = append(names, node.String())
+		}
+	}
+	return names
 }
 
 func (a *applier) touched(at addr.Instance) bool {

@@ -15,39 +15,76 @@ import (
 )
 
 // drawing keeps the values that an apply draws, and gives those of earlier rounds again. See plan.Drawn.
+//
+// An ephemeral value is kept only if it can reach an object, as a password does. One that only configures
+// providers is obtained anew in each round, since it may expire.
 type drawing struct {
-	earlier plan.Drawn
-	draws   graph.Memo[*config.Node, bool]
+	earlier      plan.Drawn
+	keeps        bool // another round may follow
+	draws        graph.Memo[*config.Node, bool]
+	feedsObjects config.NodeSet
 
-	mu  sync.Mutex
-	all plan.Drawn
+	mu     sync.Mutex
+	all    plan.Drawn
+	opened []*config.Node // the ephemeral resources that this apply has added to all
 }
 
-func newDrawing(earlier plan.Drawn) *drawing {
-	d := &drawing{earlier: earlier, all: plan.Drawn{}}
+func newDrawing(g *config.Graph, earlier plan.Drawn, keeps bool) *drawing {
+	d := &drawing{earlier: earlier, keeps: keeps, all: plan.Drawn{}}
 	maps.Copy(d.all, earlier)
+	d.feedsObjects = inputsOf(g, func(node *config.Node) bool { return node.Is(addr.Managed) || node.Is(addr.Action) })
 	return d
 }
 
-// recall gives what an earlier round drew in place of what was computed now.
-func (d *drawing) recall(node *config.Node, module addr.ModuleInstance, computed cty.Value) cty.Value {
-	if v, ok := d.earlier[plan.Cell{Module: module, Name: node.Name}]; ok {
+// inputsOf returns the nodes that match, and those whose values they take other than through a provider or another object.
+func inputsOf(g *config.Graph, match func(*config.Node) bool) config.NodeSet {
+	var seeds []*config.Node
+	for _, node := range g.Nodes {
+		if match(node) {
+			seeds = append(seeds, node)
+		}
+	}
+	set := make(config.NodeSet, len(g.Nodes))
+	config.Visit(seeds, func(node *config.Node) bool {
+		set[node.ID] = match(node) || node.Kind != config.ProviderNode && !node.Is(addr.Managed)
+		return set[node.ID]
+	})
+	return set
+}
+
+// revise gives what an earlier round drew in place of what was computed now.
+func (d *drawing) revise(node *config.Node, module addr.ModuleInstance, computed cty.Value) cty.Value {
+	cell := plan.Cell{Module: module, Name: node.Name}
+	if v, ok := d.earlier[cell]; ok {
 		return v
+	}
+	draws := d.keeps && d.draws.Get(node, func() bool { return mayDraw(node) })
+	if draws && computed.IsWhollyKnown() && (d.feedsObjects.Has(node) || !value.Has(computed, value.Ephemeral)) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.all[cell] = computed
 	}
 	return computed
 }
 
-// keep is recall for an apply, which also draws values of its own.
-func (d *drawing) keep(node *config.Node, module addr.ModuleInstance, computed cty.Value) cty.Value {
-	v := d.recall(node, module, computed)
-	draws := d.draws.Get(node, func() bool { return mayDraw(node) })
-	if draws && v.IsWhollyKnown() && !value.Has(v, value.Ephemeral) {
+// stillOpen returns the value of an ephemeral resource that an earlier round has left open. It works on a nil drawing.
+func (d *drawing) stillOpen(at addr.Instance) (v cty.Value, ok bool) {
+	if d != nil {
+		v, ok = d.earlier[cellOf(at)]
+	}
+	return v, ok
+}
+
+// leaveOpen keeps an ephemeral resource's value for the later rounds, if they may need it. It works on a nil drawing.
+func (d *drawing) leaveOpen(i *instance, v cty.Value) {
+	if d != nil && d.keeps && d.feedsObjects.Has(i.node) && i.block.Status.WaitsOn == "" {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.all[plan.Cell{Module: module, Name: node.Name}] = v
+		d.all[cellOf(i.Addr)], d.opened = v, append(d.opened, i.node)
 	}
-	return v
 }
+
+func cellOf(at addr.Instance) plan.Cell { return plan.Cell{Module: at.Module, Name: at.String()} }
 
 // mayDraw reports whether the node may have another value each time. A variable may have it from its call's each.value.
 func mayDraw(node *config.Node) bool {

@@ -17,6 +17,9 @@ func (r *run) open(i *instance) (cty.Value, eval.Status) {
 	if !ok || !i.report(i.Validate(r.calls, settings)) {
 		return cty.NilVal, failure
 	}
+	if v, ok := r.drawing.stillOpen(i.Addr); ok {
+		return i.conclude(v)
+	}
 	plain, marks := value.Unmark(settings)
 	result := i.unknown()
 	if plain.IsWhollyKnown() {
@@ -29,6 +32,7 @@ func (r *run) open(i *instance) (cty.Value, eval.Status) {
 		if lease.Deferred == provider.NotDeferred {
 			r.hold(i, lease)
 			result = marks.With(value.Marks{Sensitive: i.Schema.Block.SensitivePaths(lease.Value)}).Apply(lease.Value)
+			r.drawing.leaveOpen(i, result.Mark(value.Ephemeral))
 		}
 	}
 	return i.conclude(result.Mark(value.Ephemeral))

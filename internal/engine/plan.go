@@ -115,7 +115,7 @@ func (p *planner) startEvaluator(inputs Inputs) {
 	}
 	if p.earlier.hasBegun() {
 		p.plan.Drawn = p.earlier.drawn
-		options.Revise = newDrawing(p.plan.Drawn).recall
+		p.drawing = newDrawing(p.graph, p.plan.Drawn, false)
 	}
 	p.evaluate(options)
 	p.plan.WorkingDir = p.evaluator.WorkingDir
@@ -147,7 +147,7 @@ func (p *planner) walk(unreviewed bool) {
 	if !unreviewed {
 		p.report(p.checks.pending)
 	}
-	if p.selection.isPartial() && p.plan.Mode != plan.Invoke {
+	if p.selection.isPartial() && p.plan.Mode != plan.Invoke && !p.earlier.hasBegun() {
 		p.report(diag.Warnf("Resource targeting is in effect",
 			"This plan covers only part of the configuration, so other changes may be pending. "+
 				"Plan without -target and -exclude to see them."))
@@ -173,6 +173,7 @@ func (p *planner) finish() {
 		return
 	}
 	p.plan.Readings = p.finishReadings()
+	p.report(p.earlier.checkReadings(p.graph, p.plan))
 	causes.Fill(p.graph, p.plan, p.earlier.changeOf)
 	p.plan.Relevant = causes.Relevant(p.graph, p.plan)
 	p.report(traps.Find(p.graph, p.plan, p.earlier.instances()...))

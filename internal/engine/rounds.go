@@ -26,12 +26,15 @@ type Rounds struct {
 	planTime time.Time // of the first round
 	totals   plan.Totals
 
-	changes map[addr.Object]*plan.Change // no-ops too
-	gone    map[addr.Object]bool         // stored at the start, but a refresh found nothing
-	drawn   plan.Drawn
+	changes  map[addr.Object]*plan.Change // no-ops too
+	gone     map[addr.Object]bool         // stored at the start, but a refresh found nothing
+	drawn    plan.Drawn
+	readings map[plan.ReadingKey]plan.Reading // the first of each
 
 	waiting []*plan.Deferred // after the last round
 	owed    []addr.Instance  // those of them that must be replaced, though a plan of another run would not know
+	shared  []string         // the ephemeral resources that they read, and that an object has been given
+	hidden  bool             // some keys are secrets
 	failed  bool             // the last round did, or its plan was refused for want of progress
 }
 
@@ -44,30 +47,6 @@ func (r *Rounds) Totals() plan.Totals { return r.totals }
 // Done reports whether the last round succeeded, and deferred nothing.
 func (r *Rounds) Done() bool { return r.count > 0 && !r.failed && len(r.waiting) == 0 }
 
-// Check refuses a plan that would bring the rounds no nearer to their end, or change an object for the second time.
-func (r *Rounds) Check(p *plan.Plan) diag.List {
-	advances := r.count == 0 || len(p.Changes.Deferred()) == 0
-	for _, change := range p.Changes.All() {
-		earlier := r.changes[change.Addr]
-		switch {
-		case change.Action == plan.NoOp:
-		case earlier == nil:
-			advances = true
-		case earlier.Action != plan.NoOp && change.Addr.Mode == addr.Managed:
-			return diag.Errorf("A later round would undo an earlier one",
-				"An earlier round changed %s, and this one would change it again. A count or for_each reads something "+
-					"that the apply has altered, such as a file. Run the command again to plan from what is there now.", change.Addr)
-		}
-	}
-	if advances {
-		return nil
-	}
-	r.failed = true
-	return diag.Errorf("No progress on deferred changes", "Round %d was applied, and these still wait:\n%s\n"+
-		"Nothing that is left to apply can settle that. Make it independent of values that no plan knows, such as timestamp().",
-		r.count, listDeferred(p.Changes.Deferred()))
-}
-
 // Add records a round.
 func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	r.failed = !applied.succeeded
@@ -76,12 +55,19 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	}
 	if r.count == 0 {
 		r.planTime, r.changes, r.gone = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]bool{}
+		r.readings = map[plan.ReadingKey]plan.Reading{}
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
 	r.waiting, r.owed, r.drawn = p.Changes.Deferred(), applied.owed, applied.drawn
 	if len(r.waiting) == 0 {
 		return // no round follows
+	}
+	r.shared, r.hidden = slices.Compact(slices.Sorted(slices.Values(append(r.shared, applied.shared...)))), len(p.Prior.HiddenKeys) > 0
+	for _, reading := range p.Readings {
+		if _, repeated := r.readings[reading.Key()]; !repeated {
+			r.readings[reading.Key()] = reading
+		}
 	}
 	for _, change := range p.Changes.All() {
 		if r.changes[change.Addr] == nil {
@@ -104,7 +90,12 @@ func (r *Rounds) Unfinished() diag.List {
 	if len(r.owed) > 0 {
 		diags = append(diags, diag.Warnf("Deferred replacements were not made",
 			"These objects were to be replaced in a later round, for a trigger that has now changed or for -replace. "+
-				"No other run will know of that. To make up for it, run:\n  loam apply %s", replaceFlags(r.owed))...)
+				"No other run will know of that. To make up for it, run:\n  loam apply %s", replaceFlags(r.owed, r.hidden))...)
+	}
+	if len(r.shared) > 0 && len(r.waiting) > 0 {
+		diags = append(diags, diag.Warnf("Deferred objects will get other ephemeral values",
+			"Objects have been given the value of %s, which deferred ones read too. The next run opens it anew. "+
+				"If all must agree, as on a password, have that run write it to the others again.", strings.Join(r.shared, ", "))...)
 	}
 	return diags
 }
@@ -163,10 +154,13 @@ func listDeferred(all []*plan.Deferred) string {
 	return text.String()
 }
 
-func replaceFlags(instances []addr.Instance) string {
+func replaceFlags(instances []addr.Instance, someHidden bool) string {
 	var flags []string
 	for _, at := range instances {
 		flags = append(flags, "-replace='"+at.String()+"'")
+	}
+	if someHidden {
+		return strings.Join(flags, " ") + "\nWhere a key is hidden, \"loam state list\" shows it."
 	}
 	return strings.Join(flags, " ")
 }

@@ -39,6 +39,7 @@ type run struct {
 	// These belong to the present phase.
 	evaluator *eval.Evaluator
 	checks    *checkLog
+	drawing   *drawing // nil in an apply of one round
 
 	decoders    graph.Memo[*hcl.Body, *schema.Decoder]
 	functions   graph.Memo[*config.Module, map[string]function.Function]
@@ -69,6 +70,15 @@ func (e *Engine) begin(ctx context.Context, env funcs.Env, states ...*state.Stat
 	return r, nil
 }
 
+// linger is end, but for the providers and the ephemeral resources, which stay until the function is called.
+func (r *run) linger() (release func() diag.List, diags diag.List) {
+	r.workers.Close()
+	return func() diag.List {
+		r.processes.close()
+		return r.diags.Drain()
+	}, r.diags.Drain()
+}
+
 // end closes all that the run opened, and returns its diagnostics.
 func (r *run) end() diag.List {
 	r.workers.Close()
@@ -88,6 +98,9 @@ func (r *run) evaluate(options eval.Options) {
 	options.Graph, options.Functions, options.Report, options.Checked = r.graph, r.functionsOf, r.report, r.checks.record
 	options.Workspace, options.Mask, options.NoShortcuts = cmp.Or(r.Workspace, "default"), r.mask, r.NoShortcuts
 	options.WorkingDir = cmp.Or(r.OriginalDir, r.Host.Dir())
+	if r.drawing != nil {
+		options.Revise = r.drawing.revise
+	}
 	if r.Overrides != nil {
 		options.StandIn = r.Overrides.Module
 	}

@@ -95,6 +95,9 @@ func (r *run) apply(ctx context.Context, planned *plan.Plan, duplicates Duplicat
 	maps.DeleteFunc(ephemeral, func(name string, _ engine.Input) bool { return !r.tree.Variables[name].Ephemeral })
 	applied, diags := r.engine.Apply(ctx, planned, ephemeral, r.store.Following(course))
 	r.rounds.Add(planned, applied)
+	if applied.Release != nil {
+		r.onClose(applied.Release)
+	}
 	r.state, diags = applied.State, unlessInterrupted(ctx, diags)
 	if r.fails(diags) {
 		return diags

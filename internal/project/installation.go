@@ -21,7 +21,7 @@ type installation struct {
 
 // openInstallation reads the CLI configuration, the lock file and modules.json.
 func (p *Project) openInstallation(mode modules.Mode) (*installation, diag.List) {
-	settings, diags := cliconfig.Load(p.Host)
+	settings, diags := cliconfig.Load(p.Host, p.StartDir)
 	if p.fails(diags) {
 		return nil, diags
 	}

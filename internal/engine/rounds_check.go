@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"slices"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/engine/plan"
+	"loam/internal/lang/config"
+)
+
+// An apply can alter what the configuration reads, such as a file. A later round must not act on that unasked.
+
+// Check refuses a plan that would bring the rounds no nearer to their end, or do anything that was not deferred.
+func (r *Rounds) Check(p *plan.Plan) diag.List {
+	if r.count == 0 {
+		return nil
+	}
+	advances, wasDeferred := len(p.Changes.Deferred()) == 0, coveredBy(r.waiting)
+	for _, change := range p.Changes.All() {
+		isNew := r.changes[change.Addr] == nil
+		switch {
+		case change.Action == plan.NoOp:
+		case change.Addr.Mode != addr.Managed:
+			advances = advances || isNew
+		case isNew && (change.Addr.Deposed != "" || wasDeferred(change.Addr.Instance)):
+			advances = true
+		default:
+			return diag.Errorf("A later round would undo an earlier one",
+				"This round would change %s, which no earlier one deferred. A count or for_each reads something "+
+					"that the apply has altered, such as a file. Run the command again to plan from what is there now.", change.Addr)
+		}
+	}
+	if advances {
+		return nil
+	}
+	r.failed = true
+	return diag.Errorf("No progress on deferred changes", "Round %d was applied, and these still wait:\n%s\n"+
+		"Nothing that is left to apply can settle that. Make it independent of values that no plan knows, such as timestamp().",
+		r.count, listDeferred(p.Changes.Deferred()))
+}
+
+// coveredBy returns a test for the instances that the deferrals stand for.
+func coveredBy(all []*plan.Deferred) func(addr.Instance) bool {
+	exact, open := map[addr.Instance]bool{}, map[addr.ConfigResource][]addr.Instance{}
+	for _, d := range all {
+		if isExact(d.Addr) {
+			exact[d.Addr] = true
+		} else {
+			open[d.Addr.Config()] = append(open[d.Addr.Config()], d.Addr)
+		}
+	}
+	return func(at addr.Instance) bool {
+		return exact[at] || slices.ContainsFunc(open[at.Config()], at.Target().MayContain)
+	}
+}
+
+// checkReadings refuses a plan that gives its objects another content of a file than an earlier round gave to others.
+func (r *Rounds) checkReadings(g *config.Graph, p *plan.Plan) diag.List {
+	if !r.hasBegun() {
+		return nil
+	}
+	settled := map[addr.ConfigResource]bool{}
+	for at := range r.changes {
+		settled[at.Config()] = true
+	}
+	changed, _ := blocksOf(g, p)
+	before := inputsOf(g, func(node *config.Node) bool { return node.Is(addr.Managed) && settled[node.Addr()] })
+	now, shared := inputsOf(g, changed.Has), map[string]bool{}
+	for _, node := range g.Nodes {
+		shared[node.String()] = shared[node.String()] || before.Has(node) && now.Has(node)
+	}
+	for _, reading := range p.Readings {
+		first := r.readings[reading.Key()]
+		if first.Hold == plan.Unchanged && first.Result != reading.Result && shared[reading.Reader] {
+			return diag.Errorf("An input changed between rounds",
+				"%s reads %s, which has changed since an earlier round used it. Run the command again to plan from what is there now.",
+				reading.Reader, reading.Subject())
+		}
+	}
+	return nil
+}
+
+// blocksOf returns the managed resources that a plan creates or updates, and those that it defers.
+func blocksOf(g *config.Graph, p *plan.Plan) (changed, deferred config.NodeSet) {
+	changed, deferred = make(config.NodeSet, len(g.Nodes)), make(config.NodeSet, len(g.Nodes))
+	add := func(set config.NodeSet, at addr.Instance) {
+		if node := g.Resource(at.Config()); node != nil && at.Mode == addr.Managed {
+			set[node.ID] = true
+		}
+	}
+	for _, change := range p.Changes.All() {
+		if change.Action.Creates() || change.Action == plan.Update {
+			add(changed, change.Addr.Instance)
+		}
+	}
+	for _, d := range p.Changes.Deferred() {
+		add(deferred, d.Addr)
+	}
+	return changed, deferred
+}
