@@ -54,7 +54,7 @@ type tokenWork func(ctx context.Context, config *cliconfig.Config, host, store s
 // withTokenStore runs work for the host that the command names, if Loam can change its token.
 func withTokenStore(s *session, failure string, work tokenWork) action {
 	return func(ctx context.Context, args []string) diag.List {
-		config, diags := cliconfig.Load(s.Host)
+		config, diags := cliconfig.Load(s.Host, s.StartDir)
 		if diags.HasErrors() {
 			return diags
 		}

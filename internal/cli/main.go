@@ -30,11 +30,7 @@ const (
 
 // Main runs the command that the arguments name, and returns the exit code.
 func Main(args []string) int {
-	h, err := host.OfProcess()
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "Loam cannot tell which folder it is in (%s). Go to one that exists.\n", err)
-		return exitError
-	}
+	h, _ := host.OfProcess() // dispatch refuses the commands that need a folder
 	return Run(h, os.Chdir, args)
 }
 
@@ -105,6 +101,9 @@ func (s *session) dispatch(ctx context.Context, enter func(string) error, args [
 	if diags.HasErrors() {
 		return diags
 	}
+	if !filepath.IsAbs(s.Host.Dir()) && c.name != "version" && c.name != "completion" {
+		return diag.Errorf("No working folder", "Loam cannot tell which folder it is in; it may have been deleted. Go to one that exists.")
+	}
 	s.command = c.name
 	return run(ctx, flags.Args())
 }
@@ -143,11 +142,17 @@ func (s *session) globalOptions(args []string, enter func(string) error) (rest [
 }
 
 // changeFolder follows links, as the system does, so that ".." and abspath(".") mean what they would in a shell there.
+// Where $PWD names that same folder, its spelling stands.
 func (s *session) changeFolder(dir string, enter func(string) error) error {
 	if err := enter(dir); err != nil {
 		return err
 	}
 	resolved, err := filepath.EvalSymlinks(s.Host.Path(dir))
+	if named := s.Host.Getenv("PWD"); filepath.IsAbs(named) {
+		if target, _ := filepath.EvalSymlinks(named); target == resolved {
+			resolved = named
+		}
+	}
 	s.Host = s.Host.In(resolved)
 	return err
 }

@@ -49,7 +49,7 @@ func public(host string) addr.Provider {
 
 func (u *user) open(dir string) *Project {
 	h := host.New(dir, u.environ)
-	config, diags := cliconfig.Load(h)
+	config, diags := cliconfig.Load(h, "")
 	p, more := Open(Options{Host: h, Dir: ".", DataDir: ".terraform", Config: config, Transport: u.Transport()})
 	succeeds(u.t, append(diags, more...))
 	return p

@@ -30,8 +30,9 @@ type Config struct {
 	helper *helper
 }
 
-// Load reads the files that the host's environment points to.
-func Load(h host.Host) (*Config, diag.List) {
+// Load reads the files that the host's environment points to. A variable that names a file names it from the
+// start folder, which differs from the host's under -chdir.
+func Load(h host.Host, start string) (*Config, diag.List) {
 	c := &Config{
 		Host: workdir.Physical(h), tokens: map[string]storedToken{},
 		DevOverrides: map[addr.Provider]string{}, Services: map[string]map[string]string{},
@@ -40,7 +41,10 @@ func Load(h host.Host) (*Config, diag.List) {
 	files := c.defaultFiles()
 	if named := cmp.Or(c.Host.Getenv("TF_CLI_CONFIG_FILE"), c.Host.Getenv("TERRAFORM_CONFIG")); named != "" {
 		files = []string{named}
-		if !c.exists(named) {
+		if start != "" && start != h.Dir() {
+			files[0] = host.New(start, nil).Path(named)
+		}
+		if !c.exists(files[0]) {
 			diags = diag.Warnf("Missing CLI configuration", "TF_CLI_CONFIG_FILE names %s, which does not exist.", named)
 		}
 	}

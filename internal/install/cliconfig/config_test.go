@@ -23,7 +23,7 @@ func load(t *testing.T, files map[string]string, environ ...string) (*Config, di
 			t.Fatal(err)
 		}
 	}
-	return Load(host.New(home, append([]string{"HOME=" + home}, environ...)))
+	return Load(host.New(home, append([]string{"HOME=" + home}, environ...)), "")
 }
 
 const native = "\uFEFF" + `plugin_cache_dir = "$HOME/plugins"
@@ -98,7 +98,7 @@ func FuzzAnyTextIsAcceptedOrRefused(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		c, _ := Load(host.Host{})
+		c, _ := Load(host.Host{}, "")
 		if c.merge("file", []byte(text)) != nil {
 			return
 		}

@@ -25,7 +25,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{Server: registrytest.Start(t), t: t}
 	f.host = host.New(t.TempDir(), []string{"HOME=" + t.TempDir(), "TF_REGISTRY_DISCOVERY_RETRY=0"})
-	config, _ := cliconfig.Load(f.host)
+	config, _ := cliconfig.Load(f.host, "")
 	config.Services[addr.OpenTofuHost] = map[string]string{"modules.v1": f.URL + "/v1/modules/"}
 	f.client = registry.NewClient(config, f.Transport())
 	return f

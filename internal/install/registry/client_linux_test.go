@@ -18,7 +18,7 @@ func TestTheHostsProxyAndAuthoritiesAreUsed(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "proxied ", r.Host) }))
 	defer proxy.Close()
 	dir, file := filepath.Split(server.CertFile)
-	config, _ := cliconfig.Load(host.New(dir, []string{"SSL_CERT_FILE=" + file, "SSL_CERT_DIR=.", "HTTP_PROXY=" + proxy.URL}))
+	config, _ := cliconfig.Load(host.New(dir, []string{"SSL_CERT_FILE=" + file, "SSL_CERT_DIR=.", "HTTP_PROXY=" + proxy.URL}), "")
 	client := NewClient(config, nil).HTTP()
 	answers := map[string]string{server.Put("/a", []byte("trusted")): "trusted", "http://a.localhost": "proxied a.localhost"}
 	for location, want := range answers {
