@@ -13,6 +13,7 @@ type Mask struct {
 	mu       sync.RWMutex
 	standIns map[string]string
 	replacer *strings.Replacer // nil until Text needs it
+	settings []secretText      // the longest first
 }
 
 // Hide adds keys.
@@ -29,7 +30,7 @@ func (m *Mask) Hide(names ...string) {
 	}
 }
 
-// IsEmpty reports whether nothing is hidden.
+// IsEmpty reports whether no key is hidden.
 func (m *Mask) IsEmpty() bool {
 	if m == nil {
 		return true
@@ -74,13 +75,25 @@ func (m *Mask) Object(o Object) Object {
 	return o
 }
 
-// Text masks the addresses in a text that is not yet wrapped or cut. It also finds those that Go has quoted once more.
+// Text masks the addresses and the settings in a text that is not yet wrapped or cut.
+// It also finds those that Go has quoted once more.
 func (m *Mask) Text(text string) string {
-	if m.IsEmpty() {
+	if m == nil {
 		return text
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	text = m.keysIn(text)
+	for _, secret := range m.settings {
+		text = secret.takeOut(text)
+	}
+	return text
+}
+
+func (m *Mask) keysIn(text string) string {
+	if len(m.standIns) == 0 {
+		return text
+	}
 	if m.replacer == nil {
 		requote := func(s string) string { return strings.Trim(strconv.Quote(s), `"`) }
 		var pairs []string

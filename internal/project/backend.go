@@ -8,6 +8,7 @@ import (
 
 	"loam/internal/diag"
 	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
 	"loam/internal/state/backend/selection"
@@ -58,12 +59,12 @@ func (p *Project) evaluateBackend(ctx context.Context, block *backendBlock, over
 	if block == nil {
 		return nil, nil
 	}
-	named := selection.Variables(block.kind, append(overrides, block.Body))
-	scope, diags := p.early(ctx).In(block.in)(named)
+	arguments := selection.Expressions(block.kind, append(overrides, block.Body))
+	scope, diags := p.early(ctx, p.workspace.name).In(block.in)(arguments)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return selection.Evaluate(block.kind, block.Block, scope, overrides...)
+	return selection.Evaluate(block.kind, block.Block, selection.Scope{Context: scope, Guard: expr.Guard}, overrides...)
 }
 
 // selectedBackend returns what init recorded, and the same from then on, whatever another init does meanwhile.
@@ -87,6 +88,7 @@ func (p *Project) selectedBackend(ctx context.Context) (*selection.Selection, di
 	if !recorded.CameFrom(configured) {
 		return nil, initRequired(recorded, configured)
 	}
+	recorded.AdoptSensitive(configured)
 	p.backend = &backendChoice{recorded}
 	return recorded, nil
 }
@@ -123,6 +125,7 @@ func (p *Project) connect(ctx context.Context, selected *selection.Selection, fi
 	if p.fails(diags) {
 		return nil, diags
 	}
+	p.Mask.HideSettings(selected.Secrets()...)
 	var b backend.Backend
 	settings, err := selected.Value(kind)
 	if err == nil {

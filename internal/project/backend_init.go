@@ -52,6 +52,7 @@ func (i initializer) recordBackend(ctx context.Context) diag.List {
 			"The backend differs from the one that this folder was initialised with, which may hold a state.\n\n"+
 				`To copy that state over, run "loam init -migrate-state". To use the new backend as it is, run "loam init -reconfigure".`)
 	}
+	recorded.AdoptSensitive(wanted)
 	if diags := i.migrate(ctx, recorded, wanted); i.fails(diags) {
 		return diags
 	}

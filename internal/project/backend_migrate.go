@@ -9,13 +9,16 @@ import (
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/selection"
+	"loam/internal/state/encryption"
+	"loam/internal/state/store"
 )
 
 // migration copies states from one backend to another.
 type migration struct {
 	*Project
 	source, target backend.Backend
-	emptySource    bool // so that no later init copies the implied local state again
+	emptySource    bool                          // so that no later init copies the implied local state again
+	ciphers        map[string]*encryption.Cipher // by workspace, since a key is slow to derive
 }
 
 // migrate copies each workspace's state, after one question. Nil is the implied local backend.
@@ -28,7 +31,7 @@ func (i initializer) migrate(ctx context.Context, from, to *selection.Selection)
 	if i.fails(diags) {
 		return diags
 	}
-	return migration{i.Project, source, target, from == nil}.run(ctx, i.request.Backend.ForceCopy)
+	return migration{i.Project, source, target, from == nil, map[string]*encryption.Cipher{}}.run(ctx, i.request.Backend.ForceCopy)
 }
 
 func (m migration) run(ctx context.Context, unasked bool) diag.List {
@@ -66,16 +69,28 @@ func (m migration) run(ctx context.Context, unasked bool) diag.List {
 	return nil
 }
 
+// open opens a workspace's state with that workspace's key.
+func (m migration) open(ctx context.Context, b backend.Backend, name string, use access) (*store.Store, diag.List) {
+	if _, loaded := m.ciphers[name]; !loaded {
+		cipher, diags := m.stateCipher(ctx, name)
+		if m.fails(diags) {
+			return nil, diags
+		}
+		m.ciphers[name] = cipher
+	}
+	return m.openSealed(ctx, b, name, use, m.ciphers[name])
+}
+
 // describe says what copying a workspace would do, or nothing where there is no need.
 func (m migration) describe(ctx context.Context, name string) (string, diag.List) {
 	if isVacant(ctx, m.source, name) {
 		return "", nil
 	}
-	old, diags := m.openWorkspace(ctx, m.source, name, toRead)
+	old, diags := m.open(ctx, m.source, name, toRead)
 	if m.fails(diags) || old.State().IsEmpty() && len(old.Doubts()) == 0 {
 		return "", diags
 	}
-	present, diags := m.openWorkspace(ctx, m.target, name, toRead)
+	present, diags := m.open(ctx, m.target, name, toRead)
 	switch {
 	case m.fails(diags):
 		return "", diags
@@ -106,11 +121,11 @@ func isVacant(ctx context.Context, b backend.Backend, name string) bool {
 
 // copy holds both locks.
 func (m migration) copy(ctx context.Context, name string) diag.List {
-	old, diags := m.openWorkspace(ctx, m.source, name, toEdit)
+	old, diags := m.open(ctx, m.source, name, toEdit)
 	if m.fails(diags) {
 		return diags
 	}
-	next, diags := m.openWorkspace(ctx, m.target, name, toEdit)
+	next, diags := m.open(ctx, m.target, name, toEdit)
 	if m.fails(diags) {
 		return diags
 	}

@@ -93,11 +93,11 @@ func (p *Project) installation(fetch fetching) (*installation, diag.List) {
 
 // treeOptions tells the loader what early evaluation needs. An installation adds where modules and providers are.
 func (p *Project) treeOptions(ctx context.Context) config.TreeOptions {
-	return config.TreeOptions{Evaluate: p.early(ctx).Value}
+	return config.TreeOptions{Evaluate: p.early(ctx, p.workspace.name).Value}
 }
 
-func (p *Project) early(ctx context.Context) *eval.Early {
-	return eval.NewEarly(p.Host, p.workspace.name, p.StartDir, func(v *config.Variable) (cty.Value, diag.List) {
+func (p *Project) early(ctx context.Context, workspace string) *eval.Early {
+	return eval.NewEarly(p.Host, workspace, p.StartDir, func(v *config.Variable) (cty.Value, diag.List) {
 		input, diags := p.variables.obtain(ctx, v)
 		return input.Value, diags
 	})

@@ -7,6 +7,7 @@ import (
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
+	"loam/internal/state/encryption"
 	"loam/internal/state/store"
 )
 
@@ -43,12 +44,19 @@ func (p *Project) existingState(ctx context.Context, use access, files StateFile
 	return stored, diags
 }
 
-// openWorkspace opens a state until the project is closed. What was recovered, or is in doubt, is shown at once.
+// openWorkspace is openSealed with the selected workspace's key, for its own state or for a file that stands in for that.
 func (p *Project) openWorkspace(ctx context.Context, b backend.Backend, name string, use access) (*store.Store, diag.List) {
 	ciphers, diags := p.ciphers(ctx)
 	if p.fails(diags) {
 		return nil, diags
 	}
+	return p.openSealed(ctx, b, name, use, ciphers.State)
+}
+
+// openSealed opens a state until the project is closed. What was recovered, or is in doubt, is shown at once.
+func (p *Project) openSealed(
+	ctx context.Context, b backend.Backend, name string, use access, cipher *encryption.Cipher,
+) (*store.Store, diag.List) {
 	workspace, err := b.Open(ctx, name)
 	if err != nil {
 		return nil, diag.FromError("Failed to open the state", err)
@@ -60,7 +68,7 @@ func (p *Project) openWorkspace(ctx context.Context, b backend.Backend, name str
 		Lock: !p.Unlocked && use != toRead, LockTimeout: p.LockTimeout, Operation: string(use),
 		Waiting:  func() { p.Console.Line("Acquiring state lock. This may take a few moments...") },
 		ReadOnly: use == toRead || use == toPlan && p.Unlocked,
-		Host:     p.Host, DataDir: p.dataDir, Encryption: ciphers.State,
+		Host:     p.Host, DataDir: p.dataDir, Encryption: cipher,
 	})
 	if diags.HasErrors() {
 		return nil, diags

@@ -72,7 +72,8 @@ func (p *Project) Workspaces(ctx context.Context) (Workspaces, diag.List) {
 // Has reports whether a workspace exists.
 func (w Workspaces) Has(name string) bool { return slices.Contains(w.Names, name) }
 
-// Create makes a workspace and selects it. It starts from a state file, if one is named.
+// Create makes a workspace and selects it. It starts from a state file, if one is named, which is read with the
+// key of the workspace that was selected before.
 func (w Workspaces) Create(ctx context.Context, name, from string) diag.List {
 	p := w.project
 	if diags := w.checkSelectable(name); p.fails(diags) {
@@ -88,7 +89,11 @@ func (w Workspaces) Create(ctx context.Context, name, from string) diag.List {
 	if p.fails(diags) {
 		return diags
 	}
-	stored, diags := p.openWorkspace(ctx, w.backend, name, toEdit)
+	cipher, diags := p.stateCipher(ctx, name)
+	if p.fails(diags) {
+		return diags
+	}
+	stored, diags := p.openSealed(ctx, w.backend, name, toEdit, cipher)
 	if p.fails(diags) {
 		return diags
 	}
@@ -137,7 +142,13 @@ func (w Workspaces) Delete(ctx context.Context, name string, force bool) diag.Li
 	case name == p.workspace.name:
 		return diag.Errorf(fmt.Sprintf("Workspace %q is your active workspace", name), "Select another one first.")
 	}
-	stored, diags := p.openWorkspace(ctx, w.backend, name, toEdit)
+	cipher, diags := p.stateCipher(ctx, name)
+	if p.fails(diags) {
+		return diags
+	}
+	// Other tools and releases seal a new workspace with the key of the selected one, which need not have any.
+	selected, _ := p.ciphers(ctx)
+	stored, diags := p.openSealed(ctx, w.backend, name, toEdit, cipher.Or(selected.State))
 	if p.fails(diags) {
 		return diags
 	}

@@ -24,19 +24,26 @@ func Marked(v cty.Value) []cty.Value {
 	return parts
 }
 
+// Strings returns the known strings in the values, at any depth, but for empty ones.
+func Strings(values []cty.Value) (texts []string) {
+	for _, v := range values {
+		plain, _ := v.UnmarkDeep()
+		for _, part := range cty.DeepValues(plain) {
+			if part.Type() == cty.String && part.IsKnown() && !part.IsNull() && part.AsString() != "" {
+				texts = append(texts, part.AsString())
+			}
+		}
+	}
+	return texts
+}
+
 // Redactor takes the strings in the secrets out of a text, such as a provider's message that quotes its input.
 func Redactor(secrets []cty.Value) *strings.Replacer {
 	var texts []string
-	for _, secret := range secrets {
-		plain, _ := secret.UnmarkDeep()
-		for _, part := range cty.DeepValues(plain) {
-			if part.Type() != cty.String || !part.IsKnown() || part.IsNull() || part.AsString() == "" {
-				continue
-			}
-			texts = append(texts, strconv.Quote(part.AsString()))
-			if len(part.AsString()) >= minSecret {
-				texts = append(texts, part.AsString())
-			}
+	for _, text := range Strings(secrets) {
+		texts = append(texts, strconv.Quote(text))
+		if len(text) >= minSecret {
+			texts = append(texts, text)
 		}
 	}
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })

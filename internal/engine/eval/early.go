@@ -2,6 +2,8 @@ package eval
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -41,7 +43,7 @@ func NewEarly(h host.Host, workspace, workingDir string, inputs EarlyInputs) *Ea
 // Value is the Evaluate of config.TreeOptions.
 func (e *Early) Value(in *config.Tree, source hcl.Expression) (cty.Value, diag.List) {
 	refs, diags := config.ExprRefs(source)
-	scope, diags := e.scope(in, refs, diags)
+	scope, diags := e.scope(in, config.CodeIn(source), refs, diags)
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
@@ -49,22 +51,44 @@ func (e *Early) Value(in *config.Tree, source hcl.Expression) (cty.Value, diag.L
 }
 
 // In returns the function that gives a root module's backend and encryption blocks their scope. Values keep their marks.
-func (e *Early) In(root *config.Module) func([]hcl.Traversal) (*hcl.EvalContext, diag.List) {
+// References that start with one of the block's own names are left to the caller.
+func (e *Early) In(root *config.Module) func(exprs []hcl.Expression, own ...string) (*hcl.EvalContext, diag.List) {
 	tree := &config.Tree{Module: root}
-	return func(traversals []hcl.Traversal) (*hcl.EvalContext, diag.List) {
-		refs, diags := addr.ParseRefs(traversals)
-		return e.scope(tree, refs, diags)
+	return func(exprs []hcl.Expression, own ...string) (*hcl.EvalContext, diag.List) {
+		var traversals []hcl.Traversal
+		for _, each := range exprs {
+			traversals = append(traversals, each.Variables()...)
+		}
+		refs, diags := addr.ParseRefs(slices.DeleteFunc(traversals, func(t hcl.Traversal) bool { return slices.Contains(own, t.RootName()) }))
+		return e.scope(tree, config.CodeIn(exprs...), refs, diags)
 	}
 }
 
 // scope repeats the earlier errors for each reader of what has failed. It drops warnings, which a plan gives.
-func (e *Early) scope(in *config.Tree, refs []addr.Ref, diags diag.List) (*hcl.EvalContext, diag.List) {
+func (e *Early) scope(in *config.Tree, code config.Code, refs []addr.Ref, diags diag.List) (*hcl.EvalContext, diag.List) {
+	refused := refuseProviderCalls(code)
+	for _, node := range e.static.reads(in, refs) {
+		refused = append(refused, refuseProviderCalls(node.Code)...)
+	}
+	if refused != nil {
+		return nil, append(diags, refused...)
+	}
 	scope, more := e.static.Scope(in, refs)
 	diags = append(diags, more...)
 	if scope == nil && !more.HasErrors() {
 		diags = append(diags, diag.Errors(e.diags.List())...)
 	}
 	return scope, diags
+}
+
+// refuseProviderCalls looks at the code before it runs, since try and can would swallow the error of a missing function.
+func refuseProviderCalls(code config.Code) (diags diag.List) {
+	for _, call := range code.Calls(func(name string) bool { return strings.HasPrefix(name, "provider::") }) {
+		diags = append(diags, diag.ErrorAt(call.NameRange, "Provider function called too early",
+			"%s cannot be called yet: module sources, backends and encryption are settled before any provider runs. "+
+				"Use built-in functions, or pass the value in a variable.", call.Name)...)
+	}
+	return diags
 }
 
 type earlySource struct{ inputs EarlyInputs }

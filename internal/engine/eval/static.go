@@ -45,6 +45,20 @@ func (s *Static) Scope(in *config.Tree, refs []addr.Ref) (*hcl.EvalContext, diag
 	return scope, diags
 }
 
+// reads returns the variables and locals that the references lead to, without evaluating any.
+func (s *Static) reads(in *config.Tree, refs []addr.Ref) []*config.Node {
+	probe, _ := s.graph.Probe(in, refs) // Scope reports on them
+	found, seen := []*config.Node{probe}, map[*config.Node]bool{}
+	for i := 0; i < len(found); i++ {
+		for _, dep := range found[i].Deps {
+			if !seen[dep] {
+				found, seen[dep] = append(found, dep), true
+			}
+		}
+	}
+	return found[1:]
+}
+
 func (s *Static) module(in *config.Namespace) *module {
 	return s.modules.Get(in, func() *module {
 		if in.Outer == nil {

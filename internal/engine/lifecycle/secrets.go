@@ -5,6 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/value"
 )
@@ -51,5 +52,13 @@ func (r Resource) redact(diags diag.List, values ...cty.Value) diag.List {
 			}
 		}
 	}
-	return diag.Reword(diags, value.Redactor(parts))
+	diags = diag.Reword(diags, value.Redactor(parts))
+	if r.Provider.Provider == addr.Builtin() { // terraform_remote_state passes on a backend's errors
+		var mask addr.Mask
+		mask.HideSettings(value.Strings(parts)...)
+		for _, d := range diags {
+			d.Detail = mask.Text(d.Detail)
+		}
+	}
+	return diags
 }

@@ -20,6 +20,9 @@ func CodeOf(provisioners []*Provisioner) Code {
 	return code
 }
 
+// CodeIn returns the code of expressions.
+func CodeIn(exprs ...hcl.Expression) Code { return Code{exprs: exprs} }
+
 // Calls returns the function calls that match, at any depth.
 func (c Code) Calls(match func(name string) bool) []*hclsyntax.FunctionCallExpr {
 	var calls []*hclsyntax.FunctionCallExpr

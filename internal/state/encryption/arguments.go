@@ -2,7 +2,6 @@ package encryption
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,6 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 
 	"loam/internal/diag"
+	"loam/internal/lang/expr"
+	"loam/internal/value"
 )
 
 func (l *loader) content(block *hcl.Block, arguments []string, blocks ...string) *hcl.BodyContent {
@@ -34,19 +35,18 @@ func (l *loader) require(content *hcl.BodyContent, name string) bool {
 
 // value evaluates an expression in which each key provider and method stands for its own address.
 // It is null after an error.
-func (l *loader) value(expr hcl.Expression) cty.Value {
-	outer, diags := l.scope(slices.DeleteFunc(expr.Variables(), func(t hcl.Traversal) bool {
-		return t.RootName() == "key_provider" || t.RootName() == "method"
-	}))
+func (l *loader) value(e hcl.Expression) cty.Value {
+	outer, diags := l.scope([]hcl.Expression{e}, "key_provider", "method")
 	if !l.ok(diags) {
 		return cty.NullVal(cty.DynamicPseudoType)
 	}
 	ctx := outer.NewChild()
 	ctx.Variables = map[string]cty.Value{"key_provider": l.addresses("key_provider"), "method": l.addresses("method")}
-	v, diags := expr.Value(ctx)
+	v, diags := expr.Guard(e).Value(ctx)
 	if !l.ok(diags) {
 		return cty.NullVal(cty.DynamicPseudoType)
 	}
+	l.secrets = append(l.secrets, value.Strings(value.Marked(v))...)
 	v, _ = v.UnmarkDeep()
 	return v
 }

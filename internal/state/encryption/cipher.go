@@ -2,10 +2,12 @@ package encryption
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -42,11 +44,12 @@ type method struct {
 	aad  []byte
 }
 
-func (c *Cipher) or(other *Cipher) *Cipher {
-	if c == nil {
-		return other
+// Or returns a cipher that has the other's methods as fallbacks. Where one of them is nil, it is the other one.
+func (c *Cipher) Or(other *Cipher) *Cipher {
+	if c == nil || other == nil {
+		return cmp.Or(c, other)
 	}
-	return &Cipher{append(c.methods, other.methods...)}
+	return &Cipher{slices.Concat(c.methods, other.methods)}
 }
 
 // Encrypt returns one line of JSON, or plain itself where the method is "unencrypted".

@@ -26,10 +26,12 @@ type Config struct {
 	State, Plan *Cipher
 	// Remote reads the states of terraform_remote_state, with each method that is given for any of them.
 	Remote *Cipher
+	// Secrets are the sensitive strings among the settings, which a key service's errors may quote.
+	Secrets []string
 }
 
-// Scope gives the context for expressions that name variables and locals.
-type Scope func([]hcl.Traversal) (*hcl.EvalContext, diag.List)
+// Scope gives the context for expressions that name variables and locals, and the block's own names.
+type Scope func(exprs []hcl.Expression, own ...string) (*hcl.EvalContext, diag.List)
 
 // Load merges the block, which may be nil, with the text of the host's Variable, which wins.
 // The context is for the requests to a key service, also those made later.
@@ -56,12 +58,13 @@ func Load(ctx context.Context, h host.Host, block *hcl.Block, scope Scope) (Conf
 	c := Config{State: l.cipher("state"), Plan: l.cipher("plan")}
 	for _, name := range slices.Sorted(maps.Keys(l.blocks)) {
 		if strings.HasPrefix(name, remotePrefix) {
-			c.Remote = c.Remote.or(l.cipher(name))
+			c.Remote = c.Remote.Or(l.cipher(name))
 		}
 	}
 	if c.Remote != nil && l.blocks[remotePrefix+"default"] == nil {
 		c.Remote.methods = append(c.Remote.methods, method{name: unencrypted}) // for the sources that have no block
 	}
+	c.Secrets = l.secrets
 	return c, l.report()
 }
 
@@ -75,6 +78,7 @@ type loader struct {
 	blocks   map[string]*hcl.Block
 	enforced map[string]bool
 	keys     map[string]*keySource // nil while one is being built
+	secrets  []string
 	diags    diag.List
 }
 

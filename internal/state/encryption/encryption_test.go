@@ -19,9 +19,8 @@ func load(t *testing.T, code, environment string, env ...string) (Config, diag.L
 		t.Fatal(diags)
 	}
 	h := host.New(t.TempDir(), env).With(Variable, environment)
-	return Load(t.Context(), h.With("HOME", h.Dir()), &hcl.Block{Body: file.Body}, func([]hcl.Traversal) (*hcl.EvalContext, diag.List) {
-		return &hcl.EvalContext{}, nil
-	})
+	empty := func([]hcl.Expression, ...string) (*hcl.EvalContext, diag.List) { return &hcl.EvalContext{}, nil }
+	return Load(t.Context(), h.With("HOME", h.Dir()), &hcl.Block{Body: file.Body}, empty)
 }
 
 func mustLoad(t *testing.T, code, environment string, env ...string) Config {

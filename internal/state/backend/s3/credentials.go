@@ -21,7 +21,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/signin"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
 
 // credentials picks the first source that is configured, in the SDK's order. A source that then fails is never passed over.
@@ -83,8 +82,7 @@ func (s *session) ofRole(p *awsconfig.SharedConfig, source aws.CredentialsProvid
 		return nil, fmt.Errorf("the profile %q has mfa_serial, and Loam does not ask for a code. "+
 			"Get the keys with \"aws configure export-credentials\", or through a credential_process", p.Profile)
 	}
-	client := sts.NewFromConfig(s.service(sts.ServiceID, ""), func(o *sts.Options) { o.Credentials = aws.NewCredentialsCache(source) })
-	return stscreds.NewAssumeRoleProvider(client, p.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+	return stscreds.NewAssumeRoleProvider(s.sts(aws.NewCredentialsCache(source)), p.RoleARN, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.ExternalID = p.RoleSessionName, optional(p.ExternalID)
 		if length := aws.ToDuration(p.RoleDurationSeconds); length/time.Minute > 15 { // the SDK's default, and the least
 			o.Duration = length
@@ -96,8 +94,8 @@ func (s *session) ofWebIdentity(tokenFile, role, name string) (aws.CredentialsPr
 	if role == "" {
 		return nil, errors.New("a web identity token needs a role: set AWS_ROLE_ARN, or role_arn in the profile")
 	}
-	client, token := sts.NewFromConfig(s.service(sts.ServiceID, "")), stscreds.IdentityTokenFile(s.host.Path(tokenFile))
-	return stscreds.NewWebIdentityRoleProvider(client, role, token, func(o *stscreds.WebIdentityRoleOptions) {
+	token := stscreds.IdentityTokenFile(s.host.Path(tokenFile))
+	return stscreds.NewWebIdentityRoleProvider(s.sts(nil), role, token, func(o *stscreds.WebIdentityRoleOptions) {
 		o.RoleSessionName = name
 	}), nil
 }

@@ -16,9 +16,11 @@ import (
 	"loam/internal/state/backend/settings"
 )
 
-// sts serves the block's own arguments. A profile's role goes by the profile's settings instead.
-func (s *session) sts() *sts.Client {
-	return sts.NewFromConfig(s.service(sts.ServiceID, s.Endpoints.STS), func(o *sts.Options) { o.Region = cmp.Or(s.STSRegion, o.Region) })
+// sts is the only client of STS, wherever a role was named. Calls that need no signature take nil.
+func (s *session) sts(signer aws.CredentialsProvider) *sts.Client {
+	return sts.NewFromConfig(s.service(sts.ServiceID, s.Endpoints.STS), func(o *sts.Options) {
+		o.Region, o.Credentials = cmp.Or(s.STSRegion, o.Region), signer
+	})
 }
 
 // assumeRoles exchanges the session's credentials for those of the block's roles.
@@ -31,15 +33,15 @@ func (s *session) assumeRoles() error {
 		adjust := func(o *stscreds.WebIdentityRoleOptions) {
 			o.RoleSessionName, o.Duration, o.Policy, o.PolicyARNs = web.Session, duration, optional(web.Policy), policies(web.PolicyARNs)
 		}
-		token := identityToken{s.host, web.Token, web.TokenFile}
-		s.sdk.Credentials = aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(s.sts(), web.ARN, token, adjust))
+		token := identityToken{s.host, web.Token, s.expand(web.TokenFile)}
+		s.sdk.Credentials = aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(s.sts(nil), web.ARN, token, adjust))
 	}
 	if role := s.AssumeRole; role != nil {
 		duration, err := sessionLength("assume_role", role.Duration)
 		if err != nil {
 			return err
 		}
-		provider := stscreds.NewAssumeRoleProvider(s.sts(), role.ARN, func(o *stscreds.AssumeRoleOptions) {
+		provider := stscreds.NewAssumeRoleProvider(s.sts(s.sdk.Credentials), role.ARN, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName, o.Duration, o.Policy = role.Session, duration, optional(role.Policy)
 			o.PolicyARNs, o.TransitiveTagKeys = policies(role.PolicyARNs), role.TransitiveTags
 			o.ExternalID, o.SourceIdentity = optional(role.ExternalID), optional(role.SourceIdentity)
@@ -92,7 +94,7 @@ func (s *session) checkAccount(ctx context.Context) error {
 	if len(s.AllowedAccounts)+len(s.DeniedAccounts) == 0 {
 		return nil
 	}
-	identity, err := s.sts().GetCallerIdentity(ctx, nil)
+	identity, err := s.sts(s.sdk.Credentials).GetCallerIdentity(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("cannot tell which AWS account this is: %w", err)
 	}

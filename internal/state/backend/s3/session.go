@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -70,8 +71,8 @@ func (s *session) read(ctx context.Context) (err error) {
 	asked := cmp.Or(s.Profile, s.env.Profile)
 	name := cmp.Or(asked, s.env.DefaultProfile, "default")
 	s.profile, err = awsconfig.LoadSharedConfigProfile(ctx, name, func(o *awsconfig.LoadSharedConfigOptions) {
-		o.ConfigFiles = s.files(s.ConfigFiles, s.env.ConfigFile, "config")
-		o.CredentialsFiles = s.files(s.CredentialsFiles, s.env.CredentialsFile, "credentials")
+		o.ConfigFiles = s.files(s.ConfigFiles, s.host.Path(s.env.ConfigFile), "config")
+		o.CredentialsFiles = s.files(s.CredentialsFiles, settings.Path(s.host, s.expand(s.env.CredentialsFile)), "credentials")
 	})
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok && missing.Profile == name && asked == "" {
 		return nil
@@ -82,12 +83,20 @@ func (s *session) read(ctx context.Context) (err error) {
 // files is never nil, which to the SDK would mean those in the process's home.
 func (s *session) files(inBlock []string, inEnvironment, standard string) (paths []string) {
 	for _, path := range inBlock {
-		paths = append(paths, settings.Path(s.host, path))
+		paths = append(paths, settings.Path(s.host, s.expand(path)))
 	}
 	if paths != nil {
 		return paths
 	}
-	return []string{cmp.Or(s.host.Path(inEnvironment), s.inHome(standard))}
+	return []string{cmp.Or(inEnvironment, s.inHome(standard))}
+}
+
+// expand puts the host's variables in for $NAME and ${NAME}, unless a file has the path as it stands.
+func (s *session) expand(path string) string {
+	if _, err := os.Stat(settings.Path(s.host, path)); err == nil {
+		return path
+	}
+	return cmp.Or(os.Expand(path, s.host.Getenv), path) // "" would mean that no path was given
 }
 
 // inHome returns a path in the folder ~/.aws.
@@ -175,9 +184,18 @@ func (s *session) service(id, inBlock string) aws.Config {
 	case inBlock != "":
 		sdk.BaseEndpoint = new("https://" + inBlock)
 	case !aws.ToBool(cmp.Or(s.env.IgnoreEndpoints, s.profile.IgnoreConfiguredEndpoints)):
-		inEnvironment := s.host.Getenv("AWS_ENDPOINT_URL_" + strings.ToUpper(strings.ReplaceAll(id, " ", "_")))
-		inProfile, _, _ := s.profile.GetServiceBaseEndpoint(context.Background(), id) // only looks in a map
-		sdk.BaseEndpoint = optional(cmp.Or(inEnvironment, s.env.Endpoint, inProfile, s.profile.BaseEndpoint))
+		sdk.BaseEndpoint = optional(cmp.Or(s.ownEndpoint(id), s.env.Endpoint, s.profile.BaseEndpoint))
 	}
 	return sdk
+}
+
+// ownEndpoint is the one that the environment or the profile gives this service alone.
+// As in the SDK, an empty variable counts as set in deciding whether the profile's services are passed over.
+func (s *session) ownEndpoint(id string) string {
+	inEnvironment, hasOwn := s.host.LookupEnv("AWS_ENDPOINT_URL_" + strings.ToUpper(strings.ReplaceAll(id, " ", "_")))
+	if _, hasCommon := s.host.LookupEnv("AWS_ENDPOINT_URL"); hasCommon && !hasOwn {
+		return ""
+	}
+	inProfile, _, _ := s.profile.GetServiceBaseEndpoint(context.Background(), id) // only looks in a map
+	return cmp.Or(inEnvironment, inProfile)
 }

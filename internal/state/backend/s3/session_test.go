@@ -186,6 +186,9 @@ func TestAHostGetsWhatTheSDKGivesAProcess(t *testing.T) {
 		{"SERVICES   fallback-1 http://services.test http://profile.test", "services", ""},
 		{"SERVICES   fallback-1 http://all.test http://all.test", "services", "AWS_ENDPOINT_URL=http://all.test"},
 		{"SERVICES   fallback-1 http://s3.test", "services", "AWS_ENDPOINT_URL=http://all.test AWS_ENDPOINT_URL_S3=http://s3.test"},
+		{"SERVICES   fallback-1 http://profile.test http://profile.test", "services", "AWS_ENDPOINT_URL="},
+		{"SERVICES   fallback-1 http://services.test http://profile.test", "services", "AWS_ENDPOINT_URL= AWS_ENDPOINT_URL_S3="},
+		{"SERVICES   fallback-1 http://services.test http://all.test", "services", "AWS_ENDPOINT_URL=http://all.test AWS_ENDPOINT_URL_S3="},
 		{"SERVICES   fallback-1   ", "services", "AWS_ENDPOINT_URL=http://all.test AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=true"},
 		{"ENV", "", keys + "AWS_USE_DUALSTACK_ENDPOINT=true AWS_S3_USE_ARN_REGION=true AWS_S3_DISABLE_MULTIREGION_ACCESS_POINTS=true " +
 			"AWS_S3_DISABLE_EXPRESS_SESSION_AUTH=true AWS_ENABLE_ENDPOINT_DISCOVERY=true AWS_ACCOUNT_ID_ENDPOINT_MODE=disabled " +

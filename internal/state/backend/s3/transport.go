@@ -34,7 +34,7 @@ func (s *session) httpClient() (*awshttp.BuildableClient, error) {
 // roots holds only the bundle's authorities, where there is a bundle.
 func (s *session) roots() (*x509.CertPool, error) {
 	const names = "custom_ca_bundle (or AWS_CA_BUNDLE, or the profile's ca_bundle)"
-	path := cmp.Or(s.CABundle, s.env.CABundle, s.profile.CustomCABundle)
+	path := cmp.Or(s.expand(cmp.Or(s.CABundle, s.env.CABundle)), s.profile.CustomCABundle)
 	if path == "" {
 		return network.Roots(s.host), nil
 	}

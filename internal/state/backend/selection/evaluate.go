@@ -16,8 +16,14 @@ import (
 	"loam/internal/value"
 )
 
+// Scope is what a backend's arguments are evaluated with.
+type Scope struct {
+	Context *hcl.EvalContext
+	Guard   func(hcl.Expression) hcl.Expression // keeps secrets out of an expression's errors
+}
+
 // Evaluate decodes a backend block, and then bodies whose arguments override its own. Any argument may be missing.
-func Evaluate(kind backend.Kind, block *hcl.Block, scope *hcl.EvalContext, overrides ...hcl.Body) (*Selection, diag.List) {
+func Evaluate(kind backend.Kind, block *hcl.Block, scope Scope, overrides ...hcl.Body) (*Selection, diag.List) {
 	partial := &schema.Block{Attributes: map[string]*schema.Attribute{}, Blocks: kind.Schema.Blocks}
 	for name, attribute := range kind.Schema.Attributes {
 		optional := *attribute
@@ -27,7 +33,7 @@ func Evaluate(kind backend.Kind, block *hcl.Block, scope *hcl.EvalContext, overr
 	var diags diag.List
 	selected, merged := &Selection{Type: kind.Name, ByLoam: true}, map[string]cty.Value{}
 	for i, body := range append([]hcl.Body{block.Body}, overrides...) {
-		marked, more := partial.Prepare(body, func(e hcl.Expression) hcl.Expression { return e }).Value(scope)
+		marked, more := partial.Prepare(body, scope.Guard).Value(scope.Context)
 		diags = append(diags, more...)
 		if diags.HasErrors() {
 			return nil, diags
@@ -45,6 +51,9 @@ func Evaluate(kind backend.Kind, block *hcl.Block, scope *hcl.EvalContext, overr
 		for name, setting := range v.AsValueMap() {
 			if i == 0 || !setting.RawEquals(unset.GetAttr(name)) {
 				merged[name] = setting
+			}
+			if value.HasSecret(marked.GetAttr(name)) {
+				selected.addSensitive(name)
 			}
 		}
 	}
@@ -86,11 +95,11 @@ func Override(kind backend.Kind, name, text string) (hcl.Body, diag.List) {
 	return &hclsyntax.Body{Attributes: hclsyntax.Attributes{name: only}, SrcRange: place, EndRange: place}, diags
 }
 
-// Variables returns the references in the bodies' arguments, at any depth.
-func Variables(kind backend.Kind, bodies []hcl.Body) (found []hcl.Traversal) {
+// Expressions returns those of the bodies' arguments, at any depth.
+func Expressions(kind backend.Kind, bodies []hcl.Body) (found []hcl.Expression) {
 	for _, body := range bodies {
 		kind.Schema.Prepare(body, func(e hcl.Expression) hcl.Expression {
-			found = append(found, e.Variables()...)
+			found = append(found, e)
 			return e
 		})
 	}

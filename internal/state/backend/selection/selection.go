@@ -29,6 +29,8 @@ type Selection struct {
 	Hash uint64 `json:"hash"`
 	// ByLoam says that Hash comes from Loam's schema. Another tool's may have more arguments, and so another hash.
 	ByLoam bool `json:"by_loam,omitempty"`
+	// Sensitive names the arguments that were given a sensitive value. It bears only on what messages show.
+	Sensitive []string `json:"loam_sensitive,omitempty"`
 }
 
 // record is the file in the data folder.
