@@ -22,13 +22,18 @@ const (
 	AcceptDuplicates
 )
 
-// movedTo returns where the configuration's moves would take an object. It goes alone, since a doubt takes no object's place.
-func (r *run) movedTo(from addr.Instance) addr.Instance {
+// movedTo returns where the configuration's moves would take an object that the state is given in addition to its own.
+func (r *run) movedTo(from addr.Instance, beside *state.State) addr.Instance {
 	graph, _ := r.engine.Graph() // the plan or the import has reported its errors
-	alone := state.New()
-	alone.Set(from.Current(), &state.Object{})
-	moved, _ := moves.Apply(graph, alone) // a block that is wrong moves nothing
-	return moved.State.All()[0].Addr.Instance
+	supposed := beside.Clone()
+	supposed.Set(from.Current(), &state.Object{})
+	moved, _ := moves.Apply(graph, supposed) // a block that is wrong moves nothing
+	for _, to := range moved.Arrivals() {
+		if moved.Origin(to) == from {
+			return to
+		}
+	}
+	return from
 }
 
 // courseOf tells the store what a plan moves and imports.
@@ -47,16 +52,19 @@ func (r *run) acceptDoubts(ctx context.Context, planned *plan.Plan, course store
 	if duplicates == AcceptDuplicates {
 		return diag.FromError("Failed to save the state", r.store.Accept(r.store.Doubts()))
 	}
-	repeated := r.store.Repeated(course, func(at addr.Instance) bool {
-		change := planned.Changes.Of(at.Current())
-		return change != nil && change.Action.Creates()
-	})
+	var creates []addr.Instance
+	for _, change := range planned.Changes.All() {
+		if change.Action.Creates() {
+			creates = append(creates, change.Addr.Instance)
+		}
+	}
+	repeated, repeats := r.store.Repeated(course, creates)
 	if len(repeated) == 0 {
 		return nil
 	}
 	var names []string
-	for _, doubt := range repeated {
-		names = append(names, "  - "+r.Mask.Instance(course.Destination(doubt.Addr.Instance)).String())
+	for _, at := range repeats {
+		names = append(names, "  - "+r.Mask.Instance(at).String())
 	}
 	risk := "An earlier run may have created these objects without recording them:\n" + strings.Join(names, "\n")
 	accepted := false

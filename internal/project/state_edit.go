@@ -240,8 +240,9 @@ func objectToPush(current, next *state.State) string {
 	case next.Serial < current.Serial:
 		return fmt.Sprintf("The file has serial %d, and the stored state is newer, with serial %d.", next.Serial, current.Serial)
 	case next.Serial == current.Serial && !state.Equal(next, current):
-		return fmt.Sprintf("The file differs from the stored state, but has the same serial, %d. If you edited it, raise its serial.",
-			next.Serial)
+		return fmt.Sprintf("The file differs from the stored state, but has the same serial, %d. "+
+			"If you edited a copy of the stored state, raise its serial. If the state has changed since the file was made, "+
+			"a push would undo that.", next.Serial)
 	}
 	return ""
 }

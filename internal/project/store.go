@@ -74,7 +74,7 @@ func (p *Project) openSealed(
 		return nil, diags
 	}
 	p.onClose(stored.Close)
-	p.Mask.Hide(stored.State().HiddenKeys...)
+	p.Mask.Hide(stored.HiddenKeys()...)
 	p.Console.Diagnostics(diags)
 	return stored, nil
 }

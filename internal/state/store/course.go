@@ -9,18 +9,46 @@ import (
 
 // Course is what a plan or an import does to the addresses and owners of objects, as far as doubts must follow.
 type Course struct {
-	// Destination returns where the configuration's moves would take an object at the address.
-	Destination func(addr.Instance) addr.Instance
+	// Destination returns where the configuration's moves would take an object at the address, were it added to the state.
+	Destination func(from addr.Instance, beside *state.State) addr.Instance
 	// Imported holds the objects that a person brings in.
 	Imported []state.Entry
 }
 
-// Repeated returns the doubts whose objects would be made a second time by creating the instances that creates selects.
-func (s *Store) Repeated(course Course, creates func(addr.Instance) bool) []Doubt {
+// aim returns where the moves would take the doubt's object if nothing were in its way.
+func (c Course) aim(d Doubt) addr.Instance { return c.Destination(d.Addr.Instance, state.New()) }
+
+// uncounted drops each key [0]. Adding or removing count leaves a block's first object the same thing, whether or not it moves.
+func uncounted(at addr.Instance) addr.Instance {
+	drop := func(key addr.Key) addr.Key {
+		if key == addr.IntKey(0) {
+			return addr.Key{}
+		}
+		return key
+	}
+	calls := at.Module.Calls()
+	for i := range calls {
+		calls[i].Key = drop(calls[i].Key)
+	}
+	at.Module, at.Key = addr.ModuleInstance{}.Descend(calls), drop(at.Key)
+	return at
+}
+
+// Repeated returns the doubts whose objects a plan's creates could make a second time, and those of the creates.
+func (s *Store) Repeated(course Course, creates []addr.Instance) (doubts []Doubt, repeats []addr.Instance) {
 	open, _ := course.answer(s.Doubts())
-	return slices.DeleteFunc(open, func(d Doubt) bool {
-		return d.Operation != state.Create || !creates(course.Destination(d.Addr.Instance)) && !creates(d.Addr.Instance)
-	})
+	for _, d := range open {
+		if d.Operation != state.Create {
+			continue
+		}
+		guarded := []addr.Instance{uncounted(d.Addr.Instance), uncounted(course.aim(d))}
+		found := slices.DeleteFunc(slices.Clone(creates), func(at addr.Instance) bool { return !slices.Contains(guarded, uncounted(at)) })
+		if len(found) > 0 {
+			doubts, repeats = append(doubts, d), append(repeats, found...)
+		}
+	}
+	slices.SortFunc(repeats, addr.Instance.Compare)
+	return doubts, slices.Compact(repeats)
 }
 
 // answer parts the doubts into those that stay open and those that the imports answer. One object answers for one create,
@@ -30,10 +58,10 @@ func (c Course) answer(doubts []Doubt) (open, answered []Doubt) {
 	for _, d := range doubts {
 		found := -1
 		if d.Operation == state.Create && len(c.Imported) > 0 {
-			at := c.Destination(d.Addr.Instance)
+			at := uncounted(c.aim(d))
 			found = slices.IndexFunc(c.Imported, func(e state.Entry) bool {
 				foundElsewhere := d.Result != nil && idOf(d.Result) != "" && e.Addr.Type == d.Addr.Type && agree(e.Object, d.Result)
-				return foundElsewhere || e.Addr.Instance == at && d.isAnsweredBy(e.Object)
+				return foundElsewhere || uncounted(e.Addr.Instance) == at && d.isAnsweredBy(e.Object)
 			})
 		}
 		if found < 0 || d.Result == nil && used[found] {
@@ -46,9 +74,12 @@ func (c Course) answer(doubts []Doubt) (open, answered []Doubt) {
 }
 
 // SaveImported is Save for a state that has the course's imports, and none of its moves.
+// The creates in doubt whose way an import would block go ahead of it.
 func (s *Store) SaveImported(next *state.State, course Course) error {
-	_, answered := course.answer(s.Doubts())
-	return s.replace(next.Clone(), keepIdentity, handover{end: answered})
+	h := s.carry(course, func(d Doubt, to addr.Instance) bool {
+		return d.Operation == state.Create && course.Destination(d.Addr.Instance, next) != to
+	})
+	return s.replace(next.Clone(), keepIdentity, h)
 }
 
 // Following returns the recorder for applying a plan. Its first Save must be of the plan's prior state, and takes the doubts along.
@@ -65,23 +96,37 @@ func (f *follower) Save(next *state.State) error {
 	if course == nil {
 		return f.Store.Save(next)
 	}
-	open, answered := course.answer(f.Doubts())
+	h := f.carry(*course, func(d Doubt, _ addr.Instance) bool { return d.Operation == state.Create || next.Get(d.Addr) == nil })
+	return f.replace(next.Clone(), keepIdentity, h)
+}
+
+// carry ends the doubts that the course answers. Of the others, it takes those that goes selects to where their objects would get.
+func (s *Store) carry(course Course, goes func(d Doubt, to addr.Instance) bool) handover {
+	open, answered := course.answer(s.Doubts())
 	h := handover{end: answered}
-	taken := map[doubtKey]bool{}
+	if len(open) == 0 {
+		return h
+	}
+	now, taken := s.State(), map[doubtKey]bool{}
 	for _, d := range open {
 		taken[d.key()] = true
 	}
 	for _, d := range open {
+		if course.aim(d) == d.Addr.Instance {
+			continue
+		}
 		moved := d
-		moved.Addr.Instance = course.Destination(d.Addr.Instance)
-		objectStayed := d.Operation != state.Create && next.Get(d.Addr) != nil
+		moved.Addr.Instance = course.Destination(d.Addr.Instance, now)
 		// Two doubts never become one. The second waits where it is, and guards its destination from there.
-		if !objectStayed && !taken[moved.key()] {
-			taken[moved.key()] = true
-			h.begin, h.end = append(h.begin, moved), append(h.end, d)
+		if taken[moved.key()] || !goes(d, moved.Addr.Instance) {
+			continue
+		}
+		taken[moved.key()], h.begin = true, append(h.begin, moved)
+		if !d.sharesAddressIn(now) {
+			h.end = append(h.end, d)
 		}
 	}
-	return f.replace(next.Clone(), keepIdentity, h)
+	return h
 }
 
 // handover is the doubts that begin and end with a new state. The first are on record before it is stored, and the others until
@@ -96,9 +141,12 @@ func (s *Store) receive(doubts []Doubt) error {
 	s.mu.Lock()
 	for _, d := range doubts {
 		s.told[d.key()] = true
+		s.hidden.Hide(d.hiddenKeys...)
 	}
+	s.apply(record{Open: doubts})
+	s.rotate() // its header carries them, with their secret keys
 	s.mu.Unlock()
-	return s.commit(record{Open: doubts}, true)
+	return s.commit(record{}, true)
 }
 
 // answeredByPush returns the creates whose objects a later version of this state brings in, as errored.tfstate does.

@@ -12,7 +12,12 @@ import (
 // moving is a course that renames as the pairs say.
 func moving(pairs ...string) Course {
 	rename := strings.NewReplacer(pairs...)
-	return Course{Destination: func(from addr.Instance) addr.Instance { return at(rename.Replace(from.Name)).Instance }}
+	return Course{Destination: func(from addr.Instance, beside *state.State) addr.Instance {
+		if to := at(rename.Replace(from.Name)); beside.Get(to) == nil || to.Name != rename.Replace(to.Name) {
+			return to.Instance
+		}
+		return from
+	}}
 }
 
 func stateOf(entries ...state.Entry) *state.State {
@@ -52,13 +57,15 @@ func TestDoubtsFollowAPlan(t *testing.T) {
 		prior  *state.State
 		want   string
 	}{
-		"moved":              {"a", moving("a", "b", "k", "l"), stateOf(put("l", "1")), "l=1 create?b update?l"},
-		"its object stays":   {"", moving("k", "l"), stateOf(put("k", "1")), "k=1 update?k"},
-		"another moves in":   {"a", moving("k", "a"), stateOf(put("a", "1")), "a=1 create?a update?a"},
-		"two bound for one":  {"a b", moving("a", "b"), stateOf(), "create?a create?b"},
-		"moved and imported": {"a", importing(moving("a", "b"), put("b", "2")), stateOf(put("b", "2")), "b=2"},
-		"one import for two": {"a b", importing(moving("a", "b"), put("b", "2")), stateOf(put("b", "2")), "b=2 create?b"},
-		"imported elsewhere": {"a", importing(moving(), put("b", "2")), stateOf(put("b", "2")), "b=2 create?a"},
+		"moved":                 {"a", moving("a", "b", "k", "l"), stateOf(put("l", "1")), "l=1 create?b update?l"},
+		"its object stays":      {"", moving("k", "l"), stateOf(put("k", "1")), "k=1 update?k"},
+		"another moves in":      {"a", moving("k", "a"), stateOf(put("a", "1")), "a=1 create?a update?a"},
+		"its way is blocked":    {"a", moving("a", "k"), stateOf(put("k", "1")), "k=1 create?a update?k"},
+		"with the one replaced": {"k", moving("k", "l"), stateOf(put("l", "1")), "l=1 create?l update?l"},
+		"two bound for one":     {"a b", moving("a", "b"), stateOf(), "create?a create?b"},
+		"moved and imported":    {"a", importing(moving("a", "b"), put("b", "2")), stateOf(put("b", "2")), "b=2"},
+		"one import for two":    {"a b", importing(moving("a", "b"), put("b", "2")), stateOf(put("b", "2")), "b=2 create?b"},
+		"imported elsewhere":    {"a", importing(moving(), put("b", "2")), stateOf(put("b", "2")), "b=2 create?a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
@@ -74,8 +81,8 @@ func TestAMovedDoubtGuardsItsDestinationAndMakesPlansStale(t *testing.T) {
 	p := newProject(t)
 	s := p.inDoubt("a")
 	before, course := s.State(), moving("a", "b")
-	for name, want := range map[string]int{"b": 1, "c": 0, "k": 0} {
-		got := s.Repeated(course, func(i addr.Instance) bool { return i.Name == name })
+	for name, want := range map[string]int{"a": 1, "b": 1, "b[0]": 1, "b[1]": 0, "c": 0, "k": 0} {
+		got, _ := s.Repeated(course, []addr.Instance{at(name).Instance})
 		if len(got) != want {
 			t.Errorf("creating %s repeats %v", name, got)
 		}
@@ -140,7 +147,7 @@ func TestMovingByHand(t *testing.T) {
 	p.has(s, "b=1 create?b update?b create?c")
 	p.ok(must(planMove(s, target, "b", "d")).Save())
 	p.says(append(s.Close(), target.Close()...))
-	p.has(p.reopen(), "create?c")
+	p.has(p.reopen(), "create?b create?c")
 	other.has(other.reopen(), "d=1 create?d update?d")
 }
 

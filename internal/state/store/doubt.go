@@ -20,6 +20,8 @@ type Doubt struct {
 	// replaces is the fingerprint of the object that was at the address before a create. If that
 	// one is put back, it must not pass for the new one.
 	replaces string
+	// hiddenKeys are the secret keys in its address. Doubts fills them in, so that they go along to another store.
+	hiddenKeys []string
 }
 
 func strayOf(entry state.Entry) Doubt {
@@ -48,6 +50,13 @@ func (d Doubt) isAnsweredBy(object *state.Object) bool {
 	return fingerprint(object) != d.replaces
 }
 
+// sharesAddressIn reports whether the address of a create holds an object other than the one that it replaces. When that one moves,
+// nothing says whether it leaves the block or the block is renamed, so the doubt both follows and stays.
+func (d Doubt) sharesAddressIn(s *state.State) bool {
+	present := s.Get(d.Addr)
+	return d.Operation == state.Create && present != nil && (d.replaces == "" || fingerprint(present) != d.replaces)
+}
+
 // isSettledIn reports whether the state leaves nothing to ask, whoever wrote it.
 func (d Doubt) isSettledIn(s *state.State) bool {
 	if d.Operation != state.Create {
@@ -62,7 +71,11 @@ func (d Doubt) isSettledIn(s *state.State) bool {
 func (s *Store) Doubts() []Doubt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(s.sortedDoubts(), func(d Doubt) bool { return s.running[d.key()] })
+	doubts := slices.DeleteFunc(s.sortedDoubts(), func(d Doubt) bool { return s.running[d.key()] })
+	for i := range doubts {
+		doubts[i].hiddenKeys = s.hiddenKeysOf(doubts[i : i+1])
+	}
+	return doubts
 }
 
 // HasDoubts reports whether all of the doubts are on record here.

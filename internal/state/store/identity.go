@@ -108,10 +108,14 @@ type objectIndex map[typeAndID][]*state.Object
 func indexObjects(s *state.State) objectIndex {
 	index := objectIndex{}
 	for _, entry := range s.All() {
-		key := typeAndIDOf(entry)
-		index[key] = append(index[key], entry.Object)
+		index.add(entry)
 	}
 	return index
+}
+
+func (index objectIndex) add(entry state.Entry) {
+	key := typeAndIDOf(entry)
+	index[key] = append(index[key], entry.Object)
 }
 
 // mayHave reports whether the entry's object could be among them.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -113,13 +114,35 @@ func TestGoldenJournal(t *testing.T) {
 	p.has(p.open("results for 2 resource instances", "create thing.b", "update thing.c"), "a=2 c=3 create?b update?c")
 }
 
+// Version 2 is written only where there are secret keys. The state that goes with it here is another tool's, which lists none.
+func TestGoldenJournalWithHiddenKeys(t *testing.T) {
+	p := newProject(t)
+	s, listing := p.open(), state.New()
+	listing.Lineage, listing.HiddenKeys = "golden", []string{"secret"}
+	p.ok(s.Replace(listing))
+	p.ok(s.Begin(intent(state.Create, `a["secret"]`)))
+	crash(s)
+	segment := must(filepath.Glob(p.path("state.journal/*.log")))[0]
+	got, golden := must(os.ReadFile(segment)), must(os.ReadFile("testdata/journal-v2.log"))
+	varying := regexp.MustCompile(`^\w{8}|\w{64}`) // the header's checksum, and the snapshot's hash
+	if !bytes.Equal(varying.ReplaceAll(got, nil), varying.ReplaceAll(golden, nil)) {
+		t.Errorf("the format has changed:\n%s", got)
+	}
+	p.ok(os.WriteFile(segment, golden, 0o600))
+	p.writeAsAnotherTool()
+	s = p.open("create thing.a")
+	if keys := s.HiddenKeys(); !slices.Equal(keys, listing.HiddenKeys) {
+		t.Errorf("the hidden keys are %q", keys)
+	}
+}
+
 func TestDamagedAndNewerJournals(t *testing.T) {
 	p := newProject(t)
 	segment, _ := tell(p)
 	whole := must(os.ReadFile(segment))
-	p.ok(os.WriteFile(segment, slices.Concat(whole, must(encodeRecord(record{Version: 2}, noCipher{}))), 0o600))
+	p.ok(os.WriteFile(segment, slices.Concat(whole, must(encodeRecord(record{Version: 3}, noCipher{}))), 0o600))
 	_, diags := p.tryOpen(Options{Lock: true})
-	p.says(diags, "format version 2")
+	p.says(diags, "format version 3")
 	p.ok(os.WriteFile(segment, bytes.Replace(whole, []byte(`"id":"1"`), []byte(`"id":"7"`), 1), 0o600))
 	p.has(p.open("skipped 1 record", "Recovered", "create thing.b", "update thing.c"), "a=2 c=3 create?b update?c")
 }

@@ -31,8 +31,10 @@ func (s *Store) recoveredWarning(results int, saveErr error) diag.List {
 	if results == 0 {
 		return nil
 	}
+	summary := "Recovered results from the journal"
 	writer, outcome := "An earlier run ended before it had saved the state.", "and the state now has them."
 	if s.seen != nil {
+		summary = "Unsaved results in the journal"
 		writer = "Another run is still at work, or ended before it had saved the state."
 	}
 	switch {
@@ -41,12 +43,12 @@ func (s *Store) recoveredWarning(results int, saveErr error) diag.List {
 	case !s.ownsJournal:
 		outcome = `which this command takes into account. Other tools see them once "loam apply" or "loam refresh" has saved them.`
 	}
-	return diag.Warnf("Recovered results from the journal", "%s The journal of %s held its results for %s, %s",
+	return diag.Warnf(summary, "%s The journal of %s held its results for %s, %s",
 		writer, s.workspace, count(results, "resource instance"), outcome)
 }
 
 // nameDoubts names the doubts that have not been named yet, with what to do about each.
-func (s *Store) nameDoubts() (diags diag.List) {
+func (s *Store) nameDoubts(merged offer) (diags diag.List) {
 	var creates, strays, others strings.Builder
 	for _, d := range s.Doubts() {
 		present := s.state.Get(d.Addr)
@@ -64,17 +66,21 @@ func (s *Store) nameDoubts() (diags diag.List) {
 		s.told[d.key()] = true
 	}
 	if creates.Len() > 0 {
+		look := "Look for each one."
+		if s.seen != nil && !s.ownsJournal {
+			look = "If the run that began them is still at work, wait for it. Otherwise look for each one."
+		}
 		diags = diag.Warnf("Creates in doubt", "These operations were begun, and Loam has no result for them. "+
 			"Each object may exist although the state lacks it:\n%s\n\n"+
-			"Look for each one. If it exists, bring it in with \"loam import ADDRESS ID\" or an import block. "+
+			"%s If it exists, bring it in with \"loam import ADDRESS ID\" or an import block. "+
 			"If it does not, or a duplicate would do no harm, run \"loam apply\" and agree when it asks, or give it %s.",
-			&creates, AcceptFlag)
+			&creates, look, AcceptFlag)
 	}
 	if strays.Len() > 0 {
 		diags = append(diags, diag.Warnf("Objects missing from the state",
 			"Loam's journal has these objects, and the state that was written since lacks them:\n%s\n\n"+
 				"Bring each one in with \"loam import ADDRESS ID\" or an import block. Or delete it by other means, "+
-				"and then run \"loam apply %s\" to take it off this list.", &strays, AcceptFlag)...)
+				"and then run \"loam apply %s\" to take it off this list.%s", &strays, AcceptFlag, merged.advice())...)
 	}
 	if others.Len() > 0 {
 		diags = append(diags, diag.Warnf("Changes in doubt", "These operations were begun, and Loam has no result for them:\n%s\n\n"+
@@ -84,15 +90,23 @@ func (s *Store) nameDoubts() (diags diag.List) {
 	return diags
 }
 
-func (s *Store) otherToolWarning(mergedPath string, added int) diag.List {
-	offer := ""
-	if mergedPath != "" {
-		offer = fmt.Sprintf("\n\nThe file %s is that state together with the %s whose address is free. "+
-			"To go on from it, run:\n  loam state push %[1]s", mergedPath, count(added, "journalled object"))
+func (o offer) advice() string {
+	if o.path == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n\nThe file %s is the state as this command found it, together with %s from this list. "+
+		"To go on from it, run:\n  loam state push %[1]s\n\n"+
+		"If the state changes first, also by this command, that push is refused, and \"loam plan\" offers a new file.",
+		o.path, count(o.added, "object"))
+}
+
+func (s *Store) otherToolWarning(foundStrays bool) diag.List {
+	if !foundStrays {
+		return nil
 	}
 	return diag.Warnf("Another tool has written the state",
 		"A run of Loam ended with results in its journal, and something that did not read them has written %s since. "+
-			"Loam has left that state as it is, and keeps the journalled objects that it lacks on record.%s", s.workspace, offer)
+			"Loam has left that state as it is, and keeps the journalled objects that it lacks on record.", s.workspace)
 }
 
 func (s *Store) journalError(segment string, err error) diag.List {

@@ -24,9 +24,10 @@ func PlanMove(source, target *Store, from, to addr.Target) (*Move, error) {
 	if target != source {
 		m.arrived = target.State()
 	}
-	m.doubts.end = slices.DeleteFunc(source.Doubts(), func(d Doubt) bool { return !from.Contains(d.Addr.Instance) })
-	standIn := &state.Object{}
-	for _, d := range m.doubts.end {
+	moving := slices.DeleteFunc(source.Doubts(), func(d Doubt) bool { return !from.Contains(d.Addr.Instance) })
+	m.doubts.end = slices.DeleteFunc(slices.Clone(moving), func(d Doubt) bool { return d.sharesAddressIn(m.left) })
+	standIn, before := &state.Object{}, source.State()
+	for _, d := range moving {
 		if m.left.Get(d.Addr) == nil {
 			m.left.Set(d.Addr, standIn)
 		}
@@ -36,17 +37,42 @@ func PlanMove(source, target *Store, from, to addr.Target) (*Move, error) {
 		return nil, err
 	}
 	m.Renames = renames
-	for _, d := range m.doubts.end {
+	for _, d := range moving {
+		stays := d.sharesAddressIn(before)
 		d.Addr.Instance = state.Destination(d.Addr.Instance, from, to)
-		if target.HasDoubts(d) {
+		if target.HasDoubts(d) && !stays {
 			return nil, fmt.Errorf("cannot move to %s, where another %s is in doubt. Settle one of them first", d.Addr, d.Operation)
 		}
 		if m.arrived.Get(d.Addr) == standIn {
 			m.arrived.Set(d.Addr, nil)
 		}
-		m.doubts.begin = append(m.doubts.begin, d)
+		if !target.HasDoubts(d) {
+			m.doubts.begin = append(m.doubts.begin, d)
+		}
 	}
-	return m, nil
+	if target != source {
+		source.listHiddenKeys(m.arrived)
+	}
+	return m, m.checkMerging(from)
+}
+
+// checkMerging keeps a whole resource or module apart from one that has a create in doubt, as from one that has the object.
+// Otherwise the next move would take that doubt for theirs. One that comes to share its address can look after itself.
+func (m *Move) checkMerging(from addr.Target) error {
+	for _, d := range m.target.Doubts() {
+		leaves := m.target == m.source && from.Contains(d.Addr.Instance)
+		if d.Operation != state.Create || leaves || m.arrived.Get(d.Addr) != nil {
+			continue
+		}
+		for _, rename := range m.Renames {
+			sameModule := rename.To.IsModule() && rename.To.Module == d.Addr.Module
+			if sameModule || !rename.To.IsModule() && from.Key.IsNone() && rename.To.Contains(d.Addr.Instance) {
+				return fmt.Errorf("cannot move all of %s to %s while the create of %s is in doubt. "+
+					"Settle that first, or move one instance at a time", rename.From, rename.To, d.Addr)
+			}
+		}
+	}
+	return nil
 }
 
 // Save writes the new place first: a failure between the two leaves a copy, not a loss.

@@ -20,16 +20,20 @@ import (
 // A segment is a sequence of lines: a CRC-32C in hexadecimal, a space, and one record as JSON,
 // encrypted if the state is. Its first record is a header.
 
-const journalVersion = 1
+const (
+	plainVersion   = 1
+	journalVersion = 2 // adds HiddenKeys
+)
 
 // record is one step. Its edits take effect, and then its doubts open and close.
 type record struct {
-	Version  int           `json:"loam_journal,omitzero"` // in a header
-	Lineage  string        `json:"lineage,omitzero"`      // in a header
-	Snapshot *snapshotName `json:"snapshot,omitzero"`     // holds the state as it was at this segment's header
-	Edits    []state.Entry `json:"edits,omitempty"`
-	Open     []Doubt       `json:"open,omitempty"`
-	Close    []Doubt       `json:"close,omitempty"`
+	Version    int           `json:"loam_journal,omitzero"` // in a header
+	Lineage    string        `json:"lineage,omitzero"`      // in a header
+	HiddenKeys []string      `json:"hidden_keys,omitempty"` // in a header
+	Snapshot   *snapshotName `json:"snapshot,omitzero"`     // holds the state as it was at this segment's header
+	Edits      []state.Entry `json:"edits,omitempty"`
+	Open       []Doubt       `json:"open,omitempty"`
+	Close      []Doubt       `json:"close,omitempty"`
 }
 
 // created returns the addresses of the creates that the record gives a result.
@@ -75,7 +79,7 @@ func checksum(payload []byte) []byte {
 
 // marshal joins the parts by hand, since the library would check each entry's JSON again at every level.
 func (r record) marshal() ([]byte, error) {
-	out, err := json.Marshal(record{Version: r.Version, Lineage: r.Lineage, Snapshot: r.Snapshot})
+	out, err := json.Marshal(record{Version: r.Version, Lineage: r.Lineage, HiddenKeys: r.HiddenKeys, Snapshot: r.Snapshot})
 	out = bytes.TrimSuffix(out, []byte("}"))
 	list := func(name string, length int, element func(i int)) {
 		if length == 0 {
@@ -128,7 +132,7 @@ func decodeSegment(data []byte, cipher Cipher) (records []record, damaged int, e
 		json.UnmarshalFromFunc(func(in *jsontext.Decoder, to *Doubt) error {
 			var d doubtJSON
 			err := json.UnmarshalDecode(in, &d)
-			*to = Doubt{state.Intent{Addr: d.At.Addr, Operation: d.Operation}, d.At.Object, d.Replaces}
+			*to = Doubt{Intent: state.Intent{Addr: d.At.Addr, Operation: d.Operation}, Result: d.At.Object, replaces: d.Replaces}
 			if err == nil && to.Addr.Name == "" {
 				return errors.New("no address")
 			}

@@ -115,12 +115,21 @@ func (s *Store) rotate() {
 	if s.state.Lineage == "" {
 		s.state.Lineage = backend.NewID()
 	}
-	header := record{Version: journalVersion, Lineage: s.state.Lineage, Open: s.sortedDoubts()}
+	header := s.header(s.sortedDoubts())
 	if !s.dirty {
 		header.Snapshot = s.stored
 	}
 	s.segment = s.journals.newSegment(s.segment, s.chain)
 	s.segment.add(encodeRecord(header, s.options.Encryption))
+}
+
+// header is in the oldest format that can hold it. The caller holds mu.
+func (s *Store) header(open []Doubt) record {
+	header := record{Version: plainVersion, Lineage: s.state.Lineage, HiddenKeys: s.hiddenKeysWith(open), Open: open}
+	if len(header.HiddenKeys) > 0 {
+		header.Version = journalVersion
+	}
+	return header
 }
 
 func (s *Store) fail(err error) {

@@ -23,6 +23,7 @@ func (s *Store) load(ctx context.Context) diag.List {
 		return diags
 	}
 	s.ledger, s.stored = newLedger(stored), nameOf(stored, data)
+	s.hidden.Hide(stored.HiddenKeys...)
 
 	journal, more := s.decodeJournal(segments)
 	diags = append(diags, more...)
@@ -30,7 +31,7 @@ func (s *Store) load(ctx context.Context) diag.List {
 		return diags
 	}
 	results := s.replay(journal.following)
-	strays := s.compare(journal.others)
+	foundStrays := s.compare(journal.others)
 	s.apply(record{Close: s.settled()})
 
 	var saveErr error
@@ -43,7 +44,7 @@ func (s *Store) load(ctx context.Context) diag.List {
 			saveErr = s.saveRecovered(len(journal.others) == 0)
 		}
 	}
-	return slices.Concat(diags, s.recoveredWarning(results, saveErr), s.offerMerged(strays), s.nameDoubts())
+	return slices.Concat(diags, s.recoveredWarning(results, saveErr), s.otherToolWarning(foundStrays), s.nameDoubts(s.offerMerged()))
 }
 
 // decodedJournal is a journal's records, by how they stand to the stored state.
@@ -65,6 +66,9 @@ func (s *Store) decodeJournal(segments []backend.Segment) (journal decodedJourna
 		}
 		if damaged > 0 {
 			diags = append(diags, s.damageWarning(segment.Name, damaged)...)
+		}
+		for _, r := range decoded {
+			s.hidden.Hide(r.HiddenKeys...)
 		}
 		in := chainOf(segment.Name)
 		if slices.ContainsFunc(decoded, namesStored) {
@@ -146,10 +150,10 @@ func (s *Store) replay(records []record) int {
 }
 
 // compare deals with the journals of runs after which somebody else wrote the state. That state stands. Their open intents stay in
-// doubt, and each object that they end with and that it lacks joins them. It returns those objects.
-func (s *Store) compare(chains map[chain][]record) (strays []Doubt) {
+// doubt, and each object that they end with and that it lacks joins them. It reports whether there is such an object.
+func (s *Store) compare(chains map[chain][]record) (foundStrays bool) {
 	if len(chains) == 0 {
-		return nil
+		return false
 	}
 	stored := indexObjects(s.state)
 	for _, in := range slices.Sorted(maps.Keys(chains)) {
@@ -171,12 +175,12 @@ func (s *Store) compare(chains map[chain][]record) (strays []Doubt) {
 		for _, d := range journalled.sortedDoubts() {
 			_, onRecord := s.doubts[d.key()]
 			if d.Result != nil && !onRecord && !d.isSettledIn(s.state) {
-				strays = append(strays, d)
+				foundStrays = true
 			}
 			s.apply(record{Open: []Doubt{d}})
 		}
 	}
-	return strays
+	return foundStrays
 }
 
 // saveRecovered folds the journal into the state, and the doubts into a new segment unless the old ones have carried

@@ -1,14 +1,12 @@
 package store
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"loam/internal/diag"
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
@@ -69,53 +67,19 @@ func (s *Store) removeRescue() {
 
 // freeName never names a file that exists, which may be all that is left of an earlier run.
 func (s *Store) freeName(dir, stem string) string {
-	path := filepath.Join(dir, stem+".tfstate")
-	for n := 2; ; n++ {
+	for n := 1; ; n++ {
+		path := numberedName(dir, stem, n)
 		if _, err := os.Lstat(s.options.Host.Path(path)); err != nil {
 			return path
 		}
-		path = filepath.Join(dir, fmt.Sprintf("%s-%d.tfstate", stem, n))
 	}
 }
 
-// offerMerged says that another tool has written, and prepares a state that has the strays too,
-// since not every object can be imported.
-func (s *Store) offerMerged(strays []Doubt) diag.List {
-	if len(strays) == 0 {
-		return nil
+func numberedName(dir, stem string, n int) string {
+	if n > 1 {
+		stem = fmt.Sprintf("%s-%d", stem, n)
 	}
-	merged, added := s.State(), 0
-	stored := indexObjects(merged)
-	for _, stray := range strays {
-		// Under two addresses, one object would be destroyed as an orphan.
-		if merged.Get(stray.Addr) == nil && !stored.mayHave(state.Entry{Addr: stray.Addr, Object: stray.Result}) {
-			merged.Set(stray.Addr, stray.Result)
-			added++
-		}
-	}
-	if s.options.ReadOnly || added == 0 {
-		return s.otherToolWarning("", 0)
-	}
-	merged.Serial++
-	return s.otherToolWarning(s.writeOffer(merged), added)
-}
-
-// writeOffer returns the path of a file that holds the state, or "". Until the journal is taken over, each run makes the same offer.
-func (s *Store) writeOffer(merged *state.State) string {
-	data, err := s.encode(merged)
-	if err != nil {
-		return ""
-	}
-	const first = "recovered.tfstate"
-	earlier, _ := os.ReadFile(s.options.Host.Path(first)) // most often there is none
-	if bytes.Equal(earlier, data) {
-		return first
-	}
-	path := s.freeName("", "recovered")
-	if s.writeFile(path, data) != nil {
-		return ""
-	}
-	return path
+	return filepath.Join(dir, stem+".tfstate")
 }
 
 // lastObjects returns the last of the edits at each address, where that is an object.

@@ -41,6 +41,7 @@ func (s *Store) replace(next *state.State, goesBy identity, doubts handover) err
 	defer s.snapshotMu.Unlock()
 	s.mu.Lock()
 	clear(s.running)
+	s.hidden.Hide(next.HiddenKeys...)
 	now := s.state
 	if goesBy == keepIdentity {
 		next.Lineage, next.Serial = now.Lineage, now.Serial

@@ -77,6 +77,7 @@ type Store struct {
 	running map[doubtKey]bool // the open intents whose calls are under way
 	told    map[doubtKey]bool // the doubts that Open named
 	segment *segment          // nil until something is recorded
+	hidden  addr.Mask         // every secret key that a state or the journal has listed
 	failure error             // once set, no operation begins
 	created []addr.Object     // since the last snapshot
 	unsaved []state.Entry     // results that the journal did not take
@@ -190,7 +191,7 @@ func (s *Store) finish() (diags diag.List) {
 	if s.journals.usedLocal() {
 		diags = s.noRoomWarning()
 	}
-	diags = append(diags, s.nameDoubts()...)
+	diags = append(diags, s.nameDoubts(offer{})...)
 	if isOvertaken(s.saveErr) {
 		s.leaveStrays()
 	}

@@ -103,14 +103,15 @@ func isOvertaken(err error) bool {
 // leaveStrays hands the next run what no snapshot has, in a segment of its own: whoever overtook this run may have removed the others.
 func (s *Store) leaveStrays() {
 	s.mu.Lock()
-	header := record{Version: journalVersion, Lineage: s.state.Lineage, Open: s.sortedDoubts()}
+	open := s.sortedDoubts()
 	for _, at := range s.created {
 		if object := s.state.Get(at); object != nil {
-			header.Open = append(header.Open, strayOf(state.Entry{Addr: at, Object: object}))
+			open = append(open, strayOf(state.Entry{Addr: at, Object: object}))
 		}
 	}
+	header := s.header(open)
 	s.mu.Unlock()
-	if len(header.Open) > 0 {
+	if len(open) > 0 {
 		segment := s.journals.newSegment(nil, newChain())
 		segment.add(encodeRecord(header, s.options.Encryption))
 		_ = segment.flushAll(s.ctx) // the rescue file has them too

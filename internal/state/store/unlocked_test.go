@@ -89,7 +89,7 @@ func TestARunThatIsOvertakenLeavesItsResults(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	p.says(slow.Close(), "Do not push")
-	s := p.open("recovered.tfstate", "create thing.a", `thing.a, with the id "1"`)
+	s := p.open("Another tool", "create thing.a", `thing.a, with the id "1"`)
 	p.push(s, "recovered.tfstate")
 	p.has(s, "a=1 b=2 create?c")
 }

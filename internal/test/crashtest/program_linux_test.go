@@ -115,6 +115,10 @@ func (p *program) declared() []*group {
 // rename is the two ends of a moved block or of a `state mv`.
 type rename struct{ from, to string }
 
+func (r rename) block() string {
+	return fmt.Sprintf("moved {\n  from = %s\n  to = %s\n}\n", r.from, r.to)
+}
+
 // relocate gives the group a new address, and returns the renames that lead there.
 func (p *program) relocate(g *group) (renames []rename) {
 	old := g.placement

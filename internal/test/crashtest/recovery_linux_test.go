@@ -32,6 +32,9 @@ func TestRecoveryLaw(t *testing.T) {
 				s.move(s.pick())
 				s.check()
 			}
+			if s.IntN(2) == 0 {
+				s.detour()
+			}
 			s.resume()
 			whole, killed := s.whole.outcome(), s.killed.outcome()
 			if !maps.Equal(whole, killed) {
@@ -46,6 +49,7 @@ type sequence struct {
 	*program
 	whole, killed *world
 	inDoubt       []member // the creates that the kill cut off
+	copiedTo      string   // the address at which a detour has left a copy of a doubt, if any
 }
 
 // member is one instance of a group.
@@ -159,7 +163,7 @@ func (s *sequence) move(g *group) {
 func (s *sequence) moveByBlock(g *group) {
 	for _, r := range s.relocate(g) {
 		s.note("moved from %s to %s", r.from, r.to)
-		s.blocks = append(s.blocks, fmt.Sprintf("moved {\n  from = %s\n  to = %s\n}\n", r.from, r.to))
+		s.blocks = append(s.blocks, r.block())
 	}
 }
 
@@ -192,6 +196,7 @@ func (s *sequence) check() {
 		w.Fatalf("operations began unasked: %v", w.changes())
 	}
 	known := w.onRecord()
+	delete(known.doubts, "create "+s.copiedTo)
 	for _, m := range s.inDoubt {
 		excused[m.objectName(m.index)] = true
 		if at := m.stored.instance(m.index); !known.doubts["create "+at] {
@@ -211,6 +216,9 @@ func (s *sequence) resume() {
 	s.writeFiles()
 	s.whole.succeed(apply()...)
 	known, flags := w.onRecord(), []string(nil)
+	if s.copiedTo != "" {
+		flags = []string{"-accept-duplicates"}
+	}
 	untracked := slices.DeleteFunc(w.objects(), func(object cloud.Object) bool { return known.addresses[object.ID] != "" })
 	for _, m := range s.inDoubt {
 		found := slices.IndexFunc(untracked, func(object cloud.Object) bool { return object.Name == m.objectName(m.index) })
