@@ -11,7 +11,7 @@ func TestHideSettings(t *testing.T) {
 		{"abc", "s3://abc/abcd, as abc says", "s3://#/abcd, as abc says"},
 		{"/a b/c:d/", "a b/c:d a%20b/c:d a%20b/c%3Ad a%20b%2Fc:d a+b%2Fc%3Ad", "# # # # #"},
 		{"https://u:p@host.test:1/a/token?q=1", "GET https://host.test:1/a/token: lookup host.test", "GET https://#/#: lookup #"},
-		{"postgres://admin:p@db.test/terraform", "`user=admin database=terraform`: terraform_data.a", "`user=# database=#`: terraform_data.a"},
+		{"postgres://admin:p@db.test/terraform", "`user=admin database=terraform`: terraform_x.a", "`user=# database=#`: terraform_x.a"},
 		{"host=db.test user='the admin'", `db.test: role "the admin" is unknown`, `#: role "#" is unknown`},
 		{"", "a / b.", "a / b."},
 		{"./", "a / b.", "a / b."},

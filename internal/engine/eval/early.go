@@ -59,7 +59,8 @@ func (e *Early) In(root *config.Module) func(exprs []hcl.Expression, own ...stri
 		for _, each := range exprs {
 			traversals = append(traversals, each.Variables()...)
 		}
-		refs, diags := addr.ParseRefs(slices.DeleteFunc(traversals, func(t hcl.Traversal) bool { return slices.Contains(own, t.RootName()) }))
+		isOwn := func(t hcl.Traversal) bool { return slices.Contains(own, t.RootName()) }
+		refs, diags := addr.ParseRefs(slices.DeleteFunc(traversals, isOwn))
 		return e.scope(tree, config.CodeIn(exprs...), refs, diags)
 	}
 }
