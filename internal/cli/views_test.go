@@ -82,7 +82,20 @@ var (
 	secretCopy = regexp.MustCompile(`"CANARY\w*"`)
 )
 
-// comparableText leaves out what Loam words its own way: its name, and so where prose wraps; and the causes.
+// remarks gives the meaning of each remark that the two tools word differently, so that it must still stand in the same place.
+var remarks = map[string]*regexp.Regexp{
+	"LEGEND":         regexp.MustCompile(`(?m)^\w.* symbols( mean)?:$`),
+	"# HIDDEN BLOCK": regexp.MustCompile(`# .*\bblock is (hidden|\(or was\)).*\n *# .*`),
+	"# NOW SECRET":   regexp.MustCompile(`# Warning: .* (be|becomes) (marked as )?sensitive(,| and).*\n *# [^.]*\.`),
+	"# NOW PLAIN":    regexp.MustCompile(`# Warning: .* (no longer|stops being) .*\n *# [^.]*\.`),
+	"DRIFT":          regexp.MustCompile(`(?m)^\w.* which may (have affected|bear on) this plan:$`),
+	"MAY UNDO":       regexp.MustCompile(`(?m)^\w.*\b(undo.*ignore_changes|ignore_changes.*undo).*$`),
+	"UNDOES NOTHING": regexp.MustCompile(`(?m)^\w.* refresh-only plan.* undo.*$`),
+	"NOTHING TO DO":  regexp.MustCompile(`(?m)^Loam .*found (no differences|nothing to create).*$`),
+	"SAME VALUE":     regexp.MustCompile(`The value (is unchanged|stays the same)\.`),
+}
+
+// comparableText leaves out what Loam words its own way: its name, its remarks, and so where prose wraps; and the causes.
 // Terraform writes an empty string as null.
 func comparableText(text string) string {
 	for proseWrap.MatchString(text) {
@@ -90,6 +103,9 @@ func comparableText(text string) string {
 	}
 	words := []string{"the Terraform state", "the state", `""`, "null", "Terraform", "Loam", `"terraform apply"`, `"loam apply"`}
 	text = strings.NewReplacer(words...).Replace(text)
+	for meaning, remark := range remarks {
+		text = remark.ReplaceAllString(text, meaning)
+	}
 	return causeLine.ReplaceAllString(text, "")
 }
 
