@@ -56,9 +56,20 @@ func argumentLost(name string) func(difference) bool {
 	emptied := func(call string) string { return argument.ReplaceAllString(call, " "+name+"=") }
 	return func(d difference) bool {
 		lost := emptied(d.path[1])
-		return slices.Contains(d.step.want.calls, lost) && !slices.Contains(d.step.got.calls, lost) &&
-			slices.ContainsFunc(d.step.got.calls, func(made string) bool { return emptied(made) == lost })
+		isLost := func(call string) bool { return call == lost }
+		isAlike := func(call string) bool { return emptied(call) == lost }
+		got, want := d.step.got.calls, d.step.want.calls
+		return countOf(got, isLost) < countOf(want, isLost) && countOf(got, isAlike) == countOf(want, isAlike)
 	}
+}
+
+func countOf(calls []string, counts func(string) bool) (n int) {
+	for _, call := range calls {
+		if counts(call) {
+			n++
+		}
+	}
+	return n
 }
 
 // peerPlannedIt tells that the reference showed a change of the object that a call names.

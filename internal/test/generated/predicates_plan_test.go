@@ -186,3 +186,8 @@ func movesModuleUnasked(d difference) bool {
 	unkeyed := strings.NewReplacer("[0].", ".")
 	return from != "" && unkeyed.Replace(from) == unkeyed.Replace(d.subject()) && from != d.subject() && !declares("from = module.")(d)
 }
+
+func peerShowsStoredOutput(d difference) bool {
+	shown, stored := at(d.step.wantPlan, "output_changes", d.path[2], "before"), at(d.step.before, "outputs", d.path[2], "value")
+	return encode(shown) == encode(stored)
+}

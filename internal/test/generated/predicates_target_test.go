@@ -99,3 +99,12 @@ func failsWherePeerLeftOut(d difference) bool {
 	return failed != nil && !d.step.want.failed() && d.step.peerShowed(failed[1]) &&
 		!slices.ContainsFunc(d.step.want.calls, func(call string) bool { return strings.HasPrefix(call, "delete "+failed[1]+"@") })
 }
+
+// peerPostponesTarget tells that a target is a data source with depends_on, and that the reference finds nothing to destroy.
+func peerPostponesTarget(d difference) bool {
+	waits := func(word string) bool {
+		target, isTarget := strings.CutPrefix(word, "-target=")
+		return isTarget && strings.HasPrefix(d.step.block(target), "data ") && strings.Contains(d.step.block(target), "depends_on")
+	}
+	return strings.Contains(d.step.want.stdout, "No objects need to be destroyed") && slices.ContainsFunc(d.step.Command, waits)
+}
