@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"loam/internal/test/testenv"
 	"loam/internal/test/testprovider/cloud"
 )
 
@@ -22,8 +23,13 @@ func TestRoundsAreOneApply(t *testing.T) {
 			known.write(m.files(style{allEarly: allEarly, loose: !allEarly}))
 			unknown.write(m.files(style{allEarly: allEarly, loose: !allEarly, unknown: true}))
 			args := append([]string{"apply", "-auto-approve"}, meddle(m, known, unknown)...)
-			want, _ := known.work(args)
-			got, out := unknown.work(args)
+			want, _, err := known.work(args)
+			if err != nil {
+				known.checkTerraformCyclesToo(err, args[2:])
+				return
+			}
+			got, out, err := unknown.work(args)
+			unknown.check(err)
 			if !strings.Contains(out, "Round 1 is complete") {
 				t.Fatalf("step %d deferred nothing:\n%s", step, out)
 			}
@@ -63,16 +69,29 @@ func meddle(m *model, known, unknown *project) (args []string) {
 }
 
 // work runs Loam, and returns the changes and invocations that the cloud saw, sorted, and the output.
-func (p *project) work(args []string) (done []string, out string) {
+func (p *project) work(args []string) (done []string, out string, err error) {
 	earlier := len(p.calls())
-	out = p.run("loam", args...)
+	out, err = p.try("loam", args...)
 	for _, call := range p.calls()[earlier:] {
 		if call.Event == cloud.Done && slices.Contains([]string{"create", "update", "delete", "invoke"}, call.Op) {
 			done = append(done, call.Op+" "+call.Name+" "+call.ID)
 		}
 	}
 	slices.Sort(done)
-	return done, out
+	return done, out, err
+}
+
+// checkTerraformCyclesToo accepts the one failure that edits can bring about: with create_before_destroy on some objects only,
+// old and new edges may close a cycle.
+func (p *project) checkTerraformCyclesToo(failure error, flags []string) {
+	if !strings.Contains(failure.Error(), "Error: Cycle") {
+		p.Fatal(failure)
+	}
+	testenv.Need(p.T, "terraform")
+	p.run("terraform", "init")
+	if _, err := p.plan("terraform", flags...); err == nil || !strings.Contains(err.Error(), "Error: Cycle") {
+		p.Fatalf("Terraform finds no cycle (%v), but %v", err, failure)
+	}
 }
 
 // changedTwice returns a name that was created or updated more than once, or "".
