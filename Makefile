@@ -1,5 +1,6 @@
-# The packages in which goroutines meet.
-RACE := $(addprefix ./internal/,engine engine/eval graph lang/expr project provider/plugin state/store)
+# The packages in which goroutines meet, without two slow tests that start none.
+RACE := $(addprefix ./internal/,engine engine/eval graph lang/expr project provider/plugin state/store) \
+	-skip '^(TestLimits|TestOptimizeKeepsResults)$$'
 # The scripts' loam is the test binary itself, so they take cli and moduletest through the detector too.
 # Those left out spend their time in other programs, or in deriving keys.
 RACE_SCRIPTS := ./internal/cli -run '^(TestScript|TestLiveViewOnATerminal)$$' -skip '/^(examples|expect_references|encryption)$$'
