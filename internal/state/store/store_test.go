@@ -88,11 +88,16 @@ func TestAnotherToolWroteInBetween(t *testing.T) {
 	p.writeAsAnotherTool(put("a", "1"), put("b", "9"))
 	theirs := must(os.ReadFile(p.path("state")))
 	const missing = "thing.b, with the id \"2\"\n  - thing.c, with the id \"3\""
-	p.says(p.open("Another tool", missing).Close())
+	s, diags := p.tryOpen(Options{Lock: true})
+	p.says(diags, "Another tool", missing)
+	p.says(diags, "Another tool", "loam state push recovered.tfstate")
+	p.says(s.Close())
 	if !bytes.Equal(must(os.ReadFile(p.path("state"))), theirs) {
 		t.Fatal("their state was overwritten")
 	}
-	s = p.open("loam state push recovered.tfstate")
+	s, diags = p.tryOpen(Options{Lock: true})
+	p.says(diags, missing)
+	p.says(diags, "loam state push recovered.tfstate")
 	p.push(s, "recovered.tfstate")
 	p.has(s, "a=1 b=9 c=3 create?b2")
 }

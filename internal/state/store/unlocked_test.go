@@ -89,7 +89,9 @@ func TestARunThatIsOvertakenLeavesItsResults(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	p.says(slow.Close(), "Do not push")
-	s := p.open("Another tool", "create thing.a", `thing.a, with the id "1"`)
+	s, diags := p.tryOpen(Options{Lock: true})
+	p.says(diags, "Another tool", "create thing.a", `thing.a, with the id "1"`)
+	p.says(diags[2:], "recovered.tfstate")
 	p.push(s, "recovered.tfstate")
 	p.has(s, "a=1 b=2 create?c")
 }

@@ -37,7 +37,7 @@ var deliberate = []reason{
 	{documented: "A destroy reads refreshed values", path: where(`^plan / output_changes / \w+ / before`),
 		holds: all(using("-destroy"), hasData)},
 	{documented: "an output's last value is shown as it evaluates now", path: where(`^plan / output_changes / \w+ / before( /|$)`),
-		holds: all(using("-destroy"), peerShowsStoredOutput)},
+		holds: all(using("-destroy"), declares("moved {"), peerShowsStoredOutput)},
 	{documented: "A destroy hides an output", path: where(`^plan / output_changes / \w+ / after_sensitive$`),
 		holds: all(using("-destroy"), hidesDeclaredSecret)},
 	{documented: "A destroy that drops only data sources", path: where(`^plan( exit code| / applyable)$`),

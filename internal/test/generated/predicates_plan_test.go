@@ -187,7 +187,8 @@ func movesModuleUnasked(d difference) bool {
 	return from != "" && unkeyed.Replace(from) == unkeyed.Replace(d.subject()) && from != d.subject() && !declares("from = module.")(d)
 }
 
+// peerShowsStoredOutput tells that the reference shows an output as it is stored, and Loam a value that a stored object has.
 func peerShowsStoredOutput(d difference) bool {
 	shown, stored := at(d.step.wantPlan, "output_changes", d.path[2], "before"), at(d.step.before, "outputs", d.path[2], "value")
-	return encode(shown) == encode(stored)
+	return encode(shown) == encode(stored) && strings.Contains(encode(at(d.step.before, "resources")), encode(d.got))
 }
