@@ -22,7 +22,7 @@ type drawing struct {
 	earlier      plan.Drawn
 	keeps        bool // another round may follow
 	draws        graph.Memo[*config.Node, bool]
-	feedsObjects config.NodeSet
+	feedsObjects config.NodeSet // only where it keeps
 
 	mu     sync.Mutex
 	all    plan.Drawn
@@ -32,7 +32,9 @@ type drawing struct {
 func newDrawing(g *config.Graph, earlier plan.Drawn, keeps bool) *drawing {
 	d := &drawing{earlier: earlier, keeps: keeps, all: plan.Drawn{}}
 	maps.Copy(d.all, earlier)
-	d.feedsObjects = inputsOf(g, func(node *config.Node) bool { return node.Is(addr.Managed) || node.Is(addr.Action) })
+	if keeps {
+		d.feedsObjects = inputsOf(g, func(node *config.Node) bool { return node.Is(addr.Managed) || node.Is(addr.Action) })
+	}
 	return d
 }
 

@@ -125,10 +125,10 @@ func (p *Project) connect(ctx context.Context, selected *selection.Selection, fi
 	if p.fails(diags) {
 		return nil, diags
 	}
-	p.Mask.HideSettings(selected.Secrets()...)
 	var b backend.Backend
 	settings, err := selected.Value(kind)
 	if err == nil {
+		p.Mask.HideSettings(selected.Secrets(settings)...)
 		b, err = kind.New(ctx, p.Host, settings)
 	}
 	if err != nil {

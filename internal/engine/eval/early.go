@@ -3,7 +3,6 @@ package eval
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -84,7 +83,7 @@ func (e *Early) scope(in *config.Tree, code config.Code, refs []addr.Ref, diags 
 
 // refuseProviderCalls looks at the code before it runs, since try and can would swallow the error of a missing function.
 func refuseProviderCalls(code config.Code) (diags diag.List) {
-	for _, call := range code.Calls(func(name string) bool { return strings.HasPrefix(name, "provider::") }) {
+	for _, call := range code.ProviderCalls() {
 		diags = append(diags, diag.ErrorAt(call.NameRange, "Provider function called too early",
 			"%s cannot be called yet: module sources, backends and encryption are settled before any provider runs. "+
 				"Use built-in functions, or pass the value in a variable.", call.Name)...)

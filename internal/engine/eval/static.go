@@ -46,17 +46,13 @@ func (s *Static) Scope(in *config.Tree, refs []addr.Ref) (*hcl.EvalContext, diag
 }
 
 // reads returns the variables and locals that the references lead to, without evaluating any.
-func (s *Static) reads(in *config.Tree, refs []addr.Ref) []*config.Node {
+func (s *Static) reads(in *config.Tree, refs []addr.Ref) (found []*config.Node) {
 	probe, _ := s.graph.Probe(in, refs) // Scope reports on them
-	found, seen := []*config.Node{probe}, map[*config.Node]bool{}
-	for i := 0; i < len(found); i++ {
-		for _, dep := range found[i].Deps {
-			if !seen[dep] {
-				found, seen[dep] = append(found, dep), true
-			}
-		}
-	}
-	return found[1:]
+	config.Visit(probe.Deps, func(node *config.Node) bool {
+		found = append(found, node)
+		return true
+	})
+	return found
 }
 
 func (s *Static) module(in *config.Namespace) *module {

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -22,6 +24,11 @@ func CodeOf(provisioners []*Provisioner) Code {
 
 // CodeIn returns the code of expressions.
 func CodeIn(exprs ...hcl.Expression) Code { return Code{exprs: exprs} }
+
+// ProviderCalls returns the calls of providers' functions, at any depth.
+func (c Code) ProviderCalls() []*hclsyntax.FunctionCallExpr {
+	return c.Calls(func(name string) bool { return strings.HasPrefix(name, "provider::") })
+}
 
 // Calls returns the function calls that match, at any depth.
 func (c Code) Calls(match func(name string) bool) []*hclsyntax.FunctionCallExpr {

@@ -152,7 +152,7 @@ func (b *basis) declaration(node *config.Node, reach depth) {
 	subject := node.String()
 	b.facts[topic{subject: subject, kind: configuration}] = fact{content: string(node.Fingerprint()), complaint: edited}
 	b.outside(subject, node.Code)
-	for _, call := range node.Code.Calls(func(name string) bool { return strings.HasPrefix(name, "provider::") }) {
+	for _, call := range node.Code.ProviderCalls() {
 		b.version(node.In.ProviderFor(strings.Split(call.Name, "::")[1]))
 	}
 	b.declaration(node.In.CallNode, reach)

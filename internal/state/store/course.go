@@ -37,12 +37,17 @@ func uncounted(at addr.Instance) addr.Instance {
 // Repeated returns the doubts whose objects a plan's creates could make a second time, and those of the creates.
 func (s *Store) Repeated(course Course, creates []addr.Instance) (doubts []Doubt, repeats []addr.Instance) {
 	open, _ := course.answer(s.Doubts())
+	open = slices.DeleteFunc(open, func(d Doubt) bool { return d.Operation != state.Create })
+	if len(open) == 0 {
+		return nil, nil
+	}
+	createsAt := map[addr.Instance][]addr.Instance{}
+	for _, at := range creates {
+		key := uncounted(at)
+		createsAt[key] = append(createsAt[key], at)
+	}
 	for _, d := range open {
-		if d.Operation != state.Create {
-			continue
-		}
-		guarded := []addr.Instance{uncounted(d.Addr.Instance), uncounted(course.aim(d))}
-		found := slices.DeleteFunc(slices.Clone(creates), func(at addr.Instance) bool { return !slices.Contains(guarded, uncounted(at)) })
+		found := slices.Concat(createsAt[uncounted(d.Addr.Instance)], createsAt[uncounted(course.aim(d))])
 		if len(found) > 0 {
 			doubts, repeats = append(doubts, d), append(repeats, found...)
 		}

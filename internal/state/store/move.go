@@ -25,8 +25,12 @@ func PlanMove(source, target *Store, from, to addr.Target) (*Move, error) {
 		m.arrived = target.State()
 	}
 	moving := slices.DeleteFunc(source.Doubts(), func(d Doubt) bool { return !from.Contains(d.Addr.Instance) })
-	m.doubts.end = slices.DeleteFunc(slices.Clone(moving), func(d Doubt) bool { return d.sharesAddressIn(m.left) })
-	standIn, before := &state.Object{}, source.State()
+	stays := map[doubtKey]bool{}
+	for _, d := range moving {
+		stays[d.key()] = d.sharesAddressIn(m.left)
+	}
+	m.doubts.end = slices.DeleteFunc(slices.Clone(moving), func(d Doubt) bool { return stays[d.key()] })
+	standIn := &state.Object{}
 	for _, d := range moving {
 		if m.left.Get(d.Addr) == nil {
 			m.left.Set(d.Addr, standIn)
@@ -38,9 +42,9 @@ func PlanMove(source, target *Store, from, to addr.Target) (*Move, error) {
 	}
 	m.Renames = renames
 	for _, d := range moving {
-		stays := d.sharesAddressIn(before)
+		isCopy := stays[d.key()]
 		d.Addr.Instance = state.Destination(d.Addr.Instance, from, to)
-		if target.HasDoubts(d) && !stays {
+		if target.HasDoubts(d) && !isCopy {
 			return nil, fmt.Errorf("cannot move to %s, where another %s is in doubt. Settle one of them first", d.Addr, d.Operation)
 		}
 		if m.arrived.Get(d.Addr) == standIn {

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"os"
+	"slices"
 
 	"loam/internal/state"
 )
@@ -15,16 +16,16 @@ type offer struct {
 
 // offerMerged prepares an offer. Any change to the state outdates one, so each run that may write makes it again.
 func (s *Store) offerMerged() offer {
-	doubts := s.Doubts()
-	if s.options.ReadOnly || len(doubts) == 0 {
+	strays := slices.DeleteFunc(s.Doubts(), func(d Doubt) bool { return d.Result == nil })
+	if s.options.ReadOnly || len(strays) == 0 {
 		return offer{}
 	}
 	merged, added := s.State(), 0
 	present := indexObjects(merged)
-	for _, d := range doubts {
+	for _, d := range strays {
 		stray := state.Entry{Addr: d.Addr, Object: d.Result}
 		// Under two addresses, one object would be destroyed as an orphan.
-		if d.Result != nil && merged.Get(d.Addr) == nil && !present.mayHave(stray) {
+		if merged.Get(d.Addr) == nil && !present.mayHave(stray) {
 			merged.Set(d.Addr, d.Result)
 			present.add(stray)
 			added++

@@ -1,6 +1,12 @@
 package selection
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"loam/internal/value"
+)
 
 // AdoptSensitive makes sensitive what is so in the other, since a record may be another tool's, or older than the block.
 // Either may be nil.
@@ -14,27 +20,13 @@ func (s *Selection) addSensitive(names ...string) {
 	s.Sensitive = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Sensitive, names))))
 }
 
-// Secrets returns the strings in the sensitive arguments.
-func (s *Selection) Secrets() (texts []string) {
-	set := settings(s.Config)
+// Secrets returns the strings in the sensitive arguments of what Value returned.
+func (s *Selection) Secrets(typed cty.Value) []string {
+	var sensitive []cty.Value
 	for _, name := range s.Sensitive {
-		texts = appendStrings(texts, set[name])
-	}
-	return texts
-}
-
-func appendStrings(texts []string, node any) []string {
-	switch node := node.(type) {
-	case string:
-		texts = append(texts, node)
-	case map[string]any:
-		for _, child := range node {
-			texts = appendStrings(texts, child)
-		}
-	case []any:
-		for _, child := range node {
-			texts = appendStrings(texts, child)
+		if typed.Type().HasAttribute(name) {
+			sensitive = append(sensitive, typed.GetAttr(name))
 		}
 	}
-	return texts
+	return value.Strings(sensitive)
 }
