@@ -103,6 +103,11 @@ func (i initializer) wantedBackend(ctx context.Context, recorded *selection.Sele
 		return nil, diags
 	}
 	if !overridden && recorded.CameFrom(wanted) {
+		marked := *recorded
+		marked.AdoptSensitive(wanted)
+		if len(marked.Sensitive) > len(recorded.Sensitive) { // a later migration has only the record to go by
+			return &marked, nil
+		}
 		return recorded, nil
 	}
 	return wanted, diag.At(block.DefRange, wanted.Missing(block.kind))
