@@ -11,7 +11,7 @@ import (
 
 // An apply can alter what the configuration reads, such as a file. A later round must not act on that unasked.
 
-// Check refuses a plan that would bring the rounds no nearer to their end, or do anything that was not deferred.
+// Check refuses a plan that would bring the rounds no nearer to their end, do anything that was not deferred, or drop what was.
 func (r *Rounds) Check(p *plan.Plan) diag.List {
 	if r.count == 0 {
 		return nil
@@ -31,6 +31,11 @@ func (r *Rounds) Check(p *plan.Plan) diag.List {
 					"that the apply has altered, such as a file. Run the command again to plan from what is there now.", change.Addr)
 		}
 	}
+	if lost := r.dropped(p); lost != nil {
+		return diag.Errorf("A later round would drop a deferred instance",
+			"An earlier round said that %s would be there, and this one no longer declares it. A count or for_each reads something "+
+				"that the apply has altered, such as a file. Run the command again to plan from what is there now.", lost.Addr)
+	}
 	if advances {
 		return nil
 	}
@@ -38,6 +43,20 @@ func (r *Rounds) Check(p *plan.Plan) diag.List {
 	return diag.Errorf("No progress on deferred changes", "Round %d was applied, and these still wait:\n%s\n"+
 		"Nothing that is left to apply can settle that. Make it independent of values that no plan knows, such as timestamp().",
 		r.count, listDeferred(p.Changes.Deferred()))
+}
+
+// dropped returns a deferral whose instance was sure to stay, and which the plan removes or passes over, or nil.
+func (r *Rounds) dropped(p *plan.Plan) *plan.Deferred {
+	stillWaits := coveredBy(slices.DeleteFunc(slices.Clone(p.Changes.Deferred()), (*plan.Deferred).Removes))
+	for _, d := range r.waiting {
+		if d.Addr.Mode != addr.Managed || !isExact(d.Addr) || d.Removes() || stillWaits(d.Addr) {
+			continue
+		}
+		if change := p.Changes.Of(d.Object()); change == nil || change.Action == plan.Delete || change.Action == plan.Forget {
+			return d
+		}
+	}
+	return nil
 }
 
 // coveredBy returns a test for the instances that the deferrals stand for.
@@ -66,19 +85,38 @@ func (r *Rounds) checkReadings(g *config.Graph, p *plan.Plan) diag.List {
 	}
 	changed, _ := blocksOf(g, p)
 	before := inputsOf(g, func(node *config.Node) bool { return node.Is(addr.Managed) && settled[node.Addr()] })
-	now, shared := inputsOf(g, changed.Has), map[string]bool{}
-	for _, node := range g.Nodes {
-		shared[node.String()] = shared[node.String()] || before.Has(node) && now.Has(node)
+	fedBefore, feedsNow := readersIn(g, before), readersIn(g, inputsOf(g, changed.Has))
+	given := map[plan.ReadingKey][]plan.Reading{}
+	for _, first := range r.readings {
+		if first.Hold == plan.Unchanged && fedBefore[first.Reader] {
+			given[question(first)] = append(given[question(first)], first)
+		}
 	}
 	for _, reading := range p.Readings {
-		first := r.readings[reading.Key()]
-		if first.Hold == plan.Unchanged && first.Result != reading.Result && shared[reading.Reader] {
+		differs := func(first plan.Reading) bool { return first.Result != reading.Result }
+		if feedsNow[reading.Reader] && slices.ContainsFunc(given[question(reading)], differs) {
 			return diag.Errorf("An input changed between rounds",
 				"%s reads %s, which has changed since an earlier round used it. Run the command again to plan from what is there now.",
 				reading.Reader, reading.Subject())
 		}
 	}
 	return nil
+}
+
+// question is what was asked, whoever asked it.
+func question(reading plan.Reading) plan.ReadingKey {
+	reading.Reader = ""
+	return reading.Key()
+}
+
+func readersIn(g *config.Graph, set config.NodeSet) map[string]bool {
+	names := map[string]bool{}
+	for _, node := range g.Nodes {
+		if set.Has(node) {
+			names[node.String()] = true
+		}
+	}
+	return names
 }
 
 // blocksOf returns the managed resources that a plan creates or updates, and those that it defers.
