@@ -12,6 +12,7 @@ import (
 type Mask struct {
 	mu       sync.RWMutex
 	standIns map[string]string
+	names    []string          // in the order of their stand-ins
 	replacer *strings.Replacer // nil until Text needs it
 	settings []secretText      // the longest first
 }
@@ -26,8 +27,16 @@ func (m *Mask) Hide(names ...string) {
 	for _, name := range names {
 		if m.standIns[name] == "" {
 			m.standIns[name], m.replacer = "(sensitive "+strconv.Itoa(len(m.standIns)+1)+")", nil
+			m.names = append(m.names, name)
 		}
 	}
+}
+
+// Hidden returns the keys in the order that gives a new mask the same stand-ins.
+func (m *Mask) Hidden() []string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.Clone(m.names)
 }
 
 // IsEmpty reports whether no key is hidden.

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 
 	"loam/internal/diag"
 	"loam/internal/engine/event"
 	"loam/internal/engine/plan"
 	"loam/internal/project"
 	"loam/internal/provider/schema"
+	"loam/internal/view"
 	"loam/internal/view/timing"
 )
 
@@ -18,6 +21,10 @@ func (c console) Line(text string)                            { c.s.view().Line(
 func (c console) Diagnostics(list diag.List)                  { c.s.show(list) }
 func (c console) Plan(planned *plan.Plan, schemas schema.Set) { c.s.view().Plan(planned, schemas) }
 func (c console) SavedPlan(planned *plan.Plan)                { c.s.view().SavedPlan(planned) }
+
+func (c console) Record(pending diag.List) (json.RawMessage, error) {
+	return view.Record(slices.Concat(c.s.told, c.s.wanted(pending)), c.s.viewOptions())
+}
 
 func (c console) Ask(ctx context.Context, question project.Question) (string, error) {
 	return c.s.ask(ctx, question)

@@ -56,15 +56,20 @@ func (s *session) report(diags diag.List) {
 }
 
 func (s *session) show(diags diag.List) {
-	if s.hideDeprecations {
-		diags = slices.DeleteFunc(slices.Clone(diags), isDeprecation)
-	}
-	if len(diags) > 0 {
+	if diags = s.wanted(diags); len(diags) > 0 {
+		s.told = append(s.told, diags...)
 		s.view().Diagnostics(diags)
 	}
 	if s.shown != nil {
 		s.shown.Flush()
 	}
+}
+
+func (s *session) wanted(diags diag.List) diag.List {
+	if s.hideDeprecations {
+		return slices.DeleteFunc(slices.Clone(diags), isDeprecation)
+	}
+	return diags
 }
 
 // isDeprecation knows the warnings about a module's variables and outputs.

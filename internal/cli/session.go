@@ -29,6 +29,7 @@ type session struct {
 	project *project.Project   // see open
 	quoted  map[string][]byte  // what diagnostics quote where there is no project
 	shown   view.View          // see view
+	told    diag.List          // the diagnostics that it has shown
 	meters  []func() diag.List // what ends each measurement; see Events
 
 	mu      sync.Mutex

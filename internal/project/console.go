@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"loam/internal/diag"
@@ -14,6 +15,8 @@ import (
 type Console interface {
 	Line(text string)
 	Diagnostics(list diag.List)
+	// Record returns, for a saved plan, the diagnostics shown so far and the pending ones, as they are shown.
+	Record(pending diag.List) (json.RawMessage, error)
 	// Plan shows a new plan, and SavedPlan precedes the apply of one that was shown before.
 	Plan(planned *plan.Plan, schemas schema.Set)
 	SavedPlan(planned *plan.Plan)

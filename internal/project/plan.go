@@ -53,7 +53,7 @@ func (p *Project) Plan(ctx context.Context, request PlanRequest) (Planned, diag.
 		}
 	}
 	if request.Out != "" {
-		diags = append(diags, r.savePlan(ctx, request.Out, planned)...)
+		diags = append(diags, r.savePlan(ctx, request.Out, planned, diags)...)
 	}
 	return Planned{planned, generated}, p.errorsOf(diags)
 }

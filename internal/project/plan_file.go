@@ -19,15 +19,15 @@ import (
 	"loam/internal/state/encryption"
 )
 
-// savePlan writes the plan with all that it was made from.
-func (r *run) savePlan(ctx context.Context, path string, planned *plan.Plan) diag.List {
+// savePlan writes the plan with all that it was made from, the warnings so far, and the diagnostics that the caller holds.
+func (r *run) savePlan(ctx context.Context, path string, planned *plan.Plan, held diag.List) diag.List {
 	ciphers, diags := r.ciphers(ctx)
 	if r.fails(diags) {
 		return diags
 	}
 	file := &plan.File{
 		Plan: planned, Sources: r.files.Snapshot(), ModuleDirs: map[addr.Module]string{},
-		Workspace: r.workspace.name, Place: r.store.Place(), Providers: r.installed.Versions(),
+		Workspace: r.workspace.name, Place: r.store.Place(), Providers: r.installed.Versions(), HiddenKeys: r.Mask.Hidden(),
 	}
 	required, stored := r.tree.Requirements(), planned.Previous.Providers()
 	maps.DeleteFunc(file.Providers, func(locked addr.Provider, _ string) bool {
@@ -39,6 +39,9 @@ func (r *run) savePlan(ctx context.Context, path string, planned *plan.Plan) dia
 	}
 	var err error
 	file.Backend, err = json.Marshal(r.backend.selected)
+	if err == nil {
+		file.Diagnostics, err = r.Console.Record(slices.Concat(r.warnings, held))
+	}
 	if err == nil {
 		err = writeSealed(r.Host.Path(path), ciphers.Plan, func(out io.Writer) error { return plan.Write(out, file) })
 	}
@@ -80,7 +83,7 @@ func (p *Project) unsealPlan(ciphers encryption.Config, data []byte) (*plan.File
 	}
 	file, err := plan.Decode(plain)
 	if err == nil {
-		p.Mask.Hide(file.Prior.HiddenKeys...)
+		p.Mask.Hide(slices.Concat(file.HiddenKeys, file.Prior.HiddenKeys)...)
 	}
 	return file, err
 }

@@ -2,6 +2,7 @@ package project_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -20,11 +21,12 @@ import (
 // unattended is a console that nobody watches.
 type unattended struct{}
 
-func (unattended) Line(string)                 {}
-func (unattended) Diagnostics(diag.List)       {}
-func (unattended) Plan(*plan.Plan, schema.Set) {}
-func (unattended) SavedPlan(*plan.Plan)        {}
-func (unattended) Events() event.Sink          { return nil }
+func (unattended) Line(string)                               {}
+func (unattended) Diagnostics(diag.List)                     {}
+func (unattended) Plan(*plan.Plan, schema.Set)               {}
+func (unattended) Record(diag.List) (json.RawMessage, error) { return nil, nil }
+func (unattended) SavedPlan(*plan.Plan)                      {}
+func (unattended) Events() event.Sink                        { return nil }
 
 func (unattended) Ask(context.Context, project.Question) (string, error) {
 	return "", errors.New("nobody is there")

@@ -57,10 +57,7 @@ func (t *Text) Diagnostics(list diag.List) {
 		t.say(t.options.Mask.Text(diagview.Compact(list, t.style)))
 		return
 	}
-	if !t.options.EachWarning {
-		list = diagview.Consolidate(list)
-	}
-	described := t.options.describe(list)
+	described := t.options.describeForPeople(list)
 	t.print(func() {
 		for _, d := range described {
 			if d.IsError() {

@@ -6,6 +6,7 @@ package view
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 
 	"loam/internal/addr"
@@ -81,4 +82,16 @@ func (o Options) describe(list diag.List) []diagview.Diagnostic {
 	}
 	sources.Mask = o.Mask
 	return diagview.Describe(list, sources)
+}
+
+func (o Options) describeForPeople(list diag.List) []diagview.Diagnostic {
+	if !o.EachWarning {
+		list = diagview.Consolidate(list)
+	}
+	return o.describe(list)
+}
+
+// Record returns the diagnostics as a screen shows them, for plan.File.
+func Record(list diag.List, options Options) (json.RawMessage, error) {
+	return json.Marshal(options.describeForPeople(list))
 }

@@ -19,7 +19,7 @@ import (
 // CRC-32 of all before it. Each value names its type, so reading needs no provider.
 const (
 	fileMagic   = "loam plan "
-	fileVersion = 2
+	fileVersion = 3
 	zipMagic    = "PK\x03\x04" // Terraform's and OpenTofu's plans are zip archives
 )
 
@@ -36,6 +36,11 @@ type File struct {
 	Backend    json.RawMessage
 	Place      string                   // where the state is, as its backend tells a person; empty in version 1
 	Providers  map[addr.Provider]string // the locked versions
+
+	// Diagnostics lists the run's warnings and errors, free of secrets, in their documented JSON. It is nil before version 3.
+	Diagnostics json.RawMessage
+	// HiddenKeys are the secret keys in the order of their stand-ins, by which Diagnostics names them.
+	HiddenKeys []string
 
 	// LacksReadings says that the file is of version 1, which does not tell what its plan read.
 	LacksReadings bool

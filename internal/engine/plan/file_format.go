@@ -48,6 +48,10 @@ type fileRecord struct {
 	Refused           string
 	Readings          []readingRecord
 	WorkingDir, Place string
+
+	// Since version 3.
+	Diagnostics []byte
+	HiddenKeys  []string
 }
 
 type readingRecord struct {

@@ -38,6 +38,7 @@ func (r *fileReader) file(record *fileRecord) (*File, error) {
 		Sources:    entryMap[string](record.Sources, func(source []byte) []byte { return source }),
 		ModuleDirs: entryMap[addr.Module](record.ModuleDirs, func(dir string) string { return dir }),
 		Workspace:  record.Workspace, Backend: record.Backend, Place: record.Place, Providers: map[addr.Provider]string{},
+		Diagnostics: record.Diagnostics, HiddenKeys: record.HiddenKeys,
 	}
 	for _, lock := range record.Locks {
 		f.Providers[lock.Provider] = lock.Version

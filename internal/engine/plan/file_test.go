@@ -106,10 +106,11 @@ func sampleFile() *File {
 				},
 			},
 		},
-		Sources:    map[string][]byte{"main.tf": []byte("# \xff"), "net/main.tf": []byte("locals {}")},
-		ModuleDirs: map[addr.Module]string{addr.Root: ".", "module.net": "net"},
-		Place:      "s3://bucket/key",
-		Workspace:  "prod", Backend: []byte(`{"type":"s3"}`), Providers: map[addr.Provider]string{cloud.Provider: "1.2.3"},
+		Sources:     map[string][]byte{"main.tf": []byte("# \xff"), "net/main.tf": []byte("locals {}")},
+		ModuleDirs:  map[addr.Module]string{addr.Root: ".", "module.net": "net"},
+		Place:       "s3://bucket/key",
+		Diagnostics: []byte(`[{"severity":"warning","summary":"s","detail":"d"}]`), HiddenKeys: []string{"z", "a"},
+		Workspace: "prod", Backend: []byte(`{"type":"s3"}`), Providers: map[addr.Provider]string{cloud.Provider: "1.2.3"},
 	}
 }
 
@@ -158,12 +159,13 @@ func TestGoldenFilesStillOpen(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	first := sampleFile()
+	first, second := sampleFile(), sampleFile()
+	first.Diagnostics, first.HiddenKeys, second.Diagnostics, second.HiddenKeys = nil, nil, nil, nil
 	first.Refused, first.Readings, first.LacksReadings = "", nil, true
 	first.WorkingDir, first.Place = "", ""
 	d := first.Changes.Deferred()[0]
 	d.Deposed, d.Previous, d.Before, d.Replace, d.Causes = "", d.Addr, cty.NilVal, NoReason, nil
-	for i, want := range [fileVersion]*File{first, sampleFile()} {
+	for i, want := range [fileVersion]*File{first, second, sampleFile()} {
 		data, err := os.ReadFile(fmt.Sprintf("testdata/version%d.plan", i+1))
 		if err != nil {
 			t.Fatal(err)
@@ -212,7 +214,7 @@ func TestBadFiles(t *testing.T) {
 		"empty":        {nil, false, "not a plan file"},
 		"state":        {[]byte(`{"version":4}`), false, "not a plan file"},
 		"other tool's": {foreign.Bytes(), true, "saved by Terraform or OpenTofu"},
-		"newer":        {[]byte("loam plan 3\nanything"), true, "format version 3"},
+		"newer":        {[]byte("loam plan 4\nanything"), true, "format version 4"},
 		"line ends":    {bytes.ReplaceAll(good, []byte("\n"), []byte("\r\n")), true, "as a binary file"},
 	} {
 		if _, err := Decode(c.data); err == nil || !strings.Contains(err.Error(), c.want) || IsFile(c.data) != c.isFile {

@@ -56,6 +56,7 @@ func (w *fileWriter) file(f *File) (*fileRecord, error) {
 	r.Drift, r.Modules, r.Checks = each(f.Drift, w.change), each(f.Modules, w.module), f.Checks
 	r.Relevant = each(f.Relevant, func(a Attribute) attributeRecord { return attributeRecord{w.instance(a.Resource), w.path(a.Path)} })
 	r.Refused, r.WorkingDir, r.Place = f.Refused, f.WorkingDir, f.Place
+	r.Diagnostics, r.HiddenKeys = f.Diagnostics, f.HiddenKeys
 	r.Readings = each(f.Readings, func(r Reading) readingRecord {
 		return readingRecord{r.Reader, r.Function, r.Paths, r.Arguments, r.Result, r.Secret, r.Partial, r.Hold}
 	})
