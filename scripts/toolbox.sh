@@ -20,10 +20,11 @@ if command -v micromamba >/dev/null; then
   conda moto moto=5.1.22 flask flask-cors
   conda lint golangci-lint=2.12.2
   conda node nodejs=22
+  conda conftest conftest=0.68.0
   command -v initdb >/dev/null || conda postgres postgresql
 
   bin=$root/tools/bin plugins=$root/tools/plugins
-  ln -sf "$root/moto/bin/moto_server" "$root/lint/bin/golangci-lint" "$bin/"
+  ln -sf "$root/moto/bin/moto_server" "$root/lint/bin/golangci-lint" "$root/conftest/bin/conftest" "$bin/"
   [ -d "$plugins/registry.opentofu.org" ] || cp -al "$plugins/registry.terraform.io" "$plugins/registry.opentofu.org"
   printf 'disable_checkpoint = true\nprovider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$plugins" >"$root/real.tfrc"
 
@@ -38,7 +39,7 @@ if command -v micromamba >/dev/null; then
 fi
 
 PATH=$PATH:/usr/sbin
-for program in terraform tofu terragrunt moto_server initdb azurite-blob sshd chromium git; do
+for program in terraform tofu terragrunt conftest moto_server initdb azurite-blob sshd chromium git; do
   command -v $program >/dev/null || echo "skipped: the tests that need $program, which is not installed" >&2
 done
 echo "export PATH='$PATH' CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true"
