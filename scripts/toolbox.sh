@@ -22,6 +22,7 @@ if command -v micromamba >/dev/null; then
   conda node nodejs=22
   conda conftest conftest=0.68.0
   command -v initdb >/dev/null || conda postgres postgresql
+  command -v jq >/dev/null || conda jq jq
 
   bin=$root/tools/bin plugins=$root/tools/plugins
   ln -sf "$root/moto/bin/moto_server" "$root/lint/bin/golangci-lint" "$root/conftest/bin/conftest" "$bin/"
@@ -34,12 +35,12 @@ if command -v micromamba >/dev/null; then
   printf '#!/bin/sh\nexec "%s" "%s" "$@"\n' "$root/node/bin/node" "$azurite" >"$bin/azurite-blob"
   chmod +x "$bin/azurite-blob"
 
-  PATH=$bin:$PATH:$root/postgres/bin
+  PATH=$bin:$PATH:$root/postgres/bin:$root/jq/bin
   echo "export TF_CLI_CONFIG_FILE='$root/real.tfrc'"
 fi
 
 PATH=$PATH:/usr/sbin
-for program in terraform tofu terragrunt conftest moto_server initdb azurite-blob sshd chromium git; do
+for program in terraform tofu terragrunt conftest moto_server initdb azurite-blob sshd chromium git curl jq; do
   command -v $program >/dev/null || echo "skipped: the tests that need $program, which is not installed" >&2
 done
 echo "export PATH='$PATH' CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true"

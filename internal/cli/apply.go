@@ -14,6 +14,7 @@ type applying struct {
 	*planning
 	autoApprove, acceptDuplicates bool
 	expectPath                    string
+	gates                         project.Gates
 }
 
 func applyingFlags(s *session, flags *flag.FlagSet) *applying {
@@ -21,6 +22,7 @@ func applyingFlags(s *session, flags *flag.FlagSet) *applying {
 	flags.BoolVar(&a.autoApprove, "auto-approve", false, "Do not ask before making the changes.")
 	flags.BoolVar(&a.acceptDuplicates, "accept-duplicates", false, "Go on although a create that was cut off may have left an object.")
 	expectFlag(flags, &a.expectPath, "Plan afresh, and go on unasked only if that is the saved `PLAN`, from the same configuration.")
+	gateFlags(flags, &a.gates)
 	return a
 }
 
@@ -60,7 +62,7 @@ func (a *applying) run(ctx context.Context, s *session, args []string) diag.List
 	if diags.HasErrors() {
 		return diags
 	}
-	request := project.ApplyRequest{Options: options, Duplicates: a.duplicates()}
+	request := project.ApplyRequest{Options: options, Gates: a.gates, Duplicates: a.duplicates()}
 	var outcome project.Outcome
 	mode := plan.Normal // wrappers parse the last line, which after a reviewed plan is "Apply complete!" in every mode
 	switch {

@@ -11,6 +11,7 @@ import (
 	"loam/internal/project"
 	"loam/internal/provider/schema"
 	"loam/internal/view"
+	"loam/internal/view/style"
 	"loam/internal/view/timing"
 )
 
@@ -18,6 +19,7 @@ import (
 type console struct{ s *session }
 
 func (c console) Line(text string)                            { c.s.view().Line(text) }
+func (c console) Quote(text string)                           { c.Line(style.Escape(text)) }
 func (c console) Diagnostics(list diag.List)                  { c.s.show(list) }
 func (c console) Plan(planned *plan.Plan, schemas schema.Set) { c.s.view().Plan(planned, schemas) }
 func (c console) SavedPlan(planned *plan.Plan)                { c.s.view().SavedPlan(planned) }

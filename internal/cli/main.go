@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-shellwords"
-
 	"loam/internal/diag"
 	"loam/internal/graph"
 	"loam/internal/host"
@@ -161,10 +159,13 @@ func (s *session) changeFolder(dir string, enter func(string) error) error {
 func argumentsFromEnvironment(h host.Host, c command) ([]string, diag.List) {
 	var args []string
 	for _, name := range []string{"TF_CLI_ARGS_" + strings.NewReplacer(" ", "_", "-", "_").Replace(c.name), "TF_CLI_ARGS"} {
-		words, err := shellwords.Parse(h.Getenv(name))
+		words, rest, err := splitWords(h.Getenv(name))
 		if err != nil {
 			return nil, diag.Errorf("Invalid "+name,
 				"Its value is split into words as a shell would, which failed: %s. Check its quotes.", err)
+		}
+		if whole := h.Getenv(name); rest != "" && (strings.Contains(whole, "-deny") || strings.Contains(whole, "-policy")) {
+			return nil, diag.Errorf("Invalid "+name, "Its value ends at an unquoted ; & | < or >, which could cut off a gate. Put that in quotes.")
 		}
 		args = slices.Concat(args, words)
 	}

@@ -21,6 +21,7 @@ func planCommand() command {
 			flags.StringVar(&request.GenerateTo, "generate-config-out", "",
 				"Write a resource block to the new `FILE` for each import that has none.")
 			expectFlag(flags, &request.Expect, "Exit with 1 unless the changes are those in `FILE`: a saved plan, or any tool's JSON plan.")
+			gateFlags(flags, &request.Gates)
 			detailed := flags.Bool("detailed-exitcode", false, "Exit with 2 where there are changes.")
 			return func(ctx context.Context, _ []string) (diags diag.List) {
 				request.Options, diags = planning.options(s.Host)

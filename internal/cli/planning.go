@@ -42,9 +42,9 @@ func scopeFlags(s *session, flags *flag.FlagSet) *planning {
 	s.runFlags(flags)
 	s.streamFlag(flags)
 	p := &planning{refresh: true}
-	listVar(flags, &p.targets, "target", "Act only on `ADDRESS` and on what it depends on. Repeatable.")
+	listVar(flags, &p.targets, "target", "Act only on `ADDRESS`, in which * is any text, and on what it depends on. Repeatable.")
 	listVar(flags, &p.targetFiles, "target-file", "Read -target addresses from `FILE`, one a line.")
-	listVar(flags, &p.excludes, "exclude", "Leave out `ADDRESS` and what depends on it. Repeatable.")
+	listVar(flags, &p.excludes, "exclude", "Leave out `ADDRESS`, in which * is any text, and what depends on it. Repeatable.")
 	listVar(flags, &p.excludeFiles, "exclude-file", "Read -exclude addresses from `FILE`, one a line.")
 	return p
 }
@@ -57,7 +57,7 @@ func planningFlags(s *session, flags *flag.FlagSet) *planning {
 	flags.BoolVar(&p.refresh, "refresh", true, "Do not read the real objects first. This is faster, and misses drift.")
 	flags.BoolVar(&p.minimalRefresh, "minimal-refresh", false, "Read only the objects that would change.")
 	flags.BoolVar(&s.concise, "concise", false, "Show one line for each change.")
-	listVar(flags, &p.replace, "replace", "Replace the instance at `ADDRESS` even if it has not changed. Repeatable.")
+	listVar(flags, &p.replace, "replace", "Replace the instance at `ADDRESS`, in which * is any text, even if it has not changed. Repeatable.")
 	listVar(flags, &p.invoke, "invoke", "Run only the action at `ADDRESS`.")
 	ignoredFlags(flags, "allow-deferral")
 	return p
@@ -65,18 +65,15 @@ func planningFlags(s *session, flags *flag.FlagSet) *planning {
 
 // options checks the flags against each other, and parses their addresses.
 func (p *planning) options(h host.Host) (plan.Options, diag.List) {
-	targets, diags := parseTargets(h, "-target", p.targets, p.targetFiles)
-	excludes, more := parseTargets(h, "-exclude", p.excludes, p.excludeFiles)
+	targets, diags := parseTargets(h, "-target", p.targets, p.targetFiles, addr.ParseSelector)
+	excludes, more := parseTargets(h, "-exclude", p.excludes, p.excludeFiles, addr.ParseSelector)
 	diags = append(diags, more...)
-	invoke, more := parseTargets(h, "-invoke", p.invoke, nil)
+	invoke, more := parseTargets(h, "-invoke", p.invoke, nil, addr.ParseTarget)
 	diags = append(diags, more...)
 	options := plan.Options{Targets: targets, Excludes: excludes, Invoke: invoke}
 	for _, text := range p.replace {
-		instance, err := addr.ParseInstance(text)
-		if err == nil && instance.Mode != addr.Managed {
-			err = errors.New("only a managed resource can be replaced")
-		}
-		options.Replace = append(options.Replace, instance)
+		selector, err := parseReplaced(text)
+		options.Replace = append(options.Replace, selector)
 		diags = append(diags, diag.FromError("Invalid force-replace address "+strconv.Quote(text), err)...)
 	}
 	switch {
@@ -125,8 +122,22 @@ func (p *planning) conflicts(options plan.Options) (diags diag.List) {
 	return diags
 }
 
+func parseReplaced(text string) (addr.Selector, error) {
+	selector, err := addr.ParseSelector(text)
+	if err != nil || selector.IsPattern() {
+		return selector, err
+	}
+	instance, err := addr.ParseInstance(text)
+	if err == nil && instance.Mode != addr.Managed {
+		err = errors.New("only a managed resource can be replaced")
+	}
+	return selector, err
+}
+
 // parseTargets reads addresses, and files that hold one a line beside empty lines and # comments.
-func parseTargets(h host.Host, option string, texts, files []string) (targets []addr.Target, diags diag.List) {
+func parseTargets[T addr.Target | addr.Selector](
+	h host.Host, option string, texts, files []string, parse func(string) (T, error),
+) (targets []T, diags diag.List) {
 	for _, path := range files {
 		content, err := textfile.Read(h.Path(path))
 		diags = append(diags, diag.FromError("Failed to read the file of "+option+"-file", h.AsGiven(path, err))...)
@@ -142,7 +153,7 @@ func parseTargets(h host.Host, option string, texts, files []string) (targets []
 		}
 	}
 	for _, text := range texts {
-		target, err := addr.ParseTarget(text)
+		target, err := parse(text)
 		targets = append(targets, target)
 		diags = append(diags, diag.FromError("Invalid "+strings.TrimPrefix(option, "-")+" "+strconv.Quote(text), err)...)
 	}

@@ -17,7 +17,8 @@ func stateCommands() []command {
 		{name: "state", summary: "Read and edit the state", example: "loam state list"},
 		{
 			name: "state list", args: "[ADDRESS...]", summary: "List the resource instances",
-			example: "loam state list module.network", setup: stateList,
+			detail:  "An address may be a pattern, in which * stands for any text.",
+			example: "loam state list module.network '*.aws_instance.*'", setup: stateList,
 		}, {
 			name: "state show", args: "ADDRESS", summary: "Show one resource instance",
 			example: "loam state show 'aws_instance.web[0]'", setup: stateShow,
@@ -52,17 +53,17 @@ func selectInstances(s *session, flags *flag.FlagSet) func(context.Context, []st
 	id := flags.String("id", "", "List only the instances whose id attribute is `ID`.")
 	return func(ctx context.Context, args []string) ([]state.Entry, diag.List) {
 		s.document = true
-		targets, diags := parseAddresses(args)
+		selectors, diags := parseAddresses(args, addr.ParseSelector)
 		if diags.HasErrors() {
 			return nil, diags
 		}
-		return s.open().Instances(ctx, targets, *id)
+		return s.open().Instances(ctx, selectors, *id)
 	}
 }
 
-func parseAddresses(addresses []string) (targets []addr.Target, _ diag.List) {
+func parseAddresses[T addr.Target | addr.Selector](addresses []string, parse func(string) (T, error)) (targets []T, _ diag.List) {
 	for _, text := range addresses {
-		target, err := addr.ParseTarget(text)
+		target, err := parse(text)
 		if err != nil {
 			return nil, diag.FromError("Invalid address", err)
 		}

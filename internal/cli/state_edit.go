@@ -21,7 +21,7 @@ func stateRemove(s *session, flags *flag.FlagSet) action {
 	flags.String("backup-out", "", "")
 	dryRun := flags.Bool("dry-run", false, "Only print what would be removed.")
 	return func(ctx context.Context, args []string) diag.List {
-		targets, diags := parseAddresses(args)
+		targets, diags := parseAddresses(args, addr.ParseTarget)
 		if diags.HasErrors() {
 			return diags
 		}
@@ -56,7 +56,7 @@ func stateMove(s *session, flags *flag.FlagSet) action {
 	flags.StringVar(&move.BackupOut, "backup-out", "", "Keep the old content of -state-out in `FILE`; - keeps none.")
 	flags.BoolVar(&move.DryRun, "dry-run", false, "Only print what would be moved.")
 	return func(ctx context.Context, args []string) diag.List {
-		ends, diags := parseAddresses(args)
+		ends, diags := parseAddresses(args, addr.ParseTarget)
 		if diags.HasErrors() {
 			return diags
 		}

@@ -58,7 +58,7 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 		return untouched, diags
 	}
 	r.diags.Drain() // planning has shown these warnings
-	selected := selectNodes(r.graph, p.Options, p.Prior)
+	selected := selectNodes(r.graph, p.Options, p.Matched, p.Prior)
 	schedule, diags := order.Build(r.graph, p, selected.nodes)
 	if !r.report(diags) || !r.report(saveFailed(recorder.Save(p.Prior))) {
 		return untouched, r.end()

@@ -48,7 +48,7 @@ func (e *Engine) Plan(ctx context.Context, previous *state.State, request PlanRe
 	if !r.report(diags) {
 		return nil, r.end()
 	}
-	d := &draft{run: r, selection: selectNodes(r.graph, request.Options, moved.State), earlier: request.Earlier}
+	d := &draft{run: r, selection: selectNodes(r.graph, request.Options, nil, moved.State), earlier: request.Earlier}
 	d.prestart()
 	if !r.validate(request.GenerateConfig) {
 		return nil, r.end()
@@ -57,6 +57,7 @@ func (e *Engine) Plan(ctx context.Context, previous *state.State, request PlanRe
 	done := r.phase(event.Plan, 0)
 	d.plan = &plan.Plan{Options: request.Options, Timestamp: now, Previous: previous, Prior: moved.State.Clone(), Changes: &plan.Changes{}}
 	d.recordInputs(request.Inputs)
+	d.selectMatches(request.Inputs, moved)
 	p := newPlanner(d, moved, request.GenerateConfig)
 	p.startEvaluator(request.Inputs)
 	if request.Mode == plan.Query {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -170,7 +169,7 @@ func (p *deferrer) foresee(d *plan.Deferred, s *stored, b *eval.Block) {
 		d.Replace = plan.ReplaceTainted
 	case len(d.Causes) > 0:
 		d.Replace = plan.ReplaceByTriggers
-	case slices.Contains(p.plan.Replace, d.Addr):
+	case p.isToBeReplaced(d.Addr, d.Previous):
 		d.Replace = plan.ReplaceByRequest
 	}
 }

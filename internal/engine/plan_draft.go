@@ -91,7 +91,7 @@ func (d *draft) checkMoves(moved *moves.Result) {
 	var remedy, list string
 	for _, at := range moved.Arrivals() {
 		switch {
-		case contains(d.plan.Excludes, at):
+		case d.selection.excludes.contains(at):
 			remedy, list = "Do not exclude:", list+"\n  "+at.String()
 		case len(d.plan.Targets) > 0 && !d.selection.has(at) && d.plan.Mode != plan.Invoke:
 			remedy, list = "Plan without targeting, or add:", list+"\n  -target='"+at.String()+"'"

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/engine/eval"
@@ -110,7 +108,7 @@ func (p *managedPlanner) planChange(i *instance, s *stored) (*plan.Change, eval.
 		return nil, failure
 	}
 	request := i.request(s.object, settings)
-	request.CreateBeforeDestroy, request.ForceReplace = p.first.applies(i.node), p.forcedBy(fired, i)
+	request.CreateBeforeDestroy, request.ForceReplace = p.first.applies(i.node), p.forcedBy(fired, i, s)
 	change, deferred, diags := i.Plan(p.calls, request)
 	if !i.report(diags) {
 		return nil, failure
@@ -125,10 +123,10 @@ func (p *managedPlanner) planChange(i *instance, s *stored) (*plan.Change, eval.
 	return change, eval.Status{}
 }
 
-func (p *managedPlanner) forcedBy(fired []plan.Cause, i *instance) plan.Reason {
+func (p *managedPlanner) forcedBy(fired []plan.Cause, i *instance, s *stored) plan.Reason {
 	if len(fired) > 0 {
 		return plan.ReplaceByTriggers
-	} else if slices.Contains(p.plan.Replace, i.Addr) {
+	} else if p.isToBeReplaced(i.Addr, s.previous) {
 		return plan.ReplaceByRequest
 	}
 	return plan.NoReason

@@ -26,6 +26,9 @@ type Rounds struct {
 	planTime time.Time // of the first round
 	totals   plan.Totals
 
+	matched   []addr.Instance        // by the first round's patterns
+	toReplace map[addr.Instance]bool // deferred, and named by -replace
+
 	changes  map[addr.Object]*plan.Change // no-ops too
 	gone     map[addr.Object]bool         // stored at the start, but a refresh found nothing
 	drawn    plan.Drawn
@@ -55,7 +58,7 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	}
 	if r.count == 0 {
 		r.planTime, r.changes, r.gone = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]bool{}
-		r.readings = map[plan.ReadingKey]plan.Reading{}
+		r.readings, r.matched, r.toReplace = map[plan.ReadingKey]plan.Reading{}, p.Matched, map[addr.Instance]bool{}
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
@@ -72,6 +75,11 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	for _, change := range p.Changes.All() {
 		if r.changes[change.Addr] == nil {
 			r.changes[change.Addr] = change
+		}
+	}
+	for _, d := range r.waiting {
+		if d.Replace == plan.ReplaceByRequest {
+			r.toReplace[d.Addr] = true
 		}
 	}
 	for _, drift := range p.Drift {
@@ -126,6 +134,9 @@ func (r *Rounds) instances() []addr.Instance {
 
 // hasBegun reports whether a round has been applied.
 func (r *Rounds) hasBegun() bool { return r != nil && r.count > 0 }
+
+// wasToReplace reports whether an earlier round deferred an object that -replace names, perhaps by an address that it has left since.
+func (r *Rounds) wasToReplace(at addr.Instance) bool { return r != nil && r.toReplace[at] }
 
 // wasStored tells whether an object was in the state before the first round, given whether it is now.
 func (r *Rounds) wasStored(at addr.Object, isStored bool) bool {

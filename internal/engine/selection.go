@@ -16,23 +16,28 @@ import (
 // selection is what -target, -exclude and -invoke leave of a configuration.
 type selection struct {
 	graph             *config.Graph
-	targets, excludes []addr.Target
+	targets, excludes choice
 	nodes             config.NodeSet
 	refreshes         bool
 }
 
-func selectNodes(g *config.Graph, options plan.Options, prior *state.State) selection {
-	s := selection{graph: g, targets: slices.Concat(options.Targets, options.Invoke), excludes: options.Excludes}
+// selectNodes takes the options with what their patterns have matched.
+func selectNodes(g *config.Graph, options plan.Options, matched []addr.Instance, prior *state.State) selection {
+	targets := slices.Clone(options.Targets)
+	for _, action := range options.Invoke {
+		targets = append(targets, action.Selector())
+	}
+	s := selection{graph: g, targets: newChoice(targets, matched), excludes: newChoice(options.Excludes, matched)}
 	s.refreshes = options.Refresh != plan.RefreshNone
 	switch {
 	case options.Mode == plan.Query:
 		s.nodes = g.Upstream(slices.DeleteFunc(slices.Clone(g.Nodes), func(node *config.Node) bool { return !node.Is(addr.List) })...)
-	case len(s.targets) == 0:
+	case !s.targets.isGiven():
 		s.nodes = g.Upstream(g.Nodes...)
 	default:
 		s.nodes = s.targeted(prior)
 	}
-	if len(s.excludes) > 0 {
+	if s.excludes.isGiven() {
 		s.dropExcluded()
 	}
 	for _, node := range g.Nodes {
@@ -47,7 +52,7 @@ func selectNodes(g *config.Graph, options plan.Options, prior *state.State) sele
 func (s selection) dropExcluded() {
 	g := s.graph
 	dependents := g.Downstream(func(node *config.Node) bool {
-		return slices.ContainsFunc(node.Deps, func(dep *config.Node) bool { return touches(s.excludes, dep) })
+		return slices.ContainsFunc(node.Deps, func(dep *config.Node) bool { return s.excludes.touches(dep) })
 	})
 	isFed := func(output *config.Node) (fed bool) {
 		config.Visit([]*config.Node{output}, func(node *config.Node) bool {
@@ -60,7 +65,7 @@ func (s selection) dropExcluded() {
 		switch {
 		case node.Kind == config.OutputNode && node.In == g.Root:
 			s.nodes[node.ID] = isFed(node)
-		case node.Kind == config.TriggerNode && touches(s.excludes, g.Resource(node.Addr())): // other instances may change
+		case node.Kind == config.TriggerNode && s.excludes.touches(g.Resource(node.Addr())): // other instances may change
 		case dependents.Has(node):
 			s.nodes[node.ID] = false
 		}
@@ -69,26 +74,17 @@ func (s selection) dropExcluded() {
 
 func isResource(node *config.Node) bool { return node.Kind == config.ResourceNode }
 
-// touches reports whether a target can select an instance of the node. A module stands for its resources alone.
-func touches(targets []addr.Target, node *config.Node) bool {
-	return isResource(node) && slices.ContainsFunc(targets, func(t addr.Target) bool { return t.Touches(node.Addr()) })
-}
-
-func contains(targets []addr.Target, at addr.Instance) bool {
-	return slices.ContainsFunc(targets, func(t addr.Target) bool { return t.Contains(at) })
-}
-
 // targeted returns the static closure of the targets, of their actions and of their orphans' providers.
 func (s selection) targeted(prior *state.State) config.NodeSet {
 	g := s.graph
 	var seeds []*config.Node
 	for _, node := range g.Nodes {
-		if touches(s.targets, node) {
+		if s.targets.touches(node) {
 			seeds = append(seeds, node)
 		}
 	}
 	for _, entry := range prior.All() {
-		if contains(s.targets, entry.Addr.Instance) {
+		if s.targets.contains(entry.Addr.Instance) {
 			if binding, ok := g.Root.Rebind(entry.Provider.Block()); ok && g.Provider(binding.Config) != nil {
 				seeds = append(seeds, g.Provider(binding.Config))
 			}
@@ -119,7 +115,7 @@ func (s selection) targeted(prior *state.State) config.NodeSet {
 	return g.Upstream(seeds...)
 }
 
-func (s selection) isPartial() bool { return len(s.targets)+len(s.excludes) > 0 }
+func (s selection) isPartial() bool { return s.targets.isGiven() || s.excludes.isGiven() }
 
 // has reports whether an instance is planned. Keys filter only the resources that a target names.
 // A key that is unknown could turn out to be the one that a target names.
@@ -127,20 +123,24 @@ func (s selection) has(at addr.Instance) bool {
 	if !s.isPartial() {
 		return true
 	}
-	if contains(s.excludes, at) {
+	if s.excludes.contains(at) {
 		return false
 	}
 	node := s.graph.Resource(at.Config())
 	if node == nil {
-		return len(s.targets) == 0 || contains(s.targets, at)
+		return !s.targets.isGiven() || s.targets.contains(at)
 	}
-	selects := func(t addr.Target) bool { return t.Contains(at) || !isExact(at) && t.MayContain(at) }
-	return s.nodes.Has(node) && (!touches(s.targets, node) || slices.ContainsFunc(s.targets, selects))
+	return s.nodes.Has(node) && (!s.targets.touches(node) || s.targets.mayContain(at))
 }
 
 // excludesWhole reports whether an exclusion covers a resource whatever its keys are.
 func (s selection) excludesWhole(node *config.Node) bool {
-	return contains(s.excludes, addr.Instance{AbsResource: node.Resource.Addr.In(node.Addr().Module.Unkeyed())})
+	return slices.ContainsFunc(s.excludes.selectors, func(excluded addr.Selector) bool {
+		if excluded.IsPattern() {
+			return excluded.Contains(node.AnyInstance())
+		}
+		return excluded.Contains(addr.Instance{AbsResource: node.Resource.Addr.In(node.Addr().Module.Unkeyed())})
+	})
 }
 
 // showLeftOut makes references see the instances that are left out as the state has them, since the run will not change
@@ -166,13 +166,13 @@ func (s selection) showLeftOut(b *eval.Block, values []cty.Value, declared *sche
 // that depends on them, but nothing that is excluded or that such a thing needs.
 func (s selection) doomed(prior *state.State) []state.Entry {
 	entries := prior.All()
-	if len(s.targets) > 0 {
+	if s.targets.isGiven() {
 		chosen := s.spread(entries, s.targets, func(e state.Entry, named relatives) bool {
 			return slices.ContainsFunc(s.dependencies(e), func(dep addr.ConfigResource) bool { return named.has(dep, e.Addr.Module) })
 		}, func(e state.Entry) []addr.ConfigResource { return []addr.ConfigResource{e.Addr.Config()} })
 		entries = slices.DeleteFunc(entries, func(e state.Entry) bool { return !chosen[e.Addr] })
 	}
-	if len(s.excludes) > 0 {
+	if s.excludes.isGiven() {
 		spared := s.spread(prior.All(), s.excludes, func(e state.Entry, needed relatives) bool {
 			return needed.has(e.Addr.Config(), e.Addr.Module)
 		}, s.dependencies)
@@ -205,14 +205,14 @@ func (r relatives) has(resource addr.ConfigResource, from addr.ModuleInstance) b
 
 // spread returns the objects that the targets select, and those that follow from them, again and again.
 func (s selection) spread(
-	entries []state.Entry, targets []addr.Target, follows func(state.Entry, relatives) bool,
+	entries []state.Entry, targets choice, follows func(state.Entry, relatives) bool,
 	leadsTo func(state.Entry) []addr.ConfigResource,
 ) map[addr.Object]bool {
 	chosen, reached := map[addr.Object]bool{}, relatives{}
 	for count := -1; count < len(chosen); {
 		count = len(chosen)
 		for _, e := range entries {
-			if chosen[e.Addr] || !contains(targets, e.Addr.Instance) && !follows(e, reached) {
+			if chosen[e.Addr] || !targets.contains(e.Addr.Instance) && !follows(e, reached) {
 				continue
 			}
 			chosen[e.Addr] = true

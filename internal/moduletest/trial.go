@@ -144,11 +144,11 @@ func (r *Run) planOptions() (options plan.Options, diags diag.List) {
 	}
 	for _, e := range r.Targets {
 		target, _ := read(e)
-		options.Targets = append(options.Targets, target)
+		options.Targets = append(options.Targets, target.Selector())
 	}
 	for _, e := range r.Replace {
 		target, ok := read(e)
-		options.Replace = append(options.Replace, target.Instance())
+		options.Replace = append(options.Replace, target.Selector())
 		if ok && (target.IsModule() || target.Resource.Mode != addr.Managed) {
 			diags = append(diags, diag.ErrorAt(e.Range(), "Invalid replace address",
 				"%s cannot be replaced. Name one managed resource's instance.", target)...)

@@ -36,6 +36,9 @@ func (p *Project) ApplySaved(ctx context.Context, path string, request ApplyRequ
 	if p.fails(diags) {
 		return Outcome{}, diags
 	}
+	if diags := r.passSaved(ctx, request.Gates, file.Plan); diags != nil {
+		return r.finish(diags)
+	}
 	p.Console.SavedPlan(file.Plan)
 	return r.finish(r.apply(ctx, file.Plan, request.Duplicates))
 }

@@ -14,6 +14,8 @@ import (
 // Console is whoever watches a project's run, and answers its questions.
 type Console interface {
 	Line(text string)
+	// Quote is Line for a text that holds what another program has printed.
+	Quote(text string)
 	Diagnostics(list diag.List)
 	// Record returns, for a saved plan, the diagnostics shown so far and the pending ones, as they are shown.
 	Record(pending diag.List) (json.RawMessage, error)

@@ -15,6 +15,7 @@ import (
 // ApplyRequest says what to apply.
 type ApplyRequest struct {
 	plan.Options
+	Gates      Gates
 	Duplicates Duplicates
 }
 
@@ -47,7 +48,7 @@ func (r *run) converge(ctx context.Context, request ApplyRequest, reviewer Revie
 	}
 }
 
-// round makes one plan, and applies it if the reviewer agrees.
+// round makes one plan, and applies it if the gates and then the reviewer agree.
 func (r *run) round(ctx context.Context, request ApplyRequest, reviewer Reviewer) (Verdict, diag.List) {
 	_, unreviewed := reviewer.(AutoApprove)
 	planned, diags := r.planAndShow(ctx, engine.PlanRequest{Options: request.Options, Earlier: &r.rounds, Unreviewed: unreviewed})
@@ -55,6 +56,9 @@ func (r *run) round(ctx context.Context, request ApplyRequest, reviewer Reviewer
 		return Decline, diags
 	}
 	if diags := r.rounds.Check(planned); r.fails(diags) {
+		return Decline, diags
+	}
+	if _, diags := r.askGates(ctx, request.Gates, planned); r.fails(diags) {
 		return Decline, diags
 	}
 	r.showWarnings()

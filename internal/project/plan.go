@@ -1,16 +1,19 @@
 package project
 
 import (
+	"cmp"
 	"context"
 
 	"loam/internal/diag"
 	"loam/internal/engine"
 	"loam/internal/engine/plan"
+	"loam/internal/project/expect"
 )
 
 // PlanRequest asks for a plan that is not applied now. Each path may be empty.
 type PlanRequest struct {
 	plan.Options
+	Gates      Gates
 	Out        string // where to save it
 	GenerateTo string // a new file for the blocks that imports lack
 	Expect     string // a plan that it must agree with
@@ -46,16 +49,25 @@ func (p *Project) Plan(ctx context.Context, request PlanRequest) (Planned, diag.
 	}
 	generated, more := writeGenerated(p.Host, request.GenerateTo, blocks)
 	diags = append(diags, more...)
-	if expected != nil && !diags.HasErrors() {
-		refusal := r.verdict(expected, expected.Review(planned, r.schemas, p.Mask))
-		if refusal.HasErrors() {
-			planned, diags = planned.RefusedBy("-expect"), append(diags, refusal...)
-		}
+	if !planned.Errored {
+		planned, more = r.judge(ctx, planned, request.Gates, expected)
+		diags = append(diags, more...)
 	}
 	if request.Out != "" {
 		diags = append(diags, r.savePlan(ctx, request.Out, planned, diags)...)
 	}
 	return Planned{planned, generated}, p.errorsOf(diags)
+}
+
+// judge returns the plan, marked if a gate or the expectation, which may be nil, refuses it.
+func (r *run) judge(ctx context.Context, planned *plan.Plan, gates Gates, expected *expect.Expectation) (*plan.Plan, diag.List) {
+	refusedBy, diags := r.askGates(ctx, gates, planned)
+	if expected != nil {
+		if refusal := r.verdict(expected, expected.Review(planned, r.schemas, r.Mask)); refusal.HasErrors() {
+			refusedBy, diags = cmp.Or(refusedBy, "-expect"), append(diags, refusal...)
+		}
+	}
+	return planned.RefusedBy(refusedBy), diags
 }
 
 // Preview plans without showing or saving the result.

@@ -22,6 +22,7 @@ import (
 type unattended struct{}
 
 func (unattended) Line(string)                               {}
+func (unattended) Quote(string)                              {}
 func (unattended) Diagnostics(diag.List)                     {}
 func (unattended) Plan(*plan.Plan, schema.Set)               {}
 func (unattended) Record(diag.List) (json.RawMessage, error) { return nil, nil }

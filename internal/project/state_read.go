@@ -19,21 +19,20 @@ func (p *Project) ReadState(ctx context.Context) (*state.State, diag.List) {
 	return stored.State(), nil
 }
 
-// Instances returns one object of each instance at the targets, each of which must hold something.
-// Without a target it takes all. An id narrows them to the objects that have it.
-func (p *Project) Instances(ctx context.Context, targets []addr.Target, id string) ([]state.Entry, diag.List) {
+// Instances returns one object of each instance that is selected. Each selector must hold something.
+// Without one it takes all. An id narrows them to the objects that have it.
+func (p *Project) Instances(ctx context.Context, selectors []addr.Selector, id string) ([]state.Entry, diag.List) {
 	stored, diags := p.existingState(ctx, toRead, p.StateFiles)
 	if p.fails(diags) {
 		return nil, diags
 	}
 	current := stored.State()
-	if diags := unmatched(current, targets); p.fails(diags) {
+	if diags := unmatched(current, selectors); p.fails(diags) {
 		return nil, diags
 	}
-	entries := current.All()
-	if len(targets) > 0 {
-		entries = current.Matching(targets...)
-	}
+	entries := slices.DeleteFunc(current.All(), func(e state.Entry) bool {
+		return len(selectors) > 0 && !slices.ContainsFunc(selectors, func(s addr.Selector) bool { return s.Contains(e.Addr.Instance) })
+	})
 	entries = slices.CompactFunc(entries, func(a, b state.Entry) bool { return a.Addr.Instance == b.Addr.Instance })
 	return slices.DeleteFunc(entries, func(e state.Entry) bool { return id != "" && objectID(e.Object) != id }), nil
 }
@@ -64,8 +63,14 @@ func objectID(object *state.Object) string {
 	return id
 }
 
+// naming is an address or a selector.
+type naming interface {
+	Contains(addr.Instance) bool
+	String() string
+}
+
 // unmatched has an error for each target that holds nothing.
-func unmatched(current *state.State, targets []addr.Target) (diags diag.List) {
+func unmatched[T naming](current *state.State, targets []T) (diags diag.List) {
 	all := current.All()
 	for _, target := range targets {
 		if !slices.ContainsFunc(all, func(e state.Entry) bool { return target.Contains(e.Addr.Instance) }) {
@@ -75,7 +80,7 @@ func unmatched(current *state.State, targets []addr.Target) (diags diag.List) {
 	return diags
 }
 
-func noSuchInstance(current *state.State, target addr.Target) diag.List {
+func noSuchInstance(current *state.State, target naming) diag.List {
 	var known []string
 	for _, entry := range current.All() {
 		known = append(known, entry.Addr.Instance.String())

@@ -52,6 +52,7 @@ type fileRecord struct {
 	// Since version 3.
 	Diagnostics []byte
 	HiddenKeys  []string
+	Matched     []addrRecord
 }
 
 type readingRecord struct {
@@ -79,12 +80,13 @@ type callRecord struct {
 	Key    addr.Key
 }
 
-// addrRecord is an instance or a target.
+// addrRecord is an instance, a target or a selector.
 type addrRecord struct {
 	Module     int
 	Mode       addr.Mode
 	Type, Name string
 	Key        addr.Key
+	Pattern    string // since version 3, in a selector that is no address
 }
 
 // valueRecord is nil for cty.NilVal.

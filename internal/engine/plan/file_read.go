@@ -61,10 +61,10 @@ func (r *fileReader) plan(record *fileRecord) *Plan {
 	}
 	return &Plan{
 		Options: Options{
-			Mode: mode, Refresh: record.Refresh, Replace: each(record.Replace, r.instance),
-			Targets: each(record.Targets, r.target), Excludes: each(record.Excludes, r.target), Invoke: each(record.Invoke, r.target),
+			Mode: mode, Refresh: record.Refresh, Replace: each(record.Replace, r.selector),
+			Targets: each(record.Targets, r.selector), Excludes: each(record.Excludes, r.selector), Invoke: each(record.Invoke, r.target),
 		},
-		Timestamp: record.Timestamp.UTC(), Errored: record.Errored,
+		Timestamp: record.Timestamp.UTC(), Errored: record.Errored, Matched: each(record.Matched, r.instance),
 		Variables: entryMap[string](record.Variables, r.value), EphemeralVariables: record.EphemeralVariables,
 		Previous: r.state(record.Previous), Prior: r.state(record.Prior),
 		Changes: r.changes(record), Drift: each(record.Drift, r.change),
@@ -164,6 +164,15 @@ func (r *fileReader) module(index int) addr.ModuleInstance { return r.modules[in
 func (r *fileReader) instance(record addrRecord) addr.Instance {
 	t := r.target(record)
 	return t.Resource.In(t.Module).At(t.Key)
+}
+
+func (r *fileReader) selector(record addrRecord) addr.Selector {
+	if record.Pattern == "" {
+		return r.target(record).Selector()
+	}
+	selector, err := addr.ParseSelector(record.Pattern)
+	r.err = cmp.Or(r.err, err)
+	return selector
 }
 
 func (r *fileReader) target(record addrRecord) addr.Target {

@@ -87,8 +87,8 @@ func sampleFile() *File {
 	return &File{
 		Plan: &Plan{
 			Options: Options{
-				Mode: Invoke, Refresh: RefreshChanged, Replace: []addr.Instance{at},
-				Targets: []addr.Target{{Module: module}}, Excludes: []addr.Target{other.Target()}, Invoke: []addr.Target{at.Target()},
+				Mode: Invoke, Refresh: RefreshChanged, Replace: []addr.Selector{at.Target().Selector()}, Invoke: []addr.Target{at.Target()},
+				Targets: []addr.Selector{{Address: addr.Target{Module: module}}}, Excludes: []addr.Selector{other.Target().Selector()},
 			},
 			Timestamp: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), Errored: true, Refused: "-expect", WorkingDir: "/project",
 			Readings: []Reading{{Reader: "local.a", Hold: Unchanged, Reading: funcs.Reading{
@@ -130,6 +130,7 @@ func assertOpensAs(t *testing.T, want *File, data []byte) {
 		t.Fatal(err)
 	}
 	diff := cmp.Diff(want, got,
+		cmp.Comparer(func(a, b addr.Pattern) bool { return a == b }),
 		cmp.Comparer(func(a, b cty.Value) bool {
 			return a == cty.NilVal && b == cty.NilVal || a != cty.NilVal && b != cty.NilVal && a.RawEquals(b)
 		}),
@@ -177,8 +178,9 @@ func TestGoldenFilesStillOpen(t *testing.T) {
 // A field that is added to the model fails here until the sample, and so the format, has it.
 func TestSampleSetsEveryField(t *testing.T) {
 	f := sampleFile()
-	f.LacksReadings = true // the version tells it
-	f.Drawn = Drawn{}      // only a plan that is never saved has any
+	f.LacksReadings = true        // the version tells it
+	f.Matched = []addr.Instance{} // see TestPatternsAreSaved
+	f.Drawn = Drawn{}             // only a plan that is never saved has any
 	c := f.Drift[0]
 	for _, part := range []any{*f, *f.Plan, f.Options, *c, *c.Importing, c.Causes[0], f.Relevant[0], f.Readings[0], f.Readings[0].Reading,
 		*f.Changes.Outputs()[0], *f.Changes.Deferred()[0], *f.Changes.Invocations()[0], *f.Changes.Found()[0]} {
@@ -188,6 +190,17 @@ func TestSampleSetsEveryField(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestPatternsAreSaved(t *testing.T) {
+	pattern, err := addr.ParseSelector(`module.*.a.b["*"]`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := sampleFile()
+	f.Targets, f.Excludes, f.Replace = append(f.Targets, pattern), append(f.Excludes, pattern), append(f.Replace, pattern)
+	f.Matched = []addr.Instance{f.Drift[0].Addr.Instance, f.Drift[0].Addr.At(addr.UnknownKey())}
+	assertOpensAs(t, f, written(t, f))
 }
 
 func TestEphemeralValuesAreNotSaved(t *testing.T) {

@@ -49,8 +49,8 @@ func (w *fileWriter) file(f *File) (*fileRecord, error) {
 	if f.Mode.OnlyReads() {
 		r.Mode = RefreshOnly
 	}
-	r.Targets, r.Excludes, r.Invoke = each(f.Targets, w.target), each(f.Excludes, w.target), each(f.Invoke, w.target)
-	r.Replace = each(f.Replace, w.instance)
+	r.Targets, r.Excludes, r.Invoke = each(f.Targets, w.selector), each(f.Excludes, w.selector), each(f.Invoke, w.target)
+	r.Replace, r.Matched = each(f.Replace, w.selector), each(f.Matched, w.instance)
 	r.Variables, r.EphemeralVariables = sortedEntries(f.Variables, w.value), f.EphemeralVariables
 	r.Previous, r.Prior = w.state(f.Previous), w.state(f.Prior)
 	r.Drift, r.Modules, r.Checks = each(f.Drift, w.change), each(f.Modules, w.module), f.Checks
@@ -135,8 +135,14 @@ func (w *fileWriter) state(s *state.State) []byte {
 
 func (w *fileWriter) instance(i addr.Instance) addrRecord { return w.target(i.Target()) }
 
+func (w *fileWriter) selector(s addr.Selector) addrRecord {
+	record := w.target(s.Address)
+	record.Pattern = s.Pattern.String()
+	return record
+}
+
 func (w *fileWriter) target(t addr.Target) addrRecord {
-	return addrRecord{w.module(t.Module), t.Resource.Mode, t.Resource.Type, t.Resource.Name, t.Key}
+	return addrRecord{Module: w.module(t.Module), Mode: t.Resource.Mode, Type: t.Resource.Type, Name: t.Resource.Name, Key: t.Key}
 }
 
 func (w *fileWriter) module(m addr.ModuleInstance) int {

@@ -40,9 +40,9 @@ const (
 type Options struct {
 	Mode     Mode
 	Refresh  Refresh
-	Targets  []addr.Target
-	Excludes []addr.Target
-	Replace  []addr.Instance
+	Targets  []addr.Selector
+	Excludes []addr.Selector
+	Replace  []addr.Selector // an address names one instance
 	Invoke   []addr.Target
 }
 
@@ -53,6 +53,10 @@ type Plan struct {
 	Errored   bool // planning failed, so the plan is partial and cannot be applied
 	// Refused names the option that refused the plan, if one did. Such a plan can be read, but not applied.
 	Refused string
+
+	// Matched is what the patterns among Targets or Excludes stood for before the first round: objects, by their old
+	// or new address, and declared instances. One with an unknown key stands for those of its block that a pattern covers.
+	Matched []addr.Instance
 
 	// Variables holds the root's values as given, before conversion, but no ephemeral one.
 	Variables map[string]cty.Value
@@ -94,7 +98,7 @@ func (p *Plan) HasChanges() bool {
 		slices.ContainsFunc(p.Changes.Outputs(), func(o *OutputChange) bool { return o.Action != NoOp })
 }
 
-// RefusedBy returns a copy of the plan that cannot be applied.
+// RefusedBy returns a copy of the plan that cannot be applied, unless the option is empty.
 func (p *Plan) RefusedBy(option string) *Plan {
 	refused := *p
 	refused.Refused = option

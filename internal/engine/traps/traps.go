@@ -22,36 +22,26 @@ func unmatched(g *config.Graph, p *plan.Plan, earlier []addr.Instance) diag.List
 	if len(p.Targets)+len(p.Excludes)+len(p.Replace) == 0 {
 		return nil
 	}
-	known := slices.Clone(earlier)
-	for _, entry := range slices.Concat(p.Previous.All(), p.Prior.All()) {
-		known = append(known, entry.Addr.Instance)
-	}
-	for _, change := range p.Changes.All() {
-		known = append(known, change.Addr.Instance)
-	}
+	known := slices.Concat(earlier, instancesIn(p))
 	waiting := func(t addr.Target) bool {
 		return slices.ContainsFunc(p.Changes.Deferred(), func(d *plan.Deferred) bool { return t.Touches(d.Addr.Config()) })
 	}
 	var diags diag.List
-	warn := func(flag string, t addr.Target) {
-		diags = append(diags, diag.Warnf(flag+" matches nothing",
-			"No resource instance is at %s, so this flag has no effect.%s", t, nearest(g, t, known))...)
-	}
-	for _, t := range p.Targets {
-		if !slices.ContainsFunc(known, t.Contains) && !waiting(t) && (p.Mode == plan.Normal || !declared(g, t)) {
-			warn("-target", t)
+	check := func(flag string, selectors []addr.Selector, planned bool, matches func(addr.Target) bool) {
+		for _, s := range selectors {
+			if !s.IsPattern() && !matches(s.Address) {
+				diags = append(diags, diag.Warnf(flag+" matches nothing",
+					"No resource instance is at %s, so this flag has no effect.%s", s, nearest(g, s.Address, known))...)
+			} else if s.IsPattern() && len(earlier) == 0 { // a later round no longer knows the old addresses
+				diags = append(diags, UnmatchedPattern(g, p, flag, s.Pattern, planned)...)
+			}
 		}
 	}
-	for _, t := range p.Excludes {
-		if !slices.ContainsFunc(known, t.Contains) && !declared(g, t) {
-			warn("-exclude", t)
-		}
-	}
-	for _, at := range p.Replace {
-		if !slices.Contains(known, at) && !waiting(at.Target()) {
-			warn("-replace", at.Target())
-		}
-	}
+	check("-target", p.Targets, p.Mode == plan.Normal, func(t addr.Target) bool {
+		return slices.ContainsFunc(known, t.Contains) || waiting(t) || p.Mode != plan.Normal && declared(g, t)
+	})
+	check("-exclude", p.Excludes, false, func(t addr.Target) bool { return slices.ContainsFunc(known, t.Contains) || declared(g, t) })
+	check("-replace", p.Replace, true, func(t addr.Target) bool { return slices.Contains(known, t.Instance()) || waiting(t) })
 	return diags
 }
 

@@ -75,7 +75,7 @@ func TestFind(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := planOf(t, test.steps)
 			if test.target != "" {
-				p.Targets = []addr.Target{configtest.Instance(t, test.target).Target()}
+				p.Targets = []addr.Selector{configtest.Instance(t, test.target).Target().Selector()}
 			}
 			diags := traps.Find(configtest.Graph(t, test.config), p)
 			if len(diags) != min(len(test.want), 1) ||

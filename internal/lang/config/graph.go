@@ -119,6 +119,25 @@ func (n *Node) Addr() addr.ConfigResource {
 	return addr.ConfigResource{Module: n.In.Path, Resource: n.Resource.Addr}
 }
 
+// AnyInstance returns the address that stands for all instances of a resource's block: each key that it can have is unknown.
+func (n *Node) AnyInstance() addr.Instance {
+	return n.Resource.Addr.In(n.In.anyInstance()).At(n.Resource.anyKey())
+}
+
+func (in *Namespace) anyInstance() addr.ModuleInstance {
+	if in.Outer == nil {
+		return addr.ModuleInstance{}
+	}
+	return in.Outer.anyInstance().Child(in.Call.Name, in.Call.anyKey())
+}
+
+func (r Repetition) anyKey() addr.Key {
+	if r.Count == nil && r.ForEach == nil {
+		return addr.Key{}
+	}
+	return addr.UnknownKey()
+}
+
 // Is reports whether the node is a block of the mode.
 func (n *Node) Is(mode addr.Mode) bool { return n.Kind == ResourceNode && n.Resource.Addr.Mode == mode }
 
