@@ -41,7 +41,7 @@ func TestEachCommandIsDocumentedAndItsExamplesParse(t *testing.T) {
 func TestADeletedFolderStopsOnlyWhatNeedsIt(t *testing.T) {
 	stay := func(string) error { return nil }
 	for args, want := range map[string]int{"version": exitOK, "-help": exitOK, "fmt": exitError, "-chdir=" + t.TempDir() + " fmt": exitOK} {
-		if got := Run(host.Host{}, stay, strings.Fields(args)); got != want {
+		if got := Run(host.Host{}, stay, "loam", strings.Fields(args)); got != want {
 			t.Errorf("loam %s exits with %d, want %d", args, got, want)
 		}
 	}

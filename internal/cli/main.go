@@ -15,6 +15,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/graph"
 	"loam/internal/host"
+	"loam/internal/view"
 )
 
 // The exit codes.
@@ -29,12 +30,13 @@ const (
 // Main runs the command that the arguments name, and returns the exit code.
 func Main(args []string) int {
 	h, _ := host.OfProcess() // dispatch refuses the commands that need a folder
-	return Run(h, os.Chdir, args)
+	return Run(h, os.Chdir, os.Args[0], args)
 }
 
-// Run is Main for a given folder and environment. It calls enter for -chdir, before anything is read.
-func Run(h host.Host, enter func(dir string) error, args []string) (code int) {
+// Run is Main for a given folder, environment and name of the program. It calls enter for -chdir, before anything is read.
+func Run(h host.Host, enter func(dir string) error, program string, args []string) (code int) {
 	s := newSession(h)
+	s.alias = view.AliasOf(program)
 	ctx, stop := s.watchSignals(context.Background())
 	defer stop()
 	defer func() {

@@ -26,7 +26,7 @@ func (s *session) view() view.View {
 func (s *session) viewOptions() view.Options {
 	options := view.Options{
 		Stdout: s.stdout, Stderr: s.stderr, Sources: s.sources, Mask: &s.mask,
-		Color: !s.noColor, JSON: s.json && s.streams,
+		Alias: s.alias, Color: !s.noColor, JSON: s.json && s.streams,
 		Concise: s.concise, CompactWarnings: s.compactWarnings, EachWarning: !s.consolidateWarnings, InAutomation: s.inAutomation,
 	}
 	if s.document || s.json && !s.streams {

@@ -18,10 +18,14 @@ import (
 	"loam/internal/cli"
 	"loam/internal/host"
 	"loam/internal/test/testenv"
+	"loam/internal/view"
 )
 
 // TestMain puts this binary on the scripts' PATH as `loam`, so it is linked only once.
 func TestMain(m *testing.M) {
+	if view.AliasOf(os.Args[0]) != "" { // a script's own link; on the PATH, it would hide the real tool
+		detached()
+	}
 	testscript.Main(m, map[string]func(){"loam": detached})
 }
 
@@ -40,7 +44,7 @@ func detached() {
 			_ = os.Unsetenv(name) // it fails only for a name that nothing can read
 		}
 	}
-	os.Exit(cli.Run(h, func(string) error { return nil }, os.Args[1:]))
+	os.Exit(cli.Run(h, func(string) error { return nil }, os.Args[0], os.Args[1:]))
 }
 
 // TestScript runs testdata/script/*.txtar. Providers come only from the mirror of the test providers
@@ -55,6 +59,8 @@ func detached() {
 //	quiet CODE PROGRAM...   status that also fails if the word CANARY is printed
 //	await PATTERN FILE      wait until the file matches
 //	mode OCTAL FILE         check the file's permissions
+//	whole PLAN              check that all forms of a saved plan agree
+//	each PLAN PATTERN...    check that each form for people matches, and that none holds CANARY
 func TestScript(t *testing.T) { testscript.Run(t, scriptParams(t, "script")) }
 
 func scriptParams(t *testing.T, folder string) testscript.Params {
@@ -73,6 +79,8 @@ func scriptParams(t *testing.T, folder string) testscript.Params {
 			"quiet":         quiet,
 			"await":         await,
 			"mode":          mode,
+			"whole":         whole,
+			"each":          eachForm,
 		},
 	}
 }

@@ -22,6 +22,7 @@ type session struct {
 	log            hclog.Logger
 	mask           addr.Mask // the instance keys that are secrets, as far as they are known
 
+	alias    view.Alias
 	command  string // its name
 	exitCode int    // used where the command returns no error
 	options

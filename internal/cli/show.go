@@ -88,9 +88,9 @@ func (f showFlags) write(s *session, shown project.Exhibit) diag.List {
 	case f.markdown:
 		err = view.Markdown(s.stdout, shown.Plan, shown.Schemas)
 	case shown.Plan != nil && s.json:
-		err = jsonview.Plan(s.stdout, shown.Plan, shown.Config, shown.Schemas)
+		err = jsonview.Plan(s.stdout, shown.Plan.Plan, shown.Config, shown.Schemas)
 	case shown.Plan != nil:
-		err = view.ShowPlan(s.stdout, shown.Plan, shown.Schemas, s.viewOptions())
+		err = view.ShowSaved(s.stdout, shown.Plan, shown.Schemas, s.viewOptions())
 	case s.json:
 		err = jsonview.State(s.stdout, shown.State, shown.Schemas)
 	default:

@@ -23,9 +23,12 @@ func versionCommand() command {
 				platform := runtime.GOOS + "_" + runtime.GOARCH
 				selections := project.LockedVersions(s.Host)
 				if !s.json {
-					s.printf("Loam v%s\non %s\n", version.Loam, platform)
+					s.printf("%s\non %s\n", s.alias.Release(), platform)
 					for _, provider := range slices.Sorted(maps.Keys(selections)) {
 						s.printf("+ provider %s v%s\n", provider, selections[provider])
+					}
+					if s.alias != "" {
+						s.printf("\nThis is Loam v%s, standing in for %s.\n", version.Loam, s.alias)
 					}
 					return nil
 				}

@@ -12,12 +12,14 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"loam/internal/test/testenv"
+	"loam/internal/test/viewtest"
 )
 
 // TestViewsMatchTerraform runs testdata/views/*.txtar, in which Terraform alone writes the state. A script has:
 //
 //	alike ARGS...  both tools print the same
 //	round ARGS...  both make the same plan, as text and as JSON; Terraform applies it; both show the same state
+//	whole PLAN     all of Loam's forms of the plan agree
 func TestViewsMatchTerraform(t *testing.T) {
 	testenv.Need(t, "terraform")
 	mirror := testenv.Mirror(t)
@@ -29,6 +31,7 @@ func TestViewsMatchTerraform(t *testing.T) {
 			"realproviders": realProviders,
 			"alike":         func(ts *testscript.TestScript, _ bool, args []string) { alike(ts, args...) },
 			"round":         round,
+			"whole":         whole,
 		},
 	})
 }
@@ -68,6 +71,28 @@ func alike(ts *testscript.TestScript, args ...string) {
 	}
 }
 
+func whole(ts *testscript.TestScript, _ bool, args []string) {
+	found := viewtest.Disagreements(func(flags ...string) string {
+		ts.Check(ts.Exec("loam", slices.Concat([]string{"show", "-no-color"}, flags, args)...))
+		return ts.ReadFile("stdout")
+	})
+	if len(found) > 0 {
+		ts.Fatalf("the forms disagree:\n%s", strings.Join(found, "\n"))
+	}
+}
+
+func eachForm(ts *testscript.TestScript, _ bool, args []string) {
+	for _, form := range []string{"-no-color", "-concise", "-markdown", "-html"} {
+		ts.Check(ts.Exec("loam", "show", form, args[0]))
+		refuseCanary(ts)
+		for _, pattern := range args[1:] {
+			if !regexp.MustCompile(pattern).MatchString(ts.ReadFile("stdout")) {
+				ts.Fatalf("show %s does not match %s", form, pattern)
+			}
+		}
+	}
+}
+
 // refuseCanary checks all that the last command printed, as it was printed.
 func refuseCanary(ts *testscript.TestScript) {
 	if strings.Contains(ts.ReadFile("stdout")+ts.ReadFile("stderr"), "CANARY") {
@@ -76,8 +101,9 @@ func refuseCanary(ts *testscript.TestScript) {
 }
 
 var (
-	causeLine = regexp.MustCompile(`(?m)^  # \((\w+( during apply)? because|create_before_destroy) .*\n`)
-	proseWrap = regexp.MustCompile(`(?m)^([\w"][^\n=]{40,})\n([\w"])`)
+	causeLine   = regexp.MustCompile(`(?m)^  # \((\w+( during apply)? because|create_before_destroy) .*\n`)
+	diagnostics = regexp.MustCompile(`(?s)\nWarning: .*`)
+	proseWrap   = regexp.MustCompile(`(?m)^([\w"][^\n=]{40,})\n([\w"])`)
 	// Terraform shows the copy that terraform_data makes of a secret.
 	secretCopy = regexp.MustCompile(`"CANARY\w*"`)
 )
@@ -95,9 +121,10 @@ var remarks = map[string]*regexp.Regexp{
 	"SAME VALUE":     regexp.MustCompile(`The value (is unchanged|stays the same)\.`),
 }
 
-// comparableText leaves out what Loam words its own way: its name, its remarks, and so where prose wraps; and the causes.
-// Terraform writes an empty string as null.
+// comparableText leaves out what Loam words its own way: its name, its remarks, and so where prose wraps; and the causes and
+// warnings, which Terraform's plans do not hold. Terraform writes an empty string as null.
 func comparableText(text string) string {
+	text = diagnostics.ReplaceAllString(text, "")
 	for proseWrap.MatchString(text) {
 		text = proseWrap.ReplaceAllString(text, "$1 $2")
 	}

@@ -17,7 +17,7 @@ import (
 
 // Exhibit is something to show: a saved plan, or else a state, which is nil where there is none.
 type Exhibit struct {
-	Plan    *plan.Plan
+	Plan    *plan.File
 	State   *state.State
 	Config  *config.Tree
 	Schemas schema.Set
@@ -44,7 +44,7 @@ func (p *Project) ExhibitFile(ctx context.Context, path string) (Exhibit, diag.L
 	if p.fails(diags) {
 		return Exhibit{}, diags
 	}
-	return r.exhibit(ctx, Exhibit{Plan: file.Plan}, file.Previous, file.Prior)
+	return r.exhibit(ctx, Exhibit{Plan: file}, file.Previous, file.Prior)
 }
 
 // ExhibitState loads the configuration and the schemas that a state needs. The state may be nil.

@@ -3,6 +3,7 @@ package view
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -103,12 +104,12 @@ func (b *browser) await(wanted func(devtoolsMessage) bool) devtoolsMessage {
 	}
 }
 
-// open loads the page from a file, and returns the file's URL.
-func (b *browser) open(page string) string {
+// open loads the page from a new file, and returns the file's URL.
+func (b *browser) open(page, fragment string) string {
 	path := filepath.Join(b.t.TempDir(), "plan.html")
 	check(b.t, os.WriteFile(path, []byte(page), 0o600))
 	b.requests = nil
-	b.call("Page.navigate", Fields{"url": "file://" + path})
+	b.call("Page.navigate", Fields{"url": "file://" + path + fragment})
 	b.await(func(m devtoolsMessage) bool { return m.Method == "Page.loadEventFired" })
 	return "file://" + path
 }
@@ -129,6 +130,22 @@ func (b *browser) expect(script, want string) {
 	if got := b.eval(script); got != want {
 		b.t.Errorf("%s\n got %s\nwant %s", script, got, want)
 	}
+}
+
+func (b *browser) resize(width, height int) {
+	b.call("Emulation.setDeviceMetricsOverride", Fields{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
+}
+
+// travel goes through the history, and waits until the page has been told.
+func (b *browser) travel(steps int) {
+	b.t.Helper()
+	b.call("Runtime.evaluate", Fields{"awaitPromise": true, "expression": fmt.Sprintf(`new Promise((done, fail) => {
+		addEventListener("popstate", () => done(""), { once: true }); setTimeout(fail, 20000); history.go(%d) })`, steps)})
+}
+
+func (b *browser) search(words string) {
+	b.eval(`($("#search").focus(), $("#search").select())`)
+	b.call("Input.insertText", Fields{"text": words})
 }
 
 func (b *browser) press(keys ...string) {

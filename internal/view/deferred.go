@@ -31,7 +31,7 @@ func (p *planPrinter) preview(d *plan.Deferred) {
 	}
 }
 
-// deferralSummary completes "Deferred:".
+// deferralSummary completes "Deferred:", and the caveat about it.
 func deferralSummary(all []*plan.Deferred) string {
 	atRisk := 0
 	for _, d := range all {

@@ -19,10 +19,23 @@ import (
 	"loam/internal/view/style"
 )
 
-// ShowPlan writes what `show` prints for a plan.
+// ShowPlan writes a plan that a run has just made.
 func ShowPlan(out io.Writer, p *plan.Plan, schemas schema.Set, options Options) error {
+	return show(out, newReport(p.Masked(options.mask()), schemas, options.Mask), options)
+}
+
+// ShowSaved writes what `show` prints for a saved plan. The errors are a part of it, so they go to out too.
+func ShowSaved(out io.Writer, f *plan.File, schemas schema.Set, options Options) error {
+	r, err := savedReport(f, schemas)
+	if err != nil {
+		return err
+	}
+	return show(out, r, options)
+}
+
+func show(out io.Writer, r *report, options Options) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
-	newPlanPrinter(buffered, p.Masked(options.mask()), schemas, options.style()).print(options.Concise)
+	r.print(buffered, options)
 	return buffered.Flush()
 }
 

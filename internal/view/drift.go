@@ -33,19 +33,28 @@ func (d drifted) subject() string {
 	return d.Addr.String()
 }
 
-// relevantDrift returns all drift in refresh-only mode, and otherwise that which the changes refer to.
-func (p *planPrinter) relevantDrift() []drifted {
-	if len(p.plan.Drift) == 0 {
+func (d drifted) notes() []string {
+	if d.Moved() && d.Action != plan.NoOp {
+		return []string{"moved from " + d.Previous.String()}
+	}
+	return nil
+}
+
+func (d drifted) print(p *planPrinter) { p.resource(d.Action, d.Addr.Resource, d.body, false) }
+
+// drift returns all drift in refresh-only mode, and otherwise that which the changes refer to.
+func (r *report) drift() []drifted {
+	if len(r.plan.Drift) == 0 {
 		return nil
 	}
 	relevant := map[addr.Instance][]cty.Path{}
-	for _, a := range p.plan.Relevant {
+	for _, a := range r.plan.Relevant {
 		relevant[a.Resource] = append(relevant[a.Resource], a.Path)
 	}
 	var all []drifted
-	for _, c := range p.plan.Drift {
-		if p.plan.Mode.OnlyReads() {
-			all = append(all, drifted{c, p.difference(c)})
+	for _, c := range r.plan.Drift {
+		if r.plan.Mode.OnlyReads() {
+			all = append(all, drifted{c, r.difference(c)})
 			continue
 		}
 		paths := relevant[c.Addr.Instance]
@@ -55,49 +64,47 @@ func (p *planPrinter) relevantDrift() []drifted {
 		if len(paths) == 0 {
 			continue
 		}
-		if body := diff.Drift(p.block(c.Provider, c.Addr.Instance), c.Before, c.After, paths); body.Changed() {
+		if body := diff.Drift(r.block(c.Provider, c.Addr.Instance), c.Before, c.After, paths); body.Changed() {
 			all = append(all, drifted{c, body})
 		}
 	}
 	return all
 }
 
-func (p *planPrinter) driftTitle() {
-	p.write("\n", p.style.Paint(style.BoldCyan, "Note:"), p.style.Paint(style.Bold, " Objects have changed outside of Loam"), "\n")
-}
-
-// drift prints what changed outside Loam, and reports whether there was any to print.
-func (p *planPrinter) drift() bool {
-	all := p.relevantDrift()
+// drifted prints what changed outside Loam, and reports whether there was any to print.
+func (p *planPrinter) drifted() bool {
+	all := p.drift()
 	if len(all) == 0 {
 		return false
 	}
-	p.driftTitle()
-	p.paragraph("These objects are no longer as the state records them, which may bear on this plan:")
-	for _, d := range all {
-		p.write("\n", p.style.Paint(style.Bold, "  # "+d.subject()), " ", d.predicate(), "\n")
-		if d.Moved() && d.Action != plan.NoOp {
-			p.write("  # (moved from ", d.Previous.String(), ")\n")
+	title := " Objects have changed outside of " + p.alias.name()
+	p.write("\n", p.style.Paint(style.BoldCyan, "Note:"), p.style.Paint(style.Bold, title), "\n")
+	if p.concise {
+		for _, d := range all {
+			p.briefly(plan.NoOp, d.subject()+" "+d.predicate(), d.notes())
 		}
-		p.resource(d.Action, d.Addr.Resource, d.body, false)
-	}
-	p.write("\n")
-	if p.plan.Mode.OnlyReads() {
-		p.paragraph("A refresh-only plan undoes none of this. Applying it updates the state, and leaves the objects alone.")
 	} else {
-		p.paragraph("The plan below may undo these changes. To keep one, make it in the configuration too, or list it in ignore_changes.")
+		p.driftInFull(all)
+	}
+	if p.alias != "" { // tfcmt takes the note to end with a line that starts so, and crashes without one
+		p.write("\nUnless you have made equivalent changes to your configuration, a normal plan may undo these.\n")
 	}
 	return true
 }
 
-// conciseDrift is drift with a line for each object.
-func (p *planPrinter) conciseDrift() bool {
-	all := p.relevantDrift()
-	for i, d := range all {
-		if i == 0 {
-			p.driftTitle()
+func (p *planPrinter) driftInFull(all []drifted) {
+	p.paragraph("These objects are no longer as the state records them, which may bear on this plan:")
+	for _, d := range all {
+		p.write("\n", p.style.Paint(style.Bold, "  # "+d.subject()), " ", d.predicate(), "\n")
+		for _, note := range d.notes() {
+			p.write("  # (", note, ")\n")
 		}
-		p.write("    ", d.subject(), " ", d.predicate(), "\n")
+		d.print(p)
 	}
-	return len(all) > 0
+	p.write("\n")
+	if p.plan.Mode.OnlyReads() {
+		p.paragraph("A refresh-only plan undoes none of this. Applying it updates the state, and leaves the objects alone.")
+	} else if p.alias == "" {
+		p.paragraph("The plan below may undo these changes. To keep one, make it in the configuration too, or list it in ignore_changes.")
+	}
 }

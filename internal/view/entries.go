@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,98 +9,148 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/engine/plan"
-	"loam/internal/view/diff"
 	"loam/internal/view/explain"
 	"loam/internal/view/style"
 )
 
-// category is the heading that a summary puts an entry under.
-type category string
+const namesShown = 6 // of the attributes that an update changes
 
-// entry is one thing in a plan, for the views that list all kinds alike.
+// category is the heading that a summary puts an entry under.
+type category uint8
+
+// The categories, the most harmful first. Those up to moves hold the planned changes of objects.
+const (
+	destroys category = iota
+	replacements
+	forgets
+	updates
+	creates
+	reads
+	imports
+	moves
+	invocations
+	deferrals
+	drifts
+	outputChanges
+)
+
+func (c category) String() string {
+	return [...]string{
+		"Destroy", "Replace", "Forget", "Update", "Create", "Read", "Import", "Move", "Invoke", "Deferred", "Drift", "Output",
+	}[c]
+}
+
+// categoriesOf returns each category whose total counts the change. It is listed under the first.
+func categoriesOf(c *plan.Change) []category {
+	all := [...][]category{
+		plan.Create: {creates}, plan.Read: {reads}, plan.Update: {updates}, plan.Delete: {destroys}, plan.Forget: {forgets},
+		plan.DeleteThenCreate: {replacements, creates, destroys}, plan.CreateThenDelete: {replacements, creates, destroys},
+	}[c.Action]
+	if c.Importing != nil {
+		all = append(all, imports)
+	}
+	if c.Moved() {
+		all = append(all, moves)
+	}
+	return all
+}
+
+// entry is one thing in a plan, for the forms that list all kinds alike.
 type entry struct {
 	category           category
+	action             plan.Action // NoOp where no symbol applies
 	address, predicate string
 	module             addr.ModuleInstance
-	gist               []string
-	causes             []explain.Sentence
-	change             *plan.Change  // nil for all but a planned change of an object
-	body               func() string // the diff, in the printer's style; may be nil
+	notes              []string
+	change             *plan.Change       // nil for all but a planned change of an object
+	body               func(*planPrinter) // prints the diff; may be nil
 }
 
-func categoryOf(c *plan.Change) category {
-	if c.Action == plan.NoOp && c.Importing != nil {
-		return "Import"
-	}
-	return [...]category{
-		plan.NoOp: "Move", plan.Create: "Create", plan.Read: "Read", plan.Update: "Update", plan.Delete: "Destroy",
-		plan.DeleteThenCreate: "Replace", plan.CreateThenDelete: "Replace", plan.Forget: "Forget",
-	}[c.Action]
-}
-
-// captured returns a function that gives what print writes.
-func (p *planPrinter) captured(print func(*planPrinter)) func() string {
-	return func() string {
-		var text strings.Builder
-		into := *p
-		into.out = &text
-		print(&into)
-		return text.String()
-	}
-}
-
-// entries lists the whole plan by category, the most harmful first.
-func (p *planPrinter) entries() []entry {
+// entries lists the whole plan by category.
+func (r *report) entries() []entry {
 	var all []entry
-	changes := slices.SortedStableFunc(slices.Values(p.shown), func(a, b *plan.Change) int {
-		return strings.Compare(string(categoryOf(a)), string(categoryOf(b)))
-	})
-	for _, c := range byHarm(changes) {
-		e := entry{
-			category: categoryOf(c), address: c.Addr.String(), predicate: predicate(c, style.Style{}), module: c.Addr.Module,
-			gist: p.gist(c), causes: p.explainer.Summary(c, 2), change: c, body: p.captured(func(p *planPrinter) { p.change(c) }),
-		}
-		if c.Action == plan.NoOp && c.Moved() {
-			e.predicate = "has moved"
-		}
-		all = append(all, e)
+	for _, c := range r.shown {
+		all = append(all, changeEntry(c))
 	}
-	for _, i := range p.plan.Changes.Invocations() {
+	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(a.category, b.category) })
+	for _, i := range r.plan.Changes.Invocations() {
 		all = append(all, entry{
-			category: "Invoke", address: i.Addr.String(), predicate: "will be invoked", module: i.Addr.Module,
-			gist: []string{invocationText(i)}, body: p.captured(func(p *planPrinter) { p.action(i) }),
+			category: invocations, address: i.Addr.String(), predicate: "will be invoked", module: i.Addr.Module,
+			notes: []string{invocationText(i)}, body: func(p *planPrinter) { p.action(i) },
 		})
 	}
-	for _, d := range p.plan.Changes.Deferred() {
-		e := entry{
-			category: "Deferred", address: d.Object().String(), predicate: deferralPredicate(d, style.Style{}),
-			module: d.Addr.Module, gist: deferralNotes(d),
-		}
-		if d.Action.Destroys() { // some views show the gist alone
-			e.gist = append([]string{"may be destroyed"}, e.gist...)
+	for _, d := range r.plan.Changes.Deferred() {
+		e := entry{category: deferrals, address: d.Object().String(), module: d.Addr.Module, predicate: deferralPredicate(d, style.Style{})}
+		e.notes = deferralNotes(d)
+		if _, prospect, known := strings.Cut(e.predicate, ", and "); known { // some forms show the notes alone
+			e.notes = append([]string{prospect}, e.notes...)
 		}
 		if d.Preview != cty.NilVal {
-			e.body = p.captured(func(p *planPrinter) { p.preview(d) })
+			e.body = func(p *planPrinter) { p.preview(d) }
 		}
 		all = append(all, e)
 	}
-	for _, d := range p.relevantDrift() {
+	for _, d := range r.drift() {
 		all = append(all, entry{
-			category: "Drift", address: d.subject(), predicate: d.predicate(), module: d.Addr.Module,
-			gist: []string{d.predicate() + " outside Loam"},
-			body: p.captured(func(p *planPrinter) { p.resource(d.Action, d.Addr.Resource, d.body, false) }),
+			category: drifts, address: d.subject(), predicate: d.predicate(), module: d.Addr.Module,
+			notes: append([]string{d.predicate()}, d.notes()...), body: d.print,
 		})
 	}
-	for _, o := range changedOutputs(p.plan) {
+	for _, o := range r.outputs {
 		all = append(all, entry{
-			category: "Output", address: "output." + style.Line(o.Name),
-			predicate: "will be " + explain.Done(&plan.Change{Action: o.Action}),
-			body: p.captured(func(p *planPrinter) {
-				p.write(diff.Symbol(o.Action, p.style), " ", style.Line(o.Name), " = ")
-				diff.Printer{Out: p.out, Style: p.style}.Print(outputDifference(o), 0)
-				p.write("\n")
-			}),
+			category: outputChanges, action: o.Action, address: "output." + style.Line(o.Name),
+			predicate: "will be " + explain.Done(&plan.Change{Action: o.Action}), body: func(p *planPrinter) { p.output(o, 0) },
 		})
 	}
 	return all
+}
+
+func changeEntry(c *plan.Change) entry {
+	e := entry{
+		category: categoriesOf(c)[0], action: c.Action, address: c.Addr.String(), predicate: predicate(c, style.Style{}),
+		module: c.Addr.Module, notes: notes(c), change: c, body: func(p *planPrinter) { p.change(c) },
+	}
+	if c.Action == plan.NoOp && c.Moved() { // a heading names the old address, but an entry the new one
+		e.predicate, e.notes = "has moved", append(e.notes, "moved from "+c.Previous.String())
+	}
+	if c.Action == plan.NoOp && c.Importing != nil {
+		e.notes = append(e.notes, "imported")
+	}
+	return e
+}
+
+func invocationText(i *plan.Invocation) string {
+	if i.Event == "" {
+		return "invoked by -invoke"
+	}
+	return "invoked " + strings.Replace(string(i.Event), "_", " the ", 1) + " of " + i.Trigger.String()
+}
+
+// gist is an entry's notes for a form that shows no diff beside them, so it also names what an update changes.
+func (r *report) gist(e entry) []string {
+	if e.category != updates {
+		return e.notes
+	}
+	names := r.difference(e.change).ChangedNames()
+	if len(names) == 0 {
+		return e.notes
+	}
+	if len(names) > namesShown {
+		names = append(names[:namesShown], counted("%d more", len(names)-namesShown))
+	}
+	return append([]string{strings.Join(names, ", ")}, e.notes...)
+}
+
+func (r *report) causes(e entry, limit int) []explain.Sentence {
+	if e.change == nil {
+		return nil
+	}
+	return r.explainer.Summary(e.change, limit)
+}
+
+// captured returns what body prints.
+func (r *report) captured(s style.Style, body func(*planPrinter)) string {
+	var text strings.Builder
+	body(&planPrinter{report: r, out: &text, style: s})
+	return text.String()
 }

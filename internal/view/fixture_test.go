@@ -91,6 +91,13 @@ func samplePlan() *plan.Plan {
 	return &plan.Plan{Changes: changes}
 }
 
+// saved returns the plan as a file, with the diagnostics of its run.
+func saved(t testing.TB, p *plan.Plan, list ...*hcl.Diagnostic) *plan.File {
+	recorded, err := Record(list, Options{})
+	check(t, err)
+	return &plan.File{Plan: p, Diagnostics: recorded}
+}
+
 func link(n int) addr.Instance {
 	return addr.Resource{Type: "chain_link", Name: fmt.Sprint("n", n)}.In(addr.ModuleInstance{}).At(addr.Key{})
 }

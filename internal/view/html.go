@@ -2,62 +2,74 @@ package view
 
 import (
 	"io"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
-	"loam/internal/addr"
 	"loam/internal/engine/plan"
 	"loam/internal/provider/schema"
-	"loam/internal/view/explain"
+	"loam/internal/view/diff"
 	"loam/internal/view/htmlview"
 	"loam/internal/view/style"
 )
 
 // HTML writes the plan as one page that needs nothing else.
-func HTML(out io.Writer, p *plan.Plan, schemas schema.Set) error {
-	p = p.Masked(&addr.Mask{})
-	printer := newPlanPrinter(nil, p, schemas, style.Style{Color: true})
-	entries := printer.entries()
-	page := htmlview.Page{
-		Summary: "No changes.", Time: p.Timestamp.UTC().Format(time.DateTime) + " UTC", Items: make([]htmlview.Item, len(entries)),
+func HTML(out io.Writer, f *plan.File, schemas schema.Set) error {
+	r, err := savedReport(f, schemas)
+	if err != nil {
+		return err
 	}
-	if p.Errored {
-		page.Summary = "Planning failed: this plan is partial, and cannot be applied."
-	} else if p.HasChanges() {
-		page.Summary = "Plan: " + planSummary(p.Changes.Totals())
+	page := htmlview.Page{Totals: r.totals(), Remark: r.replacements(), Time: f.Timestamp.UTC().Format(time.DateTime) + " UTC"}
+	for _, c := range r.caveats() {
+		page.Caveats = append(page.Caveats, htmlview.Caveat{Grave: c.grave, Headline: c.headline, Detail: c.detail})
 	}
+	for _, d := range slices.Concat(r.diagnosticsBySeverity()) {
+		label, _, _ := strings.Cut(d.Title(), ":")
+		page.Items = append(page.Items, htmlview.Item{
+			Categories: []string{label}, Address: style.Line(d.Summary), Message: d.Body(style.Style{Width: math.MaxInt32}, 0),
+		})
+	}
+	entries := r.entries()
 	position := map[*plan.Change]*int{}
 	for i, e := range entries {
 		if e.change != nil {
-			position[e.change] = &i
+			position[e.change] = new(len(page.Items) + i)
 		}
 	}
-	for i, e := range entries {
-		item := htmlview.Item{
-			Category: string(e.category), Address: e.address, Predicate: e.predicate, Module: e.module.String(), Notes: e.gist,
-		}
-		if e.body != nil {
-			item.Diff = e.body()
-		}
-		if c := e.change; c != nil {
-			item.Block, item.Notes = c.Addr.Config().String(), notes(c)
-			item.Causes = linked(printer.explainer.Summary(c, len(c.Causes)), position)
-			for _, cause := range c.Causes {
-				if source := position[printer.explainer.Source(cause)]; source != nil {
-					item.Sources = append(item.Sources, htmlview.Source{Item: *source, Attribute: cause.Attribute})
-				}
-			}
-		}
-		page.Items[i] = item
+	for _, e := range entries {
+		page.Items = append(page.Items, r.item(e, position))
 	}
 	return htmlview.Write(out, page)
 }
 
-func linked(sentences []explain.Sentence, position map[*plan.Change]*int) [][]htmlview.Part {
-	all := make([][]htmlview.Part, len(sentences))
-	for i, sentence := range sentences {
+func (r *report) item(e entry, position map[*plan.Change]*int) htmlview.Item {
+	item := htmlview.Item{
+		Categories: []string{e.category.String()}, Symbol: strings.TrimSpace(diff.Symbol(e.action, style.Style{})),
+		Address: e.address, Predicate: e.predicate, Module: e.module.String(), Notes: e.notes,
+	}
+	if e.body != nil {
+		item.Diff = r.captured(style.Style{Color: true}, e.body)
+	}
+	c := e.change
+	if c == nil {
+		return item
+	}
+	item.Block, item.Resource = c.Addr.Config().String(), c.Addr.Resource.String()
+	for _, also := range categoriesOf(c)[1:] {
+		item.Categories = append(item.Categories, also.String())
+	}
+	for _, sentence := range r.causes(e, len(c.Causes)) {
+		var parts []htmlview.Part
 		for _, part := range sentence {
-			all[i] = append(all[i], htmlview.Part{Text: style.Line(part.Text), Code: part.Code, Item: position[part.Change]})
+			parts = append(parts, htmlview.Part{Text: style.Line(part.Text), Code: part.Code, Item: position[part.Change]})
+		}
+		item.Causes = append(item.Causes, parts)
+	}
+	for _, cause := range c.Causes {
+		if source := position[r.explainer.Source(cause)]; source != nil {
+			item.Sources = append(item.Sources, htmlview.Source{Item: *source, Attribute: cause.Attribute})
 		}
 	}
-	return all
+	return item
 }

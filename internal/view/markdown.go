@@ -6,48 +6,96 @@ import (
 	"regexp"
 	"strings"
 
-	"loam/internal/addr"
 	"loam/internal/engine/plan"
 	"loam/internal/provider/schema"
+	"loam/internal/view/diagview"
 	"loam/internal/view/explain"
 	"loam/internal/view/style"
 )
 
 // GitHub refuses a comment of more than 65,536 characters. These limits, in bytes, leave a bot room for its own words.
+// Each part may use what those before it have left, up to its own limit.
 const (
 	commentLimit = 60_000
+	listsEnd     = 55_000
+	caveatLimit  = 1_000
+	errorLimit   = 30_000
+	warningLimit = 10_000
 	listLimit    = 30_000
+	leastShown   = 300 // of a diagnostic
 )
 
 var (
 	markdownSyntax = regexp.MustCompile("[\\\\`*\\[\\]<>&|~#@!$]|\\b_|_\\b")
 	backticks      = regexp.MustCompile("`+")
+	lineStart      = regexp.MustCompile("(?m)^.")
 	inkCode        = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	// A symbol is told from users' text by its colour, which that text cannot hold.
 	inkedSymbol = regexp.MustCompile("(?m)^( +)\x1b\\[3[123]m([-+~])\x1b\\[0m ")
 )
 
-// Markdown writes a summary of the plan that fits a comment on a pull request: the most harmful changes first, then their diffs.
-func Markdown(out io.Writer, p *plan.Plan, schemas schema.Set) error {
-	var page strings.Builder
-	p = p.Masked(&addr.Mask{})
-	printer := newPlanPrinter(&page, p, schemas, style.Style{Color: true})
-	switch {
-	case p.Errored:
-		page.WriteString("### Planning failed\n\nThis plan is partial, and cannot be applied.\n")
-	case p.HasChanges():
-		page.WriteString("### Plan: " + planSummary(p.Changes.Totals()) + "\n")
-	default:
-		page.WriteString("### No changes.\n")
+// Markdown writes a summary of the plan that fits a comment on a pull request.
+// What matters most comes first, and is the last to be cut: caveats, totals, errors, warnings, changes by harm, and diffs.
+func Markdown(out io.Writer, f *plan.File, schemas schema.Set) error {
+	r, err := savedReport(f, schemas)
+	if err != nil {
+		return err
 	}
-	entries := printer.entries()
-	writeList(&page, entries)
-	writeDiffs(&page, entries)
-	_, err := io.WriteString(out, page.String())
+	var page strings.Builder
+	for _, c := range r.caveats() {
+		page.WriteString("\n### " + escapeMarkdown(c.headline) + "\n\n" + clipped(escapeMarkdown(c.detail), caveatLimit) + "\n")
+	}
+	if totals := r.totals(); totals != "" {
+		page.WriteString("\n### " + totals + "\n")
+	}
+	if remark := r.replacements(); remark != "" {
+		page.WriteString("\n" + remark + "\n")
+	}
+	errors, warnings := r.diagnosticsBySeverity()
+	writeDiagnostics(&page, errors, "more error", errorLimit)
+	writeDiagnostics(&page, warnings, "more warning", warningLimit)
+	entries := r.entries()
+	r.writeList(&page, entries)
+	r.writeDiffs(&page, entries)
+	_, err = io.WriteString(out, page.String()[1:])
 	return err
 }
 
-func writeList(page *strings.Builder, entries []entry) {
+func clipped(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(" (cut short)")], "") + " (cut short)"
+}
+
+// writeDiagnostics shortens each before it leaves out any, and leaves out those that repeat a summary before others.
+// A body is indented code, which no text in it can end.
+func writeDiagnostics(page *strings.Builder, list []diagview.Diagnostic, noun string, room int) {
+	var firsts, repeats []string
+	seen, reserved := map[string]bool{}, 0
+	for _, d := range list {
+		body := strings.TrimRight("\n\n"+d.Body(style.Style{Width: 110}, 0), "\n")
+		text := "\n**" + strings.TrimSpace(escapeMarkdown(d.Title())) + "**" + lineStart.ReplaceAllString(body, "    $0")
+		if seen[d.Summary] {
+			repeats = append(repeats, text)
+		} else {
+			firsts = append(firsts, text)
+		}
+		seen[d.Summary], reserved = true, reserved+min(len(text), leastShown)+1
+	}
+	for i, text := range append(firsts, repeats...) {
+		reserved -= min(len(text), leastShown) + 1
+		if text = clipped(text, max(room-reserved-1, leastShown)) + "\n"; len(text) > room {
+			fmt.Fprintf(page, "\n**%s did not fit.** `loam show` prints them all.\n", style.Count(len(list)-i, noun))
+			return
+		}
+		page.WriteString(text)
+		room -= len(text)
+	}
+}
+
+func (r *report) writeList(page *strings.Builder, entries []entry) {
+	end := min(page.Len()+listLimit, listsEnd)
 	counts := map[category]int{}
 	for _, e := range entries {
 		counts[e.category]++
@@ -61,7 +109,7 @@ func writeList(page *strings.Builder, entries []entry) {
 		if listed < 0 {
 			continue
 		}
-		if item := listItem(e); page.Len()+len(item) <= listLimit {
+		if item := r.listItem(e); page.Len()+len(item) <= end {
 			page.WriteString(item)
 			listed++
 		} else {
@@ -71,12 +119,15 @@ func writeList(page *strings.Builder, entries []entry) {
 	}
 }
 
-func listItem(e entry) string {
-	item := "- " + codeSpan(e.address)
-	if len(e.gist) > 0 {
-		item += ": " + escapeMarkdown(strings.Join(e.gist, "; "))
+func (r *report) listItem(e entry) string {
+	item, gist := "- "+codeSpan(e.address), r.gist(e)
+	if e.action == plan.CreateThenDelete {
+		gist = append([]string{"the new one is created first"}, gist...)
 	}
-	for _, sentence := range e.causes {
+	if len(gist) > 0 {
+		item += ": " + escapeMarkdown(strings.Join(gist, "; "))
+	}
+	for _, sentence := range r.causes(e, 2) {
 		item += "\n  - " + markdownSentence(sentence)
 	}
 	return item + "\n"
@@ -116,17 +167,18 @@ func codeSpan(text string) string {
 	return ticks + text + ticks
 }
 
-func writeDiffs(page *strings.Builder, entries []entry) {
+func (r *report) writeDiffs(page *strings.Builder, entries []entry) {
 	const frame = 200 // bytes around the diffs
 	var diffs strings.Builder
-	left := 0
+	left, ticks := 0, ""
 	for _, e := range entries {
 		if e.body == nil {
 			continue
 		}
 		if left == 0 {
-			text := "# " + e.address + " " + e.predicate + "\n" + highlighted(e.body()) + "\n"
-			if page.Len()+diffs.Len()+len(text)+2*len(fence(text, 3))+frame <= commentLimit {
+			text := "# " + e.address + " " + e.predicate + "\n" + highlighted(r.captured(style.Style{Color: true}, e.body)) + "\n"
+			if wider := fence(text, max(3, len(ticks))); page.Len()+diffs.Len()+len(text)+2*len(wider)+frame <= commentLimit {
+				ticks = wider
 				diffs.WriteString(text)
 				continue
 			}
@@ -134,7 +186,6 @@ func writeDiffs(page *strings.Builder, entries []entry) {
 		left++
 	}
 	if diffs.Len() > 0 {
-		ticks := fence(diffs.String(), 3)
 		fmt.Fprintf(page, "\n<details><summary>Diffs</summary>\n\n%sdiff\n%s\n%s\n\n</details>\n",
 			ticks, strings.TrimRight(diffs.String(), "\n"), ticks)
 	}

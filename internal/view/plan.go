@@ -15,36 +15,35 @@ import (
 	"loam/internal/provider/schema"
 	"loam/internal/value"
 	"loam/internal/view/diff"
-	"loam/internal/view/explain"
 	"loam/internal/view/style"
 )
 
-// planPrinter prints one plan as text.
+// planPrinter prints a report as text.
 type planPrinter struct {
+	*report
 	out     io.StringWriter // a buffer, which keeps any error
 	style   style.Style
-	plan    *plan.Plan
-	schemas schema.Set
-
-	shown     []*plan.Change
-	explainer *explain.Explainer
-	triggered map[addr.Instance][]*plan.Invocation // under the zero address, those of -invoke
+	alias   Alias
+	concise bool
 }
 
 func newPlanPrinter(out io.StringWriter, p *plan.Plan, schemas schema.Set, s style.Style) *planPrinter {
-	printer := &planPrinter{
-		out: out, style: s, plan: p, schemas: schemas,
-		explainer: explain.New(p.Changes), triggered: map[addr.Instance][]*plan.Invocation{},
-	}
-	for _, c := range p.Changes.All() {
-		if isShown(c) {
-			printer.shown = append(printer.shown, c)
+	return &planPrinter{report: newReport(p, schemas, nil), out: out, style: s}
+}
+
+func (r *report) print(out io.StringWriter, options Options) {
+	p := &planPrinter{r, out, options.style(), options.Alias, options.Concise}
+	for _, c := range r.caveats() {
+		ink := style.BoldYellow
+		if c.grave {
+			ink = style.BoldRed
 		}
+		p.write("\n", p.style.Paint(ink, c.headline), "\n", p.style.Wrap(c.detail, 0), "\n")
 	}
-	for _, i := range p.Changes.Invocations() {
-		printer.triggered[i.Trigger] = append(printer.triggered[i.Trigger], i)
+	p.body()
+	for _, d := range r.diagnostics {
+		p.write(d.Text(p.style))
 	}
-	return printer
 }
 
 func (p *planPrinter) write(parts ...string) {
@@ -55,67 +54,65 @@ func (p *planPrinter) write(parts ...string) {
 
 func (p *planPrinter) paragraph(text string) { p.write("\n", p.style.Wrap(text, 0), "\n") }
 
-func (p *planPrinter) block(provider addr.ProviderConfig, at addr.Instance) *schema.Block {
-	if s := p.schemas.Resource(provider.Provider, at.Resource); s != nil {
-		return s.Block
-	}
-	return nil
-}
-
-func (p *planPrinter) print(concise bool) {
-	drifted := !concise && p.drift() || concise && p.conciseDrift()
-	outputs, deferred := changedOutputs(p.plan), p.plan.Changes.Deferred()
-	acts := len(p.shown)+len(p.plan.Changes.Invocations()) > 0
-	if !acts && len(outputs)+len(deferred) == 0 {
+func (p *planPrinter) body() {
+	drifted, deferred := p.drifted(), p.plan.Changes.Deferred()
+	acts := len(p.shown)+len(p.plan.Changes.Invocations())+len(deferred) > 0
+	if !acts && len(p.outputs) == 0 {
 		p.noChanges(drifted)
 		return
 	}
 	if drifted {
 		p.write("\n", p.style.Rule(), "\n")
 	}
-	if acts && concise {
-		p.concise()
-	} else if acts {
+	if p.concise {
+		p.lines()
+	} else {
 		p.changes()
+		p.deferred(deferred)
 	}
-	p.deferred(deferred)
-	if acts || len(deferred) > 0 {
-		p.write("\n", p.style.Paint(style.Bold, "Plan:"), " ", planSummary(p.plan.Changes.Totals()), "\n")
+	if acts {
+		p.write("\n", p.style.Paint(style.Bold, "Plan:"), " ", p.summary(), "\n")
 	}
 	if len(deferred) > 0 {
 		p.write(p.style.Paint(style.Bold, "Deferred:"), " ", deferralSummary(deferred), "\n")
 	}
-	if !concise {
+	if !p.concise {
 		p.invoked()
 	}
-	p.outputs(outputs, concise)
-	if !acts && len(deferred) == 0 {
+	p.changedOutputs()
+	if !acts && !p.plan.Errored {
 		p.paragraph("Only outputs change. Applying this plan records them in the state, and touches no infrastructure.")
 	}
 }
 
-func (p *planPrinter) noChanges(drifted bool) {
-	headline := func(ink style.Ink, first, rest string) {
-		p.write("\n", p.style.Paint(ink, first), p.style.Paint(style.Bold, " "+rest), "\n")
+// summary completes "Plan:". OpenTofu's counts what is forgotten, and Atlantis reads that.
+func (p *planPrinter) summary() string {
+	totals := p.plan.Changes.Totals()
+	if p.alias == AsOpenTofu {
+		return strings.Replace(planSummary(totals), "destroy.", "destroy"+counted(", %d to forget", totals.Forget)+".", 1)
 	}
-	if drifted && p.plan.Mode.OnlyReads() {
+	return planSummary(totals)
+}
+
+func (p *planPrinter) noChanges(drifted bool) {
+	headline := func(rest string) {
+		p.write("\n", p.style.Paint(style.BoldGreen, "No changes."), p.style.Paint(style.Bold, " "+rest), "\n")
+	}
+	if p.plan.Errored || drifted && p.plan.Mode.OnlyReads() {
 		return
 	}
 	if drifted {
 		p.write("\n", p.style.Rule(), "\n")
 	}
 	switch {
-	case p.plan.Errored:
-		headline(style.BoldRed, "Planning failed.", "The errors below say why.")
-		p.write("\n")
 	case p.plan.Mode.OnlyReads():
-		headline(style.BoldGreen, "No changes.", "Your infrastructure still matches the configuration.")
+		headline("Your infrastructure still matches the configuration.")
 		p.paragraph("Each object was read again, and is as the state records it.")
 	case p.plan.Mode == plan.Destroy:
-		headline(style.BoldGreen, "No changes.", "No objects need to be destroyed.")
+		headline("No objects need to be destroyed.")
 		p.paragraph("There were none to begin with, or they are gone already.")
 	default:
-		headline(style.BoldGreen, "No changes.", "Your infrastructure matches the configuration.")
+		headline("Your infrastructure matches the configuration.")
 		if drifted {
 			p.paragraph("The configuration agrees with the changes above. To record them in the state, run:\n  loam apply -refresh-only")
 		} else {
@@ -125,6 +122,9 @@ func (p *planPrinter) noChanges(drifted bool) {
 }
 
 func (p *planPrinter) changes() {
+	if len(p.shown)+len(p.plan.Changes.Invocations()) == 0 {
+		return
+	}
 	legend := ""
 	for _, entry := range []struct {
 		action plan.Action
@@ -145,9 +145,9 @@ func (p *planPrinter) changes() {
 	if p.plan.Errored {
 		p.write("\nAn error stopped the plan, which had come this far:\n")
 	} else {
-		p.write("\nLoam will perform the following actions:\n")
+		p.write("\n", p.alias.name(), " will perform the following actions:\n")
 	}
-	body := func(c *plan.Change) string { return p.captured(func(p *planPrinter) { p.change(c) })() }
+	body := func(c *plan.Change) string { return p.captured(p.style, func(p *planPrinter) { p.change(c) }) }
 	for c, text := range rendered(p.shown, body) {
 		p.write("\n", heading(c, p.style))
 		for _, sentence := range p.explainer.Summary(c, 2) {
@@ -157,12 +157,12 @@ func (p *planPrinter) changes() {
 	}
 }
 
-func (p *planPrinter) difference(c *plan.Change) *diff.Node {
+func (r *report) difference(c *plan.Change) *diff.Node {
 	after := c.After
 	if c.Action == plan.Forget {
 		after = c.Before
 	}
-	return diff.Objects(p.block(c.Provider, c.Addr.Instance), c.Before, after, c.ReplacePaths)
+	return diff.Objects(r.block(c.Provider, c.Addr.Instance), c.Before, after, c.ReplacePaths)
 }
 
 // change prints a change's block, and the actions that it triggers.
@@ -225,10 +225,6 @@ func (p *planPrinter) invoked() {
 	}
 }
 
-func changedOutputs(p *plan.Plan) []*plan.OutputChange {
-	return slices.DeleteFunc(slices.Clone(p.Changes.Outputs()), func(o *plan.OutputChange) bool { return o.Action == plan.NoOp })
-}
-
 func outputDifference(o *plan.OutputChange) *diff.Node {
 	side := func(v cty.Value, sensitive bool) cty.Value {
 		switch {
@@ -244,21 +240,26 @@ func outputDifference(o *plan.OutputChange) *diff.Node {
 	return diff.Values(side(o.Before, o.WasSensitive), side(o.After, o.Sensitive))
 }
 
-func (p *planPrinter) outputs(changed []*plan.OutputChange, namesOnly bool) {
-	if len(changed) > 0 {
+func (p *planPrinter) changedOutputs() {
+	if len(p.outputs) > 0 {
 		p.write("\nChanges to Outputs:\n")
 	}
 	width := 0
 	for _, o := range p.plan.Changes.Outputs() {
 		width = max(width, utf8.RuneCountInString(o.Name))
 	}
-	for _, o := range changed {
-		body := outputDifference(o)
-		p.write(diff.Symbol(cmp.Or(body.Action(), o.Action), p.style), " ", style.Line(o.Name))
-		if !namesOnly {
-			p.write(strings.Repeat(" ", width-utf8.RuneCountInString(o.Name)), " = ")
-			diff.Printer{Out: p.out, Style: p.style}.Print(body, 0)
+	for _, o := range p.outputs {
+		if p.concise {
+			p.briefly(o.Action, style.Line(o.Name), nil)
+		} else {
+			p.output(o, width-utf8.RuneCountInString(o.Name))
 		}
-		p.write("\n")
 	}
+}
+
+func (p *planPrinter) output(o *plan.OutputChange, padding int) {
+	body := outputDifference(o)
+	p.write(diff.Symbol(cmp.Or(body.Action(), o.Action), p.style), " ", style.Line(o.Name), strings.Repeat(" ", padding), " = ")
+	diff.Printer{Out: p.out, Style: p.style}.Print(body, 0)
+	p.write("\n")
 }

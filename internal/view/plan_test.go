@@ -81,29 +81,12 @@ func TestWhy(t *testing.T) {
 	}
 }
 
-func TestMarkdownKeepsTextAsText(t *testing.T) {
-	var page strings.Builder
-	check(t, Markdown(&page, samplePlan(), testSchemas()))
-	expect(t, page.String(), "### Plan: 3 to add", "**Destroy (1)**", "**Replace (2)**", "  - replaced because `subnet_id` is unknown",
-		"- ```` aws_bucket.logs[\"</script>", "\n````diff\n", "\n-       id       = \"i-1\" -> null\n",
-		"\n                - x\n", "\n!       parent ", "\n````\n")
-}
-
-func TestMarkdownFitsAComment(t *testing.T) {
-	var page strings.Builder
-	check(t, Markdown(&page, chainPlan(3000), testSchemas()))
-	expect(t, page.String(), "**Replace (3000)**", " not listed\n", "</details>", "diffs did not fit")
-	if page.Len() > commentLimit {
-		t.Errorf("the summary has %d bytes", page.Len())
-	}
-}
-
 func BenchmarkTenThousandChanges(b *testing.B) {
 	p, schemas := chainPlan(10_000), testSchemas()
 	for name, render := range map[string]func() error{
 		"text": func() error { return ShowPlan(io.Discard, p, schemas, Options{Color: true}) },
 		"json": func() error { return jsonview.Plan(io.Discard, p, nil, schemas) },
-		"html": func() error { return HTML(io.Discard, p, schemas) },
+		"html": func() error { return HTML(io.Discard, saved(b, p), schemas) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -72,9 +72,7 @@ func (t *Text) Diagnostics(list diag.List) {
 
 // Plan implements View.
 func (t *Text) Plan(p *plan.Plan, schemas schema.Set) {
-	t.print(func() {
-		newPlanPrinter(t.pacer.out, p.Masked(t.options.mask()), schemas, t.style).print(t.options.Concise)
-	})
+	t.print(func() { newReport(p.Masked(t.options.mask()), schemas, t.options.Mask).print(t.pacer.out, t.options) })
 }
 
 // SavedPlan implements View.

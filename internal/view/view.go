@@ -30,6 +30,7 @@ type Options struct {
 	// Mask hides secret keys in all but events, which come masked. It may be nil.
 	Mask *addr.Mask
 
+	Alias Alias
 	Color bool
 	Width int // of the terminal; 0 where there is none
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"loam/internal/test/testenv"
+	"loam/internal/test/viewtest"
 )
 
 var forbidden = regexp.MustCompile(`(?i).{0,150}(canary|goroutine \d+|Internal error).{0,30}`)
@@ -33,6 +34,24 @@ func (s *step) checkViews(commands ...[]string) {
 	shown := s.loam.run(s, command)
 	if s.checkPrinted(command, shown); shown.failed() && !s.got.failed() {
 		s.found = append(s.found, difference{s, []string{"view", strings.Join(command, " ")}, shown.stderr, "no error"})
+	}
+}
+
+// checkForms holds all forms of the saved plan to each other, at one step in six, and where planning has failed.
+func (s *step) checkForms() {
+	if _, err := os.Stat(filepath.Join(s.loam.dir, planFile)); err != nil || s.turn(6) != 0 && !s.got.failed() {
+		return
+	}
+	show := func(flags ...string) string {
+		command := slices.Concat([]string{"show", "-no-color"}, flags, []string{planFile})
+		shown := s.loam.run(s, command)
+		if !slices.Contains(flags, "-json") {
+			s.checkPrinted(command, shown)
+		}
+		return shown.stdout
+	}
+	for _, problem := range viewtest.Disagreements(show) {
+		s.found = append(s.found, difference{s, []string{"forms of the plan"}, problem, absent{}})
 	}
 }
 

@@ -100,6 +100,7 @@ func (s *step) perform() {
 }
 
 func (s *step) plan() {
+	check(s.loam.t, os.RemoveAll(filepath.Join(s.loam.dir, planFile))) // a plan that fails early saves none
 	s.both(append(slices.Clone(s.Command), "-out="+planFile, "-detailed-exitcode"))
 	show := []string{"show", "-json", planFile}
 	if !s.got.failed() {
@@ -114,8 +115,8 @@ func (s *step) plan() {
 		s.counts.add(plansCompared)
 		s.compare("plan", s.gotPlan, s.wantPlan)
 	}
-	if s.compareOutcome(s.Command); s.gotPlan != nil {
-		s.checkViews([]string{"show", planFile}, []string{"show", "-markdown", planFile}, []string{"show", "-html", planFile})
+	s.compareOutcome(s.Command)
+	if s.checkForms(); s.gotPlan != nil {
 		s.checkCaches()
 		s.checkExpect()
 	}

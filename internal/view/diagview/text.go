@@ -19,20 +19,25 @@ func (d Diagnostic) Text(s style.Style) string {
 	if s.Color {
 		margin = 2
 	}
+	text := s.Paint(style.Bold+";"+ink, d.label()) + s.Paint(style.Bold, style.Line(d.Summary)) + "\n\n" + d.Body(s, margin)
+	if !s.Color {
+		return "\n" + text
+	}
+	framed := s.Paint(ink, "╷") + "\n"
+	for line := range strings.Lines(text) {
+		framed += s.Paint(ink, "│") + " " + line
+	}
+	return framed + s.Paint(ink, "╵") + "\n"
+}
+
+// Body returns what stands below the title, wrapped to fit beside a margin.
+func (d Diagnostic) Body(s style.Style, margin int) string {
 	var text strings.Builder
-	text.WriteString(s.Paint(style.Bold+";"+ink, d.label()) + s.Paint(style.Bold, style.Line(d.Summary)) + "\n\n")
 	d.writePlace(&text, s)
 	if d.Detail != "" {
 		text.WriteString(s.Wrap(style.Escape(d.Detail), margin) + "\n")
 	}
-	if !s.Color {
-		return "\n" + text.String()
-	}
-	framed := s.Paint(ink, "╷") + "\n"
-	for line := range strings.Lines(text.String()) {
-		framed += s.Paint(ink, "│") + " " + line
-	}
-	return framed + s.Paint(ink, "╵") + "\n"
+	return text.String()
 }
 
 // Place returns "main.tf line 3", or "".
@@ -134,7 +139,7 @@ func Consolidate(list diag.List) diag.List {
 
 // Compact lists warnings by summary and place alone.
 func Compact(warnings diag.List, s style.Style) string {
-	text := "\n" + s.Paint(style.Bold+";"+style.Yellow, "Warnings:") + "\n\n"
+	text := "\n" + s.Paint(style.BoldYellow, "Warnings:") + "\n\n"
 	for _, group := range similar(warnings) {
 		text += "- " + style.Line(group[0].Summary) + "\n"
 		if place := group[0].Subject; place != nil {

@@ -14,22 +14,31 @@ import (
 
 // Page is a plan, already in words and free of secrets.
 type Page struct {
-	Summary string `json:"summary"`
-	Time    string `json:"time"`
-	Items   []Item `json:"items"`
+	Caveats              []Caveat
+	Totals, Remark, Time string
+	Items                []Item
+}
+
+// Caveat is a reason not to take the plan at its word. After a grave one, it cannot be applied.
+type Caveat struct {
+	Grave            bool
+	Headline, Detail string
 }
 
 // Item is one row of the page.
 type Item struct {
-	Category  string   `json:"category"`
-	Address   string   `json:"address"`
-	Predicate string   `json:"predicate"`
-	Module    string   `json:"module"`
-	Block     string   `json:"block,omitempty"` // the overview draws a block's instances as one
-	Notes     []string `json:"notes,omitempty"`
-	Causes    [][]Part `json:"causes,omitempty"`
-	Sources   []Source `json:"sources,omitempty"`
-	Diff      string   `json:"diff,omitempty"` // with a terminal's colour codes
+	Categories []string `json:"categories"` // each filter that finds it; the first is its own
+	Symbol     string   `json:"symbol,omitempty"`
+	Address    string   `json:"address"` // of a diagnostic, its summary
+	Predicate  string   `json:"predicate"`
+	Module     string   `json:"module"`
+	Block      string   `json:"block,omitempty"`    // the overview draws a block's instances as one
+	Resource   string   `json:"resource,omitempty"` // the block without its module
+	Notes      []string `json:"notes,omitempty"`
+	Causes     [][]Part `json:"causes,omitempty"`
+	Sources    []Source `json:"sources,omitempty"`
+	Diff       string   `json:"diff,omitempty"`    // with a terminal's colour codes
+	Message    string   `json:"message,omitempty"` // of a diagnostic
 }
 
 // Part is a piece of a sentence, which may link to the item at a position.
@@ -50,6 +59,8 @@ var (
 	frame string
 	//go:embed page.css
 	styleSheet string
+	//go:embed wrap.js
+	wrapScript string
 	//go:embed graph.js
 	graphScript string
 	//go:embed page.js
@@ -62,7 +73,7 @@ func Write(out io.Writer, page Page) error {
 	if err != nil {
 		return err
 	}
-	script := graphScript + pageScript
+	script := wrapScript + graphScript + pageScript
 	return t.Execute(out, struct {
 		Page   Page
 		Policy string

@@ -1,22 +1,39 @@
 
 // Only the rows in sight and one item's details are in the document, so the size of the plan hardly matters.
 (() => {
-  const ROW_HEIGHT = 32, MAX_NODES = 120, MAX_RELATIVES = 24;
-  const SYMBOLS = { Destroy: "-", Replace: "-/+", Update: "~", Create: "+", Read: "<=", Forget: ".", Import: "↓", Move: "→", Invoke: "▸", Deferred: "…", Drift: "≠", Output: "=" };
+  const LINE_HEIGHT = 18, ROW_PADDING = 12, ROW_MARGINS = 54, MAX_NODES = 120, MAX_RELATIVES = 24, MAX_MESSAGES = 5;
+  // The filters, in their order. Those that the totals name count as the totals do.
+  const FILTERS = {
+    Error: "error", Warning: "warning", Import: "to import", Create: "to add", Update: "to change", Destroy: "to destroy",
+    Replace: "to replace", Forget: "to forget", Move: "to move", Read: "to read", Invoke: "to invoke", Deferred: "deferred",
+    Drift: "drifted", Output: "output",
+  };
+  const NOUNS = ["Error", "Warning", "Output"];
+  const SYMBOLS = { Error: "✕", Warning: "!", Import: "↓", Move: "→", Invoke: "▸", Deferred: "…", Drift: "≠" };
   const INK = /\x1b\[([0-9;]*)m/g;
 
   const byId = (id) => document.getElementById(id);
   const [list, rows, detail, search, moduleMenu] = ["list", "rows", "detail", "search", "module"].map(byId);
-  const { items } = JSON.parse(byId("plan").textContent);
-  items.forEach((item, index) => Object.assign(item, { index, href: "#" + index, sources: item.sources ?? [], effects: [] }));
+  const items = JSON.parse(byId("plan").textContent) ?? [];
+
+  // A link names an address, so that it opens the same object in the next plan. Drift may share its address with a change.
+  const named = new Map(), uses = new Map();
+  items.forEach((item, index) => {
+    const [category] = item.categories;
+    let name = (["Drift", "Error", "Warning"].includes(category) ? category.toLowerCase() + ":" : "") + item.address;
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+    if (uses.get(name) > 1) name += "~" + uses.get(name);
+    const href = "#" + encodeURI(name).replace(/%5B|%5D/g, decodeURI);
+    named.set(name, Object.assign(item, { index, category, href, sources: item.sources ?? [], effects: [] }));
+  });
   for (const item of items) {
     item.causedBy = [...new Set(item.sources.map((source) => items[source.item]))];
     for (const source of item.causedBy) source.effects.push(item);
   }
 
   const modules = [...new Set(items.map((item) => item.module))].sort();
-  const categories = new Set();
-  let matches = items, selected;
+  const buttons = new Map();
+  let matches = items, tops = [0], columns, selected; // tops has where each match starts, and where the last ends
 
   // Children are appended as nodes or as text, never parsed.
   function element(name, properties, ...children) {
@@ -34,28 +51,51 @@
     return groups;
   }
 
+  function textOf(item) {
+    const causes = item.causes?.map((parts) => parts.map((part) => part.text).join(""));
+    return item.text ??= [item.address, item.predicate, item.notes, causes, item.message, item.diff?.replace(INK, "")].join(" ").toLowerCase();
+  }
+
+  // The controls are the one record of the filters. Each step of the history keeps a copy.
+  const filters = () => ({
+    words: search.value, module: moduleMenu.selectedIndex,
+    categories: [...buttons.keys()].filter((category) => buttons.get(category).ariaPressed === "true"),
+  });
+
   function filter() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const { categories } = filters(), words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const module = modules[moduleMenu.selectedIndex - 1];
-    const textOf = (item) => item.text ??= [item.address, item.predicate, item.notes, item.diff?.replace(INK, "")].join(" ").toLowerCase();
-    matches = items.filter((item) => (!categories.size || categories.has(item.category))
+    matches = items.filter((item) => (!categories.length || item.categories.some((category) => categories.includes(category)))
       && (module === undefined || item.module === module || module !== "" && item.module.startsWith(module + "."))
       && words.every((word) => textOf(item).includes(word)));
     byId("count").textContent = `${matches.length} of ${items.length} shown`;
-    rows.style.height = matches.length * ROW_HEIGHT + "px";
     list.scrollTop = 0;
+    layOut();
+    history.replaceState(filters(), "");
+  }
+
+  // layOut gives each row the height that its whole address needs.
+  function layOut() {
+    const ruler = rows.appendChild(element("span", { className: "ruler" }, "0".repeat(100)));
+    const fitting = Math.max(8, Math.floor((list.clientWidth - ROW_MARGINS) * 100 / ruler.offsetWidth));
+    if (fitting !== columns) for (const item of items) item.lines = item.address.length * 2 > fitting ? wrap(item.address, fitting) : [item.address];
+    columns = fitting;
+    tops = [0];
+    for (const item of matches) tops.push(tops.at(-1) + item.lines.length * LINE_HEIGHT + ROW_PADDING);
+    rows.style.height = tops.at(-1) + "px";
     drawRows();
   }
 
   function drawRows() {
-    const first = Math.max(0, Math.floor(list.scrollTop / ROW_HEIGHT) - 5);
+    const rowAt = (y) => tops.findLastIndex((top) => top <= Math.max(0, y));
+    const first = Math.max(0, rowAt(list.scrollTop) - 5);
     list.removeAttribute("aria-activedescendant");
-    rows.replaceChildren(...matches.slice(first, first + Math.ceil(list.clientHeight / ROW_HEIGHT) + 10).map((item, offset) => {
+    rows.replaceChildren(...matches.slice(first, rowAt(list.scrollTop + list.clientHeight) + 5).map((item, offset) => {
       const row = element("a", {
         id: "row" + item.index, className: "row " + item.category, href: item.href, tabIndex: -1, title: `${item.address} ${item.predicate}`,
         role: "option", ariaSelected: String(item === selected), ariaPosInSet: first + offset + 1, ariaSetSize: matches.length,
-      }, element("b", {}, SYMBOLS[item.category]), item.address);
-      row.style.top = (first + offset) * ROW_HEIGHT + "px";
+      }, element("b", {}, item.symbol ?? SYMBOLS[item.category]), element("div", {}, ...item.lines.map((line) => element("span", {}, line))));
+      row.style.top = tops[first + offset] + "px";
       if (item === selected) list.setAttribute("aria-activedescendant", row.id);
       return row;
     }));
@@ -76,13 +116,16 @@
     }));
   }
 
-  // drawing draws each group of items as one box.
+  // drawing draws each group of items as one box. A module that all of them are in is named only once.
   function drawing(groups, left) {
+    const { module } = groups[0][0], shared = module && groups.flat().every((item) => item.module === module);
+    const labelOf = ([first, ...others]) => others.length
+      ? `${shared ? first.resource : first.block} ×${others.length + 1}` : first.address.slice(shared ? module.length + 1 : 0);
     const nodeOf = new Map();
     const nodes = groups.map((group) => {
       const [first] = group, through = first.sources.find((source) => source.attribute)?.attribute;
       const node = {
-        label: group.length > 1 ? `${first.block} ×${group.length}` : first.address, category: first.category, href: first.href,
+        label: labelOf(group), category: first.category, href: first.href,
         caption: first.category.toLowerCase() + (through ? " · " + through : ""), current: first === selected,
       };
       for (const item of group) nodeOf.set(item, node);
@@ -91,7 +134,8 @@
     nodes.forEach((node, i) => {
       node.sources = [...new Set(groups[i].flatMap((item) => item.causedBy.map((source) => nodeOf.get(source))))].filter((source) => source && source !== node);
     });
-    return [element("div", { className: "drawing" }, drawGraph(nodes)), element("p", { className: "quiet" }, left > 0 ? `${left} more are not drawn. Select a change to follow its chain.` : "")];
+    return [shared ? element("p", { className: "quiet" }, "In ", element("code", {}, module)) : "",
+      element("div", { className: "drawing" }, drawGraph(nodes)), element("p", { className: "quiet" }, left > 0 ? `${left} more are not drawn. Select a change to follow its chain.` : "")];
   }
 
   // relatives returns all that a relation leads to from the items, nearest first.
@@ -101,23 +145,43 @@
     return [...found].slice(start.length);
   }
 
+  function messageOf(item) {
+    return element("div", { className: "message " + item.category },
+      element("a", { href: item.href }, `${item.category}: ${item.address}`), item.message ? element("pre", {}, item.message.trimEnd()) : "");
+  }
+
+  function byType() {
+    const types = [...groupBy(items.filter((item) => item.block), (item) => item.resource.replace(/\.[^.]+$/, ""))].sort(([a], [b]) => a.localeCompare(b));
+    const counts = (all) => [...groupBy(all, (item) => item.category)].map(([category, group]) =>
+      element("a", { className: category, href: group[0].href }, `${group.length} ${FILTERS[category]}`));
+    return types.length ? [element("h2", {}, "By type"), element("table", {}, ...types.map(([type, all]) =>
+      element("tr", {}, element("td", {}, element("code", {}, type)), element("td", {}, ...counts(all)))))] : [];
+  }
+
   function overview() {
     const roots = items.filter((item) => item.effects.length && !item.causedBy.length);
-    const groups = [...groupBy(roots.concat(relatives(roots, "effects")), (item) => item.category + item.block).values()];
-    const advice = items.length ? "Select a change to see its diff and its causes." : "There is nothing to show.";
+    const linked = new Set([...roots, ...relatives(roots, "effects"), ...items.filter((item) => item.causedBy.length)]);
+    const groups = [...groupBy(linked, (item) => item.category + item.block).values()];
+    const messages = items.filter((item) => item.category === "Error" || item.category === "Warning");
     return [
-      element("h2", {}, "What forces what"),
-      element("p", { className: "quiet" }, (groups.length ? "Each arrow leads from a change to one that it causes. " : "No change in this plan causes another. ") + advice),
-      ...groups.length ? drawing(groups.slice(0, MAX_NODES), groups.length - MAX_NODES) : [],
+      ...messages.slice(0, MAX_MESSAGES).map(messageOf),
+      messages.length > MAX_MESSAGES ? element("p", { className: "quiet" }, `The list has ${messages.length - MAX_MESSAGES} more.`) : "",
+      ...groups.length ? [
+        element("h2", {}, "What forces what"),
+        element("p", { className: "quiet" }, "Each arrow leads from a change to one that it causes. Select one to see its diff."),
+        ...drawing(groups.slice(0, MAX_NODES), groups.length - MAX_NODES),
+      ] : [],
+      ...byType(),
     ];
   }
 
   function details(item) {
+    if (!item.predicate) return [messageOf(item)];
     const above = relatives([item], "causedBy"), below = relatives([item], "effects");
     const drawn = [...new Set([item, ...above.slice(0, MAX_RELATIVES), ...below.slice(0, MAX_RELATIVES)])];
     return [
       element("h2", { className: item.category }, element("code", {}, item.address), " ", element("span", {}, item.predicate)),
-      ...(item.notes ?? []).map((note) => element("p", { className: "quiet" }, note)),
+      ...(item.notes ?? []).filter((note) => !item.predicate.endsWith(note)).map((note) => element("p", {}, note)),
       ...(item.causes ?? []).map(causeOf),
       ...drawn.length > 1 ? [element("h3", {}, "What forces what"), ...drawing(drawn.map((one) => [one]), above.length + below.length + 1 - drawn.length)] : [],
       ...item.diff ? [element("h3", {}, "Diff"), diffOf(item)] : [],
@@ -131,42 +195,69 @@
     detail.replaceChildren(...item ? details(item) : overview());
     detail.scrollTop = 0;
     const current = detail.querySelector(".current rect");
-    if (current) current.closest(".drawing").scrollLeft = current.x.baseVal.value - detail.clientWidth / 2;
-    const top = matches.indexOf(item) * ROW_HEIGHT;
-    if (top >= 0) list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_HEIGHT - list.clientHeight));
+    const frame = current?.closest(".drawing"), box = current?.getBBox();
+    frame?.scrollTo(box.x + (box.width - frame.clientWidth) / 2 + 12, box.y + (box.height - frame.clientHeight) / 2);
+    const at = matches.indexOf(item);
+    if (at >= 0) list.scrollTop = Math.min(tops[at], Math.max(list.scrollTop, tops[at + 1] - list.clientHeight));
     drawRows();
+  }
+
+  // step selects by keyboard. A key that is held makes one step of the history when it is let go, since browsers ration them.
+  function step(item, held) {
+    select(item);
+    const record = () => {
+      document.onkeyup = null;
+      if (location.hash !== (selected?.href ?? "")) history.pushState(filters(), "", selected?.href ?? "#");
+    };
+    if (held) document.onkeyup = record;
+    else record();
+  }
+
+  // arrive shows what the URL names, under the filters that this step of the history had. A new step keeps those that are set.
+  function arrive() {
+    const kept = history.state ?? filters(), { scrollTop } = list;
+    search.value = kept.words;
+    moduleMenu.selectedIndex = Math.max(0, kept.module < moduleMenu.length ? kept.module : 0);
+    for (const [category, button] of buttons) button.ariaPressed = String(kept.categories.includes(category));
+    filter();
+    list.scrollTop = scrollTop;
+    const name = location.hash.slice(1).replace(/(%[0-9a-f]{2})+/gi, (bytes) => new URLSearchParams("x=" + bytes).get("x"));
+    select(named.get(name));
+    if (name && !selected) detail.prepend(element("p", { className: "caveat Warning" }, `This plan has no change at ${name}.`));
+    if (name) detail.scrollIntoView({ block: detail.offsetTop > list.offsetTop ? "start" : "nearest" }); // below the list, it is out of sight
   }
 
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target === moduleMenu) return;
-    const at = matches.indexOf(selected), page = Math.floor(list.clientHeight / ROW_HEIGHT);
+    const at = matches.indexOf(selected), page = Math.floor(list.clientHeight / (tops.at(-1) / matches.length));
     const arrows = { ArrowDown: at + 1, ArrowUp: at - 1 };
     const moves = event.target === search ? { ...arrows, Enter: 0 }
       : detail.contains(event.target) ? { j: at + 1, k: at - 1 }
       : { ...arrows, j: at + 1, k: at - 1, PageDown: at + page, PageUp: at - page, Home: 0, End: matches.length };
     if (event.key in moves && matches.length) {
-      select(matches[Math.max(0, Math.min(moves[event.key], matches.length - 1))]);
-      history.replaceState(null, "", selected.href);
+      step(matches[Math.max(0, Math.min(moves[event.key], matches.length - 1))], event.repeat);
       list.focus();
     } else if (event.key === "/" && event.target !== search) {
       search.focus();
       search.select();
     } else if (event.key === "Escape" && event.target !== search) {
-      location.hash = "";
+      step(undefined, false);
     } else {
       return;
     }
     event.preventDefault();
   }
 
-  for (const [category, group] of groupBy(items, (item) => item.category)) {
-    const button = element("button", { type: "button", className: category, ariaPressed: "false" }, element("b", {}, group.length), category);
+  for (const [category, words] of Object.entries(FILTERS)) {
+    const count = items.filter((item) => item.categories.includes(category)).length;
+    if (!count) continue;
+    const button = element("button", { type: "button", className: category, ariaPressed: "false" },
+      element("b", {}, count), " " + words + (count > 1 && NOUNS.includes(category) ? "s" : ""));
     button.onclick = () => {
-      if (!categories.delete(category)) categories.add(category);
-      button.ariaPressed = String(categories.has(category));
+      button.ariaPressed = String(button.ariaPressed !== "true");
       filter();
     };
-    byId("totals").append(button);
+    buttons.set(category, byId("totals").appendChild(button));
   }
   for (const module of modules) moduleMenu.append(element("option", {}, module || "Root module"));
   byId("theme").onclick = () => {
@@ -175,9 +266,9 @@
     style.colorScheme = dark ? "light" : "dark";
   };
   search.oninput = moduleMenu.onchange = filter;
-  list.onscroll = window.onresize = drawRows;
+  list.onscroll = drawRows;
+  new ResizeObserver(() => requestAnimationFrame(layOut)).observe(list);
   document.onkeydown = onKey;
-  window.onhashchange = () => select(items[parseInt(location.hash.slice(1), 10)]);
-  filter();
-  window.onhashchange();
+  window.onpopstate = arrive;
+  arrive();
 })();

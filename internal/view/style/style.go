@@ -15,17 +15,18 @@ type Ink string
 
 // The inks.
 const (
-	Plain     Ink = ""
-	Bold      Ink = "1"
-	Underline Ink = "4"
-	Red       Ink = "31"
-	Green     Ink = "32"
-	Yellow    Ink = "33"
-	Cyan      Ink = "36"
-	Grey      Ink = "90"
-	BoldRed   Ink = "1;31"
-	BoldGreen Ink = "1;32"
-	BoldCyan  Ink = "1;36"
+	Plain      Ink = ""
+	Bold       Ink = "1"
+	Underline  Ink = "4"
+	Red        Ink = "31"
+	Green      Ink = "32"
+	Yellow     Ink = "33"
+	Cyan       Ink = "36"
+	Grey       Ink = "90"
+	BoldRed    Ink = "1;31"
+	BoldGreen  Ink = "1;32"
+	BoldYellow Ink = "1;33"
+	BoldCyan   Ink = "1;36"
 )
 
 // DefaultWidth is the width of output that goes to no terminal.

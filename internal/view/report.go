@@ -1,0 +1,145 @@
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"loam/internal/addr"
+	"loam/internal/diag"
+	"loam/internal/engine/plan"
+	"loam/internal/provider/schema"
+	"loam/internal/state"
+	"loam/internal/view/diagview"
+	"loam/internal/view/explain"
+	"loam/internal/view/style"
+)
+
+// report is what every form of a plan draws on: its caveats, totals, diagnostics and entries. Its plan is masked.
+type report struct {
+	plan    *plan.Plan
+	schemas schema.Set
+	mask    *addr.Mask
+
+	shown       []*plan.Change
+	outputs     []*plan.OutputChange                 // those that change
+	triggered   map[addr.Instance][]*plan.Invocation // under the zero address, those of -invoke
+	explainer   *explain.Explainer
+	diagnostics []diagview.Diagnostic // of a saved plan; a run prints its own as it ends
+}
+
+// newReport takes a plan to which the mask has been applied.
+func newReport(p *plan.Plan, schemas schema.Set, mask *addr.Mask) *report {
+	r := &report{
+		plan: p, schemas: schemas, mask: mask, explainer: explain.New(p.Changes), triggered: map[addr.Instance][]*plan.Invocation{},
+		shown:   slices.DeleteFunc(slices.Clone(p.Changes.All()), func(c *plan.Change) bool { return !isShown(c) }),
+		outputs: slices.DeleteFunc(slices.Clone(p.Changes.Outputs()), func(o *plan.OutputChange) bool { return o.Action == plan.NoOp }),
+	}
+	for _, i := range p.Changes.Invocations() {
+		r.triggered[i.Trigger] = append(r.triggered[i.Trigger], i)
+	}
+	return r
+}
+
+func savedReport(f *plan.File, schemas schema.Set) (*report, error) {
+	mask := &addr.Mask{}
+	mask.Hide(f.HiddenKeys...)
+	r := newReport(f.Masked(mask), schemas, mask)
+	if f.Diagnostics == nil {
+		r.diagnostics = diagview.Describe(derivedDiagnostics(f.Checks), Sources{Mask: mask})
+	} else if err := json.Unmarshal(f.Diagnostics, &r.diagnostics); err != nil {
+		return nil, fmt.Errorf("the plan file's warnings and errors are damaged (%w); make a new plan", err)
+	}
+	return r, nil
+}
+
+// derivedDiagnostics stands in for those that an older file lacks.
+func derivedDiagnostics(checks []state.Check) (list diag.List) {
+	for _, check := range checks {
+		for _, object := range check.Objects {
+			if object.Status == state.CheckFail {
+				list = append(list, diag.Warnf("A check failed", "%s: %s", object.Addr, strings.Join(object.Failures, "\n"))...)
+			}
+		}
+	}
+	return append(list, diag.Warnf("This plan file does not record warnings or errors",
+		"An older Loam saved it. Failed checks are shown; for the rest, read the output of that run, or plan again.")...)
+}
+
+// caveat is a reason not to take a plan at its word. Each form starts with these.
+type caveat struct {
+	grave            bool // the plan cannot be applied
+	headline, detail string
+}
+
+// caveats begin with neither "Error:" nor "Warning:", from which bots would take all that follows for a diagnostic.
+func (r *report) caveats() (all []caveat) {
+	p := r.plan
+	if p.Errored {
+		all = append(all, caveat{true, "Planning failed.", "This plan is partial, and cannot be applied. The errors say why."})
+	}
+	if p.Refused != "" {
+		all = append(all, caveat{true, "This plan was refused by " + style.Line(p.Refused) + ".", "It can be read, but not applied."})
+	}
+	if flags := slices.Concat(spelled("-target=", p.Targets), spelled("-exclude=", p.Excludes)); len(flags) > 0 {
+		all = append(all, caveat{
+			false, "This plan is incomplete: targeting is in effect.",
+			"Other changes may be pending, since it was made with " + style.Line(r.mask.Text(strings.Join(flags, " "))),
+		})
+	}
+	if deferred := p.Changes.Deferred(); len(deferred) > 0 {
+		all = append(all, caveat{false, "This plan is incomplete: the totals leave out what is deferred.", deferralSummary(deferred)})
+	}
+	return all
+}
+
+func spelled[T fmt.Stringer](flag string, targets []T) (flags []string) {
+	for _, target := range targets {
+		flags = append(flags, flag+target.String())
+	}
+	return flags
+}
+
+// totals is the headline of a summary. A failed plan that got nowhere has none, which would pass for good news.
+func (r *report) totals() string {
+	switch {
+	case r.plan.HasChanges():
+		return "Plan: " + planSummary(r.plan.Changes.Totals())
+	case r.plan.Errored:
+		return ""
+	}
+	return "No changes."
+}
+
+// replacements says why the totals exceed the lists of creates and destroys, if they do.
+func (r *report) replacements() string {
+	n := 0
+	for _, c := range r.shown {
+		if c.Action.IsReplace() {
+			n++
+		}
+	}
+	if n == 0 {
+		return ""
+	}
+	return "The totals include " + style.Count(n, "replacement") + ". Each counts as one to add and one to destroy."
+}
+
+func (r *report) diagnosticsBySeverity() (errors, warnings []diagview.Diagnostic) {
+	for _, d := range r.diagnostics {
+		if d.IsError() {
+			errors = append(errors, d)
+		} else {
+			warnings = append(warnings, d)
+		}
+	}
+	return errors, warnings
+}
+
+func (r *report) block(provider addr.ProviderConfig, at addr.Instance) *schema.Block {
+	if s := r.schemas.Resource(provider.Provider, at.Resource); s != nil {
+		return s.Block
+	}
+	return nil
+}
