@@ -25,7 +25,7 @@ SEEDS := 3000
 campaign:
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && \
 	CI=true $(TEST) ./internal/test/generated/ordering -timeout=0 -seeds=8 && \
-	CI=true $(TEST) ./internal/test/generated -run TestSeeds -timeout=0 -v -seeds=$(SEEDS) | grep -v -e '^=== ' -e '--- PASS: .*/'
+	CI=true $(TEST) ./internal/test/generated -run 'TestSeeds|TestCausesLaw' -timeout=0 -v -seeds=$(SEEDS) | grep -v -e '^=== ' -e '--- PASS: .*/'
 
 # The linter's cache names files by their full paths, so it must not be shared between checkouts.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint

@@ -9,6 +9,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine/plan"
+	"loam/internal/state"
 )
 
 // Rounds is the record of one apply that takes several plans. The zero value is ready. The loop is:
@@ -30,7 +31,8 @@ type Rounds struct {
 	toReplace map[addr.Instance]bool // deferred, and named by -replace
 
 	changes  map[addr.Object]*plan.Change // no-ops too
-	gone     map[addr.Object]bool         // stored at the start, but a refresh found nothing
+	drift    map[addr.Object]*plan.Change // the first that each object showed
+	start    *state.State                 // as stored before the first round
 	drawn    plan.Drawn
 	readings map[plan.ReadingKey]plan.Reading // the first of each
 
@@ -57,8 +59,9 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 		return
 	}
 	if r.count == 0 {
-		r.planTime, r.changes, r.gone = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]bool{}
-		r.readings, r.matched, r.toReplace = map[plan.ReadingKey]plan.Reading{}, p.Matched, map[addr.Instance]bool{}
+		r.planTime, r.changes, r.drift = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]*plan.Change{}
+		r.start, r.readings = p.Previous, map[plan.ReadingKey]plan.Reading{}
+		r.matched, r.toReplace = p.Matched, map[addr.Instance]bool{}
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
@@ -83,8 +86,8 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 		}
 	}
 	for _, drift := range p.Drift {
-		if drift.Action == plan.Delete {
-			r.gone[drift.Addr] = true
+		if r.drift[drift.Addr] == nil || drift.Action == plan.Delete {
+			r.drift[drift.Addr] = drift
 		}
 	}
 }
@@ -125,8 +128,10 @@ func (r *Rounds) instances() []addr.Instance {
 	for at := range r.changes {
 		all = append(all, at.Instance)
 	}
-	for at := range r.gone {
-		all = append(all, at.Instance)
+	for at := range r.drift {
+		if r.isGone(at) {
+			all = append(all, at.Instance)
+		}
 	}
 	slices.SortFunc(all, addr.Instance.Compare)
 	return all
@@ -143,10 +148,15 @@ func (r *Rounds) wasStored(at addr.Object, isStored bool) bool {
 	if !r.hasBegun() {
 		return isStored
 	}
-	if change := r.changes[at]; change != nil && !r.gone[at] {
+	if change := r.changes[at]; change != nil && !r.isGone(at) {
 		return change.Action != plan.Create && change.Importing == nil
 	}
-	return isStored || r.gone[at]
+	return isStored || r.isGone(at)
+}
+
+// isGone reports whether the object was stored at the start, but a refresh found nothing.
+func (r *Rounds) isGone(at addr.Object) bool {
+	return r.drift[at] != nil && r.drift[at].Action == plan.Delete
 }
 
 // timestamp is the value of plantimestamp(), which all rounds share.

@@ -139,7 +139,14 @@ func (v *variables) input(declared *config.Variable) (engine.Input, diag.List) {
 			declared.Name, diags[0].Subject, diags[0].Summary)
 	}
 	input := engine.Input{Value: parsed}
-	if g.expr != nil {
+	switch g.origin {
+	case fromEnvironment:
+		input.SetBy = "TF_VAR_" + declared.Name
+	case fromFlag:
+		input.SetBy = "-var"
+	case fromPrompt:
+		input.SetBy = "prompt"
+	default:
 		input.Range = g.expr.Range()
 	}
 	return input, diags

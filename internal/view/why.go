@@ -2,8 +2,8 @@ package view
 
 import (
 	"bufio"
-	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"loam/internal/addr"
@@ -45,7 +45,7 @@ func Why(out io.Writer, p *plan.Plan, target addr.Target, options Options) diag.
 
 type whyPrinter struct {
 	*planPrinter
-	effects map[*plan.Change][]explain.Effect
+	effects map[*plan.Change][]explain.Step
 	told    int
 }
 
@@ -73,43 +73,63 @@ func (w *whyPrinter) explain(c *plan.Change) {
 	for _, note := range notes(c) {
 		w.line(1, note)
 	}
-	if c.Action == plan.Create && len(explain.Direct(c)) == 0 {
+	steps := explain.Steps(c)
+	if c.Action == plan.Create && !slices.ContainsFunc(steps, func(s explain.Step) bool { return s.Certainty != plan.Candidate }) {
 		w.line(1, "because it is in the configuration, but not in the state")
 	}
-	w.causes(c, 1, map[*plan.Change]bool{c: true})
+	w.causes(c, steps, 1, map[toldStep]bool{})
 	if len(w.effects[c]) > 0 {
 		w.write("\nIt forces in turn:\n")
-		w.consequences(c, 1, map[*plan.Change]bool{c: true})
+		w.consequences(c, "", 1, map[toldStep]bool{})
 	}
 }
 
-func (w *whyPrinter) causes(c *plan.Change, depth int, seen map[*plan.Change]bool) {
-	for _, cause := range c.Causes {
-		if cause.Kind == plan.CauseInherited {
-			w.line(depth, w.explainer.Inherited(cause).String())
+// toldStep is an attribute of a change, or the whole, that has been followed.
+type toldStep struct {
+	change    *plan.Change
+	attribute string
+}
+
+func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, seen map[toldStep]bool) {
+	for _, step := range steps {
+		text, behind := "because "+w.explainer.Words(step).String(), w.explainer.Behind(step)
+		if step.Incidental && !steps[0].Incidental {
+			text = "besides, " + w.explainer.Words(step).String()
+		}
+		next := toldStep{w.explainer.Source(step.Cause), step.Origin.Name}
+		if seen[next] && len(behind) > 0 {
+			text, behind = text+" (see above)", nil
+		}
+		seen[next] = true
+		w.line(depth, text)
+		for _, origin := range w.explainer.Origins(step) {
+			w.line(depth+1, origin.String())
+		}
+		if len(behind) > 0 {
+			w.causes(next.change, behind, depth+1, seen)
+		}
+	}
+	for _, order := range w.explainer.Inherited(c) {
+		w.line(depth, order.String())
+	}
+}
+
+// consequences follows a change, or one attribute of it, to all that reads it.
+func (w *whyPrinter) consequences(c *plan.Change, attribute string, depth int, seen map[toldStep]bool) {
+	var last *plan.Change
+	for _, effect := range w.effects[c] {
+		behind := w.explainer.Behind(effect)
+		isBehind := func(step explain.Step) bool { return step.Attribute == attribute && step.Incidental == behind[0].Incidental }
+		if attribute != "" && !slices.ContainsFunc(behind, isBehind) {
 			continue
 		}
-		text, source := "because "+w.explainer.Step(c, cause).String(), w.explainer.Source(cause)
-		if seen[source] && len(source.Causes) > 0 {
-			text += " (see above)"
+		if effect.Change != last {
+			w.line(depth, w.explainer.Effect(effect).String())
 		}
-		w.line(depth, text)
-		if source != nil && !seen[source] {
-			seen[source] = true
-			w.causes(source, depth+1, seen)
-		}
-	}
-}
-
-func (w *whyPrinter) consequences(c *plan.Change, depth int, seen map[*plan.Change]bool) {
-	for _, effect := range w.effects[c] {
-		cause := effect.Cause
-		cause.Source = addr.Instance{} // the line above names it
-		w.line(depth, fmt.Sprintf("`%s` is %s because %s",
-			effect.Change.Addr, explain.Done(effect.Change), w.explainer.Step(effect.Change, cause)))
-		if !seen[effect.Change] {
-			seen[effect.Change] = true
-			w.consequences(effect.Change, depth+1, seen)
+		last = effect.Change
+		if next := (toldStep{effect.Change, effect.Attribute}); !seen[next] {
+			seen[next] = true
+			w.consequences(effect.Change, effect.Attribute, depth+1, seen)
 		}
 	}
 }

@@ -1,161 +1,83 @@
-// Package causes works out why each change of a plan is needed, from the plan and the static graph. It is pure.
+// Package causes works out why each change of a plan is needed.
+//
+// It takes each part of an argument that changes, and follows that part alone back through the expressions, with the
+// values that the plan had: the branch that was taken, the instance that an index picked. It ends at inputs: objects,
+// root variables, files and literals. The state has the old values of objects, so it can tell which of those changed,
+// and whether they explain all. The others it can only name. A plan without changes costs nothing.
 package causes
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
-	"loam/internal/diag"
+	"loam/internal/engine/eval"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
-	"loam/internal/value"
+	"loam/internal/provider/schema"
 )
 
-// argument is what a block sets for one attribute or nested block type.
-type argument struct {
-	links []config.Link
-	place hcl.Range
+// Facts is what planning knew.
+type Facts struct {
+	Evaluator *eval.Evaluator // its walk has ended
+	Schema    func(*config.Node) *schema.Resource
+	// LastRead returns what the state had for the instances of a data block, before the first round.
+	LastRead func(*config.Node, addr.ModuleInstance) map[addr.Key]cty.Value
+
+	EarlierChanges, EarlierDrift map[addr.Object]*plan.Change // of the earlier rounds of the same apply
 }
 
-type finder struct {
-	graph     *config.Graph
-	plan      *plan.Plan
-	drift     map[addr.Object]*plan.Change
-	arguments map[*config.Node]map[string]argument
-	tracer
+// tracer holds the facts, and all that has been worked out from them. One goroutine uses it.
+type tracer struct {
+	Facts
+	changes  *plan.Changes
+	drift    map[addr.Object]*plan.Change
+	occupied map[addr.AbsResource]bool // had an object; the zero Resource stands for any in or below the module
+	past     *eval.Evaluator           // today's configuration and inputs, with the stored objects
+
+	frames, arguments map[cell]*frame
+	objects           map[cell]*objects
+	standIns          map[cell]addr.ModuleInstance // the instance in which a uniform local is traced, by the calling one
+	asked             map[addr.Instance]inputs
+	bodies, decoders  map[*config.Node]*schema.Decoder
+	natives, quick    map[hcl.Expression]hcl.Expression
+	free              map[hcl.Expression][]hcl.Traversal
 }
 
 // Fill adds the direct causes to the changes of a plan that its maker still owns.
-// Earlier returns what an earlier round of the same apply did to an object, or nil.
-func Fill(g *config.Graph, p *plan.Plan, earlier func(addr.Object) *plan.Change) {
-	f := &finder{graph: g, plan: p, drift: map[addr.Object]*plan.Change{}, arguments: map[*config.Node]map[string]argument{}}
-	f.tracer = newTracer(p, earlier)
+func Fill(p *plan.Plan, facts Facts) {
+	if p.Mode != plan.Normal {
+		return
+	}
+	t := &tracer{Facts: facts, changes: p.Changes, drift: map[addr.Object]*plan.Change{}}
+	t.past = facts.Evaluator.Supposing(t)
 	for _, drift := range p.Drift {
-		f.drift[drift.Addr] = drift
+		t.drift[drift.Addr] = drift
 	}
-	for _, change := range p.Changes.All() {
-		if change.Action == plan.NoOp || change.Addr.Deposed != "" {
-			continue
-		}
-		if node := g.Resource(change.Addr.Config()); node != nil {
-			change.Causes = append(f.direct(node, change), change.Causes...)
+	for _, c := range p.Changes.All() {
+		node := t.Evaluator.Graph.Resource(c.Addr.Config())
+		if c.Action != plan.NoOp && c.Addr.Deposed == "" && node != nil && !t.Evaluator.Stopped() {
+			c.Causes = append(t.direct(node, c, p.Previous.IsEmpty()), c.Causes...)
 		}
 	}
 }
 
-func (f *finder) direct(node *config.Node, c *plan.Change) []plan.Cause {
-	var names []string
+func (t *tracer) direct(node *config.Node, c *plan.Change, isFirstPlan bool) []plan.Cause {
+	var own []plan.Cause
 	switch {
-	case c.Action == plan.Create && f.drift[c.Addr] != nil:
-		return []plan.Cause{{Kind: plan.CauseDrift}}
+	case c.Action == plan.Create && t.drift[c.Addr] != nil:
+		own = []plan.Cause{{Kind: plan.CauseDrift}}
+	case c.Action == plan.Create && isFirstPlan, c.Action == plan.Read && c.Reason != plan.ReadConfigUnknown:
+		return nil
+	case c.Action == plan.Create || c.After.IsNull():
+		return t.ofExistence(node, c)
 	case c.Reason == plan.ReplaceTainted:
-		return []plan.Cause{{Kind: plan.CauseTaint}}
+		own = []plan.Cause{{Kind: plan.CauseTaint}}
 	case c.Reason == plan.ReplaceByRequest:
-		return []plan.Cause{{Kind: plan.CauseRequest}}
-	case c.Action.IsReplace():
-		for _, path := range c.ReplacePaths {
-			if name := firstAttribute(path); name != "" {
-				names = append(names, name)
-			}
-		}
-	case c.Action == plan.Update || c.Reason == plan.ReadConfigUnknown:
-		for name := range c.After.Type().AttributeTypes() {
-			if affects(c, name, c.Action == plan.Read) {
-				names = append(names, name)
-			}
-		}
+		own = []plan.Cause{{Kind: plan.CauseRequest}}
 	}
-	slices.Sort(names)
-	var causes, sideEffects []plan.Cause
-	for _, name := range slices.Compact(names) {
-		if cause := f.ofAttribute(node, c, name); cause.Kind == plan.CauseProvider {
-			sideEffects = append(sideEffects, cause)
-		} else {
-			causes = append(causes, cause)
-		}
+	if b := t.blockOf(node, c.Addr.Module); b != nil {
+		own = append(own, t.ofArguments(b, c)...)
 	}
-	if len(causes) == 0 && c.Action != plan.Read { // what the provider recomputes is a cause only where nothing else is
-		return sideEffects
-	}
-	return causes
-}
-
-func (f *finder) ofAttribute(node *config.Node, c *plan.Change, name string) plan.Cause {
-	written, isSet := f.argumentsOf(node)[name]
-	after := attribute(c.After, name)
-	cause := plan.Cause{Kind: plan.CauseEdit, Attribute: name, Place: cmp.Or(written.place, node.Range)}
-	query := query{module: c.Addr.Module, key: c.Addr.Key, unknown: !after.IsWhollyKnown()}
-	drift := f.drift[c.Addr]
-	source := f.firstOf(written.links, query)
-	switch {
-	case drift != nil && affects(drift, name, false) && attribute(drift.Before, name).RawEquals(after):
-		cause.Kind = plan.CauseDrift
-	case source != nil && query.unknown:
-		cause.Kind, cause.Source = plan.CauseUnknown, source.Addr.Instance
-	case source != nil:
-		cause.Kind, cause.Source = plan.CauseUpstream, source.Addr.Instance
-	case drift != nil && affects(drift, name, false):
-		cause.Kind = plan.CauseDrift
-	case !isSet && query.unknown:
-		cause.Kind = plan.CauseProvider
-	}
-	return cause
-}
-
-// argumentsOf gives each argument its links. One that reads each.* reads what for_each does.
-func (f *finder) argumentsOf(node *config.Node) map[string]argument {
-	if known, ok := f.arguments[node]; ok {
-		return known
-	}
-	arguments := map[string]argument{}
-	for name, refs := range config.ArgumentRefs(node.Resource.Body) {
-		if slices.ContainsFunc(refs, func(ref addr.Ref) bool { return ref.Kind == addr.RefEach }) {
-			elements, _ := config.ExprRefs(node.Resource.ForEach)
-			refs = append(refs, elements...)
-		}
-		links := slices.DeleteFunc(slices.Clone(node.Links), func(link config.Link) bool {
-			return !slices.ContainsFunc(refs, func(ref addr.Ref) bool { return ref.Range == link.Range })
-		})
-		arguments[name] = argument{links, diag.Locate(node.Resource.Body, node.Range, cty.GetAttrPath(name))}
-	}
-	f.arguments[node] = arguments
-	return arguments
-}
-
-func firstAttribute(path cty.Path) string {
-	if len(path) > 0 {
-		if step, ok := path[0].(cty.GetAttrStep); ok {
-			return step.Name
-		}
-	}
-	return ""
-}
-
-// attribute returns an attribute without marks, null where the object or the attribute is missing.
-func attribute(object cty.Value, name string) cty.Value {
-	object, _ = object.Unmark()
-	if object.IsNull() || !object.Type().IsObjectType() || !object.Type().HasAttribute(name) {
-		return cty.NullVal(cty.DynamicPseudoType)
-	}
-	v, _ := value.Unmark(object.GetAttr(name))
-	return v
-}
-
-// affects reports whether a change makes an attribute unknown or, unless only that counts, different.
-// The empty name stands for any attribute.
-func affects(c *plan.Change, name string, onlyUnknown bool) bool {
-	switch {
-	case c.Action == plan.NoOp || c.After.IsNull():
-		return false
-	case name == "":
-		names := slices.Collect(maps.Keys(c.After.Type().AttributeTypes()))
-		return !onlyUnknown || slices.ContainsFunc(names, func(name string) bool { return affects(c, name, true) })
-	}
-	before, after := attribute(c.Before, name), attribute(c.After, name)
-	return !after.IsWhollyKnown() || !onlyUnknown && !before.RawEquals(after) && (!before.IsNull() || !after.IsNull())
+	return own
 }

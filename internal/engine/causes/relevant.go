@@ -61,3 +61,17 @@ func Relevant(g *config.Graph, p *plan.Plan) []plan.Attribute {
 	}
 	return relevant
 }
+
+// outputsOf returns the outputs that a reference to a module reads.
+func outputsOf(link config.Link) []*config.Node {
+	if link.Target.Kind == config.OutputNode {
+		return []*config.Node{link.Target}
+	}
+	var outputs []*config.Node
+	for _, node := range link.Target.Child.Nodes {
+		if node.Kind == config.OutputNode && (link.IndexedOutput == "" || link.IndexedOutput == node.Output.Name) {
+			outputs = append(outputs, node)
+		}
+	}
+	return outputs
+}

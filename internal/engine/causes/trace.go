@@ -1,179 +1,196 @@
 package causes
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/addr"
 	"loam/internal/engine/plan"
-	"loam/internal/lang/config"
+	"loam/internal/value"
 )
 
-// query asks which change reaches an expression.
-type query struct {
-	module addr.ModuleInstance // where the expression stands
-	// key is that of the asking instance. Which element a computed index picks is not
-	// recorded, so the element with the same key is taken if it changes, and else the first that does.
-	key     addr.Key
-	unknown bool // only a change that leaves the value unknown counts
-}
-
-type step struct {
-	node      *config.Node
-	attribute string
-	query
-}
-
-// tracer follows references through variables, locals and outputs to the resources behind them.
-type tracer struct {
-	changes   *plan.Changes
-	earlier   func(addr.Object) *plan.Change
-	instances map[addr.ModuleInstance][]addr.ModuleInstance // by parent
-	exists    map[addr.ModuleInstance]bool
-	traced    map[step]*plan.Change
-}
-
-func newTracer(p *plan.Plan, earlier func(addr.Object) *plan.Change) tracer {
-	t := tracer{
-		p.Changes, earlier, map[addr.ModuleInstance][]addr.ModuleInstance{}, map[addr.ModuleInstance]bool{}, map[step]*plan.Change{},
+// trace returns what a part of an expression's value was made from. Each question is answered once, in the
+// outermost frame in which it means the same, so that N instances which read M others cost N+M.
+func (f *frame) trace(e hcl.Expression, p part) inputs {
+	if len(p) == 1 && p[0].kind == presence && isConstructor(e) {
+		return f.literal(e)
 	}
-	for _, module := range p.Modules {
-		t.instances[module.Parent()], t.exists[module] = append(t.instances[module.Parent()], module), true
-	}
-	return t
+	f = f.widestFor(e)
+	return remember(&f.traced, question{e, p.String()}, func() inputs { return f.follow(e, p) })
 }
 
-func (t *tracer) once(at step, find func() *plan.Change) *plan.Change {
-	found, ok := t.traced[at]
-	if !ok {
-		found = find()
-		t.traced[at] = found
-	}
-	return found
-}
-
-func (t *tracer) firstOf(links []config.Link, q query) *plan.Change {
-	for _, link := range links {
-		var found *plan.Change
-		switch link.Kind {
-		case addr.RefResource:
-			found = t.resource(link, q)
-		case addr.RefModule:
-			found = t.module(link, q)
-		default:
-			found = t.value(link.Target, q)
-		}
-		if found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-func (t *tracer) value(node *config.Node, q query) *plan.Change {
-	return t.once(step{node: node, query: q}, func() *plan.Change {
-		if node.Variable == nil {
-			return t.firstOf(node.Links, q)
-		} else if q.module.IsRoot() {
-			return nil
-		}
-		given := node.In.Input(node.Variable.Name)
-		q.module, q.key = q.module.Parent(), q.module.Call().Key
-		if found := t.firstOf(given.Links, q); found != nil {
-			return found
-		}
-		argument := node.In.Call.Arguments[node.Variable.Name]
-		if argument != nil && readsEach(argument.Expr) {
-			return t.firstOf(node.In.CallNode.Links, q)
-		}
-		return nil
-	})
-}
-
-func readsEach(e hcl.Expression) bool {
-	for _, traversal := range e.Variables() {
-		if traversal.RootName() == "each" {
-			return true
-		}
+func isConstructor(e hcl.Expression) bool {
+	switch e.(type) {
+	case *hclsyntax.ObjectConsExpr, *hclsyntax.TupleConsExpr, *hclsyntax.TemplateExpr, *hclsyntax.ForExpr:
+		return true
 	}
 	return false
 }
 
-func attributeOf(link config.Link) string {
-	if len(link.Rest) > 0 {
-		if step, ok := link.Rest[0].(hcl.TraverseAttr); ok && (link.Target.Resource.ForEach == nil || !link.Key.IsNone()) {
-			return step.Name
+func (f *frame) follow(e hcl.Expression, p part) inputs {
+	switch e := e.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return f.literal(e)
+	case *hclsyntax.ParenthesesExpr:
+		return f.trace(e.Expression, p)
+	case *hclsyntax.TemplateWrapExpr:
+		return f.trace(e.Wrapped, p)
+	case *hclsyntax.ScopeTraversalExpr:
+		return f.reference(e.Traversal, p)
+	case *hclsyntax.AnonSymbolExpr:
+		return f.named(splatElement)(p)
+	case *hclsyntax.RelativeTraversalExpr:
+		return f.trace(e.Source, append(partOf(e.Traversal), p...))
+	case *hclsyntax.IndexExpr:
+		return f.indexed(e.Collection, e.Key, p)
+	case *hclsyntax.SplatExpr:
+		return f.splat(e, p)
+	case *hclsyntax.ConditionalExpr:
+		return f.conditional(e, p)
+	case *hclsyntax.TupleConsExpr:
+		return f.tuple(e, p)
+	case *hclsyntax.ObjectConsExpr:
+		return f.object(e, p)
+	case *hclsyntax.ObjectConsKeyExpr:
+		if !e.ForceNonLiteral && hcl.ExprAsKeyword(e.Wrapped) != "" {
+			return f.literal(e)
 		}
+		return f.trace(e.Wrapped, nil)
+	case *hclsyntax.ForExpr:
+		return f.loop(e, p)
+	case *hclsyntax.FunctionCallExpr:
+		return f.call(e, p)
+	case *hclsyntax.TemplateExpr:
+		return union(f.literal(e).asAside(), f.whole(e.Parts...))
+	case *hclsyntax.TemplateJoinExpr:
+		return f.trace(e.Tuple, nil)
+	case *hclsyntax.BinaryOpExpr:
+		return f.whole(e.LHS, e.RHS)
+	case *hclsyntax.UnaryOpExpr:
+		return f.trace(e.Val, nil)
 	}
-	return ""
+	all := f.literal(e) // JSON without a native form
+	for _, traversal := range e.Variables() {
+		all.add(f.reference(traversal, nil).asVague()...)
+	}
+	return all
 }
 
-func (t *tracer) resource(link config.Link, q query) *plan.Change {
-	resource, name := link.Resource.In(q.module), attributeOf(link)
-	c := t.changes.Of(resource.At(cmp.Or(link.Key, q.key)).Current())
-	if c != nil && t.answers(c, name, q) {
-		return c
-	} else if !link.Key.IsNone() {
-		return nil
+func (f *frame) whole(list ...hclsyntax.Expression) inputs {
+	var all inputs
+	for _, e := range list {
+		all.add(f.trace(e, nil)...)
 	}
-	q.key = addr.Key{}
-	return t.once(step{link.Target, name, q}, func() *plan.Change {
-		for _, c := range t.changes.OfResource(resource) {
-			if t.answers(c, name, q) {
-				return c
-			}
-		}
-		return nil
+	return all
+}
+
+// selector traces a key or a condition. Its own literals are left out, since their line is on the way in any case.
+func (f *frame) selector(e hcl.Expression) inputs {
+	return slices.DeleteFunc(f.trace(e, nil).asAside(), func(in input) bool {
+		return in.kind == plan.CauseEdit && in.name == f.name && in.via == nil
 	})
 }
 
-// answers reports whether the change is one that is looked for. What an earlier round changed has a new value, but is known by now.
-func (t *tracer) answers(c *plan.Change, name string, q query) bool {
-	if !q.unknown {
-		c = cmp.Or(t.earlier(c.Addr), c)
+func (f *frame) indexed(collection, key hcl.Expression, p part) inputs {
+	if s, isTold := f.choice(key); isTold {
+		return union(f.trace(collection, p.under(s)), f.selector(key))
 	}
-	return affects(c, name, q.unknown)
+	return union(f.selector(key), f.trace(collection, p.under(step{kind: every})).asVague())
 }
 
-func (t *tracer) module(link config.Link, q query) *plan.Change {
-	outputs := outputsOf(link)
-	within := func(child addr.ModuleInstance) *plan.Change {
-		for _, output := range outputs {
-			if found := t.value(output, query{module: child, unknown: q.unknown}); found != nil {
-				return found
-			}
-		}
-		return nil
+// choice evaluates a key or a condition. It reports false where that is unknown, or is a secret that a cause would give away.
+func (f *frame) choice(e hcl.Expression) (step, bool) {
+	v := f.evaluate(e).value
+	if value.HasSecretOrEphemeral(v) {
+		return step{}, false
 	}
-	if child := q.module.Child(link.Name, cmp.Or(link.Key, q.key)); t.exists[child] {
-		if found := within(child); found != nil || !link.Key.IsNone() {
-			return found
-		}
-	}
-	q.key = addr.Key{}
-	return t.once(step{link.Target, "module " + link.IndexedOutput, q}, func() *plan.Change {
-		for _, child := range t.instances[q.module] {
-			if child.Call().Name == link.Name {
-				if found := within(child); found != nil {
-					return found
-				}
-			}
-		}
-		return nil
-	})
+	return stepOf(v)
 }
 
-// outputsOf returns the outputs that a reference to a module reads.
-func outputsOf(link config.Link) []*config.Node {
-	if link.Target.Kind == config.OutputNode {
-		return []*config.Node{link.Target}
+func (f *frame) conditional(e *hclsyntax.ConditionalExpr, p part) inputs {
+	switch chosen, _ := f.choice(e.Condition); chosen.key {
+	case "true":
+		return union(f.trace(e.TrueResult, p), f.selector(e.Condition))
+	case "false":
+		return union(f.trace(e.FalseResult, p), f.selector(e.Condition))
 	}
-	var outputs []*config.Node
-	for _, node := range link.Target.Child.Nodes {
-		if node.Kind == config.OutputNode && (link.IndexedOutput == "" || link.IndexedOutput == node.Output.Name) {
-			outputs = append(outputs, node)
+	return union(f.selector(e.Condition), f.trace(e.TrueResult, p).asVague(), f.trace(e.FalseResult, p).asVague())
+}
+
+// splatElement is the name of a splat's present element. No expression can spell it.
+const splatElement = "*"
+
+func (f *frame) splat(e *hclsyntax.SplatExpr, p part) inputs {
+	first, rest := p.split()
+	source := f.value(e.Source)
+	read := func(inner part) inputs { return f.trace(e.Source, inner.under(first)) }
+	switch {
+	case first.kind >= keys:
+		return f.trace(e.Source, p)
+	case !source.IsKnown() || source.Type().IsSetType():
+		read = func(inner part) inputs { return f.broadly(e.Source, inner.under(first)) }
+	case !isSequence(source): // a splat wraps it in a list
+		read = func(inner part) inputs { return f.trace(e.Source, inner) }
+	}
+	return f.with(nil, readers{splatElement: read}).trace(e.Each, rest)
+}
+
+// broadly traces the whole of a value in place of a part that cannot be followed.
+func (f *frame) broadly(e hcl.Expression, p part) inputs {
+	if len(p) == 0 || len(p) == 1 && p[0].kind == every {
+		return f.trace(e, nil)
+	}
+	return f.trace(e, nil).asVague()
+}
+
+func (f *frame) tuple(e *hclsyntax.TupleConsExpr, p part) inputs {
+	first, rest := p.split()
+	if i := first.index(); 0 <= i && i < len(e.Exprs) {
+		return f.trace(e.Exprs[i], rest)
+	}
+	all := f.literal(e)
+	if first.kind == every && len(e.Exprs) > 0 {
+		all = all.asAside()
+		for _, item := range e.Exprs {
+			all.add(f.trace(item, rest)...)
 		}
 	}
-	return outputs
+	return all
+}
+
+func (f *frame) object(e *hclsyntax.ObjectConsExpr, p part) inputs {
+	first, rest := p.split()
+	if first.isKey() {
+		positions := remember(&f.positions, e, func() map[string]int {
+			byKey := map[string]int{}
+			for i, item := range e.Items {
+				key, _ := stepOf(f.value(item.KeyExpr))
+				byKey[key.key] = i
+			}
+			return byKey
+		})
+		if i, found := positions[first.key]; found {
+			return union(f.trace(e.Items[i].ValueExpr, rest), f.selector(e.Items[i].KeyExpr))
+		}
+		return f.trace(e, part{{kind: keys}}).asVague()
+	}
+	all := f.literal(e)
+	if first.kind == every && len(e.Items) > 0 {
+		all = all.asAside()
+	}
+	for _, item := range e.Items {
+		all.add(f.selector(item.KeyExpr)...)
+		if first.kind == every {
+			all.add(f.trace(item.ValueExpr, rest)...)
+		}
+	}
+	return all
+}
+
+// value evaluates an expression as the plan did. It is unknown where that fails.
+func (f *frame) value(e hcl.Expression) cty.Value {
+	v, _ := f.evaluate(e).value.Unmark()
+	return v
 }

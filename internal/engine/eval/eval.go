@@ -43,6 +43,7 @@ const (
 type Input struct {
 	Value cty.Value
 	Range hcl.Range
+	SetBy string // where no file gave it: "-var", "TF_VAR_size" or "prompt"
 }
 
 // Options configure an evaluator.

@@ -67,7 +67,7 @@ func (e *Evaluator) given(m *module, node *config.Node) (Input, Status) {
 		return Input{}, all.scopeStatus
 	}
 	given, status := e.expression(&argument.Expr, m.call.block.bind(all.scope, m.addr.Call().Key, cty.NilVal))
-	return Input{given, argument.Expr.Range()}, all.scopeStatus.And(status)
+	return Input{Value: given, Range: argument.Expr.Range()}, all.scopeStatus.And(status)
 }
 
 // settle applies a variable's default, type and rules to what was given.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
@@ -82,31 +81,6 @@ func (c *Change) Moved() bool { return c.Previous != c.Addr.Instance }
 type Importing struct {
 	ID       string
 	Identity cty.Value
-}
-
-// CauseKind is a kind of step in the explanation of a change.
-type CauseKind string
-
-// The kinds of cause. Those that set Cause.Source lead on to another change.
-const (
-	CauseEdit      CauseKind = "edit"            // Attribute has a new value in the configuration
-	CauseDrift     CauseKind = "drift"           // the object changed or vanished outside Loam
-	CauseTaint     CauseKind = "taint"           // the object is tainted
-	CauseRequest   CauseKind = "replace_flag"    // -replace names it
-	CauseProvider  CauseKind = "provider"        // the provider changes Attribute by itself
-	CauseUnknown   CauseKind = "unknown"         // Attribute is unknown until Source is applied
-	CauseUpstream  CauseKind = "upstream"        // Attribute follows a known change of Source
-	CauseTrigger   CauseKind = "trigger"         // replace_triggered_by names Source
-	CauseDependsOn CauseKind = "depends_on"      // the read waits for Source
-	CauseInherited CauseKind = "inherited_order" // create_before_destroy comes from Source
-)
-
-// Cause is one direct reason for a change. Following Source leads to the roots.
-type Cause struct {
-	Kind      CauseKind
-	Attribute string
-	Source    addr.Instance // zero at a root
-	Place     hcl.Range
 }
 
 // OutputChange is what a plan does to a root output. Its values carry no marks.

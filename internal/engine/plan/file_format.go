@@ -131,6 +131,14 @@ type causeRecord struct {
 	Attribute string
 	Source    addrRecord
 	Place     hcl.Range
+
+	// Since version 3.
+	Name, SetBy string
+	Object      *addrRecord
+	Line        Line
+	Via         []Line
+	Certainty   Certainty
+	Incidental  bool
 }
 
 type outputRecord struct {

@@ -57,7 +57,9 @@ func sampleFile() *File {
 		Causes: []Cause{
 			{
 				Kind: CauseUpstream, Attribute: "size", Source: other,
-				Place: hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 9}},
+				Place:  hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 9}},
+				Origin: Origin{Name: "var.size", Object: at, SetBy: "default", Line: Line{"main.tf", 7}},
+				Via:    []Line{{"locals.tf", 2}}, Certainty: Candidate, Incidental: true,
 			},
 		},
 	}
@@ -162,6 +164,10 @@ func TestGoldenFilesStillOpen(t *testing.T) {
 	}
 	first, second := sampleFile(), sampleFile()
 	first.Diagnostics, first.HiddenKeys, second.Diagnostics, second.HiddenKeys = nil, nil, nil, nil
+	for _, older := range []*File{first, second} {
+		c := &older.Drift[0].Causes[0]
+		c.Origin, c.Via, c.Certainty, c.Incidental = Origin{}, nil, Certain, false
+	}
 	first.Refused, first.Readings, first.LacksReadings = "", nil, true
 	first.WorkingDir, first.Place = "", ""
 	d := first.Changes.Deferred()[0]

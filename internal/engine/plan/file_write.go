@@ -111,7 +111,14 @@ func (w *fileWriter) change(c *Change) changeRecord {
 }
 
 func (w *fileWriter) cause(c Cause) causeRecord {
-	return causeRecord{c.Kind, c.Attribute, w.instance(c.Source), c.Place}
+	r := causeRecord{
+		Kind: c.Kind, Attribute: c.Attribute, Source: w.instance(c.Source), Place: c.Place,
+		Name: c.Origin.Name, SetBy: c.Origin.SetBy, Line: c.Origin.Line, Via: c.Via, Certainty: c.Certainty, Incidental: c.Incidental,
+	}
+	if c.Origin.Object != (addr.Instance{}) {
+		r.Object = new(w.instance(c.Origin.Object))
+	}
+	return r
 }
 
 func (w *fileWriter) deferred(d *Deferred) deferredRecord {

@@ -44,7 +44,7 @@ func (c *Change) masked(mask *addr.Mask) *Change {
 
 func maskedCauses(causes []Cause, mask *addr.Mask) []Cause {
 	return each(causes, func(cause Cause) Cause {
-		cause.Source = mask.Instance(cause.Source)
+		cause.Source, cause.Origin.Object = mask.Instance(cause.Source), mask.Instance(cause.Origin.Object)
 		return cause
 	})
 }

@@ -158,6 +158,9 @@ func (g *Graph) Provider(config addr.ProviderConfig) *Node { return g.providers[
 // Output returns nil where the module has no such output.
 func (s *Namespace) Output(name string) *Node { return s.named[nodeName{OutputNode, name}] }
 
+// Local returns nil where the module has no such local.
+func (s *Namespace) Local(name string) *Node { return s.named[nodeName{LocalNode, name}] }
+
 // Input returns the VariableNode of a variable.
 func (s *Namespace) Input(name string) *Node { return s.named[nodeName{VariableNode, name}] }
 

@@ -38,6 +38,14 @@ func jsonText(e hcl.Expression) (text []byte, start hcl.Pos, ok bool) {
 	return []byte(literal.AsString()), start, true
 }
 
+// Native returns the expression in native syntax, or e itself where it has no such form.
+func Native(e hcl.Expression) hcl.Expression {
+	if native, ok := fromJSON(e); ok {
+		return native
+	}
+	return e
+}
+
 // fromJSON returns the native expression that means the same as a JSON one, if there is one.
 func fromJSON(e hcl.Expression) (hclsyntax.Expression, bool) {
 	if !hcljson.IsJSONExpression(e) {

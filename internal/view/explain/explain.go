@@ -7,62 +7,83 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/engine/plan"
-	"loam/internal/view/style"
 )
 
 // spelledOut is how many steps of a long chain are told before the sentence skips to the root.
 const spelledOut = 3
 
-// Part is a piece of a sentence.
-type Part struct {
-	Text   string
-	Code   bool         // a name from the configuration
-	Change *plan.Change // the change that the name leads to, or nil
-}
-
-// Sentence is text with names and links.
-type Sentence []Part
-
-// String puts names in backticks.
-func (s Sentence) String() string {
-	text := make([]byte, 0, 256)
-	for _, part := range s {
-		if part.Code {
-			text = append(append(append(text, '`'), part.Text...), '`')
-		} else {
-			text = append(text, part.Text...)
-		}
-	}
-	return style.Line(string(text))
-}
-
 // Explainer explains the changes of one plan. Each chain is followed once, so explaining all of them is linear.
 type Explainer struct {
 	changes *plan.Changes
-	roots   map[*plan.Change]root
+	behind  map[reading][]Step
+	roots   map[reading]root
 }
 
-// root is where a change's first cause leads in the end, and in how many steps.
+// reading is an attribute of a change that another one reads, or the whole.
+type reading struct {
+	change    *plan.Change
+	attribute string
+}
+
+// root is the step in which a chain of first causes ends, and how far back that is.
 type root struct {
-	change *plan.Change
-	steps  int
+	reading
+	steps int
 }
 
 // New returns an Explainer for one goroutine.
-func New(changes *plan.Changes) *Explainer { return &Explainer{changes, map[*plan.Change]root{}} }
+func New(changes *plan.Changes) *Explainer {
+	return &Explainer{changes, map[reading][]Step{}, map[reading]root{}}
+}
 
-// Done says what happens to an object: "replaced".
-func Done(c *plan.Change) string {
-	switch {
-	case c.Action == plan.NoOp && c.Importing != nil:
-		return "imported"
-	case c.Action == plan.NoOp && c.Moved():
-		return "moved"
+// Step is one cause of a change, or all roots that are candidates for one attribute. The Cause is then the likeliest.
+type Step struct {
+	plan.Cause
+	Change     *plan.Change
+	Candidates []plan.Cause
+}
+
+func (s Step) all() []plan.Cause {
+	if s.Candidates == nil {
+		return []plan.Cause{s.Cause}
 	}
-	return [...]string{
-		plan.NoOp: "unchanged", plan.Create: "created", plan.Read: "read during apply", plan.Update: "updated", plan.Delete: "destroyed",
-		plan.DeleteThenCreate: "replaced", plan.CreateThenDelete: "replaced", plan.Forget: "forgotten",
-	}[c.Action]
+	return s.Candidates
+}
+
+// isOwnEdit reports whether the step names nothing but its own block.
+func (s Step) isOwnEdit() bool {
+	return s.Kind == plan.CauseEdit && s.Origin.Name == "" && len(s.Candidates) <= 1
+}
+
+// Steps returns the causes of the change itself, without those of its order. Those that are sure come first.
+func Steps(c *plan.Change) []Step {
+	var steps []Step
+	for _, cause := range c.Causes {
+		last := len(steps) - 1
+		switch {
+		case cause.Kind == plan.CauseInherited:
+		case cause.Certainty != plan.Candidate || cause.Source != (addr.Instance{}) || cause.Kind == plan.CauseDrift:
+			steps = append(steps, Step{Cause: cause, Change: c})
+		case last >= 0 && steps[last].Candidates != nil && steps[last].Attribute == cause.Attribute:
+			steps[last].Candidates = append(steps[last].Candidates, cause)
+		default:
+			steps = append(steps, Step{cause, c, []plan.Cause{cause}})
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.rank() - b.rank() })
+	return steps
+}
+
+func (s Step) rank() int {
+	switch {
+	case s.Incidental:
+		return 3
+	case s.Certainty != plan.Candidate:
+		return 0
+	case s.Kind != plan.CauseDefault:
+		return 1
+	}
+	return 2
 }
 
 // Source returns the change that the cause leads on to, or nil.
@@ -82,155 +103,83 @@ func (e *Explainer) isPast(cause plan.Cause) bool {
 	return source != nil && source.Action == plan.NoOp && (cause.Kind == plan.CauseTrigger || cause.Kind == plan.CauseUpstream)
 }
 
-// Direct returns the causes of the change itself, without those of its order.
-func Direct(c *plan.Change) []plan.Cause {
-	return slices.DeleteFunc(slices.Clone(c.Causes), func(cause plan.Cause) bool { return cause.Kind == plan.CauseInherited })
+// Behind returns the steps of a step's source. Where an argument of that was read, the others are none of them.
+func (e *Explainer) Behind(step Step) []Step {
+	return e.stepsOf(reading{e.Source(step.Cause), step.Origin.Name})
 }
 
-func first(c *plan.Change) (plan.Cause, bool) {
-	for _, cause := range c.Causes {
-		if cause.Kind != plan.CauseInherited {
-			return cause, true
+func (e *Explainer) stepsOf(read reading) []Step {
+	steps, known := e.behind[read]
+	if !known && read.change != nil {
+		steps = Steps(read.change)
+		isOther := func(s Step) bool { return s.Attribute != read.attribute || s.Kind == plan.CauseDefault }
+		if own := slices.DeleteFunc(slices.Clone(steps), isOther); read.attribute != "" && len(own) > 0 {
+			steps = own
 		}
+		e.behind[read] = steps
 	}
-	return plan.Cause{}, false
+	return steps
 }
 
-func (e *Explainer) root(c *plan.Change) root {
-	if known, ok := e.roots[c]; ok {
+func (e *Explainer) root(read reading) root {
+	if known, ok := e.roots[read]; ok {
 		return known
 	}
-	e.roots[c] = root{change: c} // ends a loop, should a damaged plan hold one
-	if cause, ok := first(c); ok && e.Source(cause) != nil {
-		above := e.root(e.Source(cause))
-		e.roots[c] = root{above.change, above.steps + 1}
+	e.roots[read] = root{reading: read} // ends a loop, should a damaged plan hold one
+	if steps := e.stepsOf(read); len(steps) > 0 && e.Source(steps[0].Cause) != nil && steps[0].Certainty == plan.Certain {
+		above := e.root(reading{e.Source(steps[0].Cause), steps[0].Origin.Name})
+		e.roots[read] = root{above.reading, above.steps + 1}
 	}
-	return e.roots[c]
+	return e.roots[read]
 }
 
-// Summary returns at most limit traced causes, and the source of an inherited order.
-// It leaves out what the diff shows by itself: an edit that causes no replacement.
+// Summary returns at most limit traced causes, and the source of an inherited order. It leaves out
+// what the diff shows by itself, an edit that causes no replacement, and candidates beside a cause that is sure.
 func (e *Explainer) Summary(c *plan.Change, limit int) []Sentence {
-	var traced, inherited []Sentence
-	for _, cause := range c.Causes {
+	var traced []Sentence
+	steps := Steps(c)
+	for _, step := range steps {
+		isSure := func(s Step) bool { return s.rank() == 0 && s.Attribute == step.Attribute }
 		switch {
-		case cause.Kind == plan.CauseInherited && inherited == nil:
-			inherited = []Sentence{e.Inherited(cause)}
-		case cause.Kind == plan.CauseInherited || len(traced) == limit:
-		case c.Action.IsReplace() || cause.Kind != plan.CauseEdit && (c.Action != plan.Create || cause.Kind == plan.CauseDrift):
-			traced = append(traced, e.trace(c, cause))
-		}
-	}
-	return append(traced, inherited...)
-}
-
-// Inherited says where a create_before_destroy comes from.
-func (e *Explainer) Inherited(cause plan.Cause) Sentence {
-	return append(Sentence{{Text: "create_before_destroy is inherited from "}, e.name(cause.Source)}, at(cause)...)
-}
-
-func (e *Explainer) trace(c *plan.Change, cause plan.Cause) Sentence {
-	sentence := append(make(Sentence, 0, 24), Part{Text: Done(c) + " because "})
-	for step := 1; ; step++ {
-		source := e.Source(cause)
-		sentence = append(sentence, e.link(c, cause, step > 1, source == nil || len(source.Causes) == 0)...)
-		if source == nil || step > spelledOut+1 {
-			return sentence
-		}
-		if top := e.root(source); step >= spelledOut-1 && top.steps > 1 {
-			sentence = append(sentence, Part{Text: ", and " + strconv.Itoa(top.steps) + " steps further back because "})
-			source, step = top.change, spelledOut+1
-			sentence = append(sentence, e.name(source.Addr.Instance), Part{Text: " is " + Done(source)})
-		}
-		next, ok := first(source)
-		if !ok {
-			return sentence
-		}
-		c, cause, sentence = source, next, append(sentence, Part{Text: ", because "})
-	}
-}
-
-// Step words one cause of c, with its place, and without what caused its source.
-func (e *Explainer) Step(c *plan.Change, cause plan.Cause) Sentence {
-	return e.link(c, cause, true, true)
-}
-
-// link words a cause. Its attribute is "its" where the sentence has just named the object.
-func (e *Explainer) link(c *plan.Change, cause plan.Cause, its, placed bool) Sentence {
-	subject := func(whole, predicate string) Sentence {
-		switch {
-		case cause.Attribute == "":
-			return Sentence{{Text: whole + predicate}}
-		case its:
-			return Sentence{{Text: "its "}, {Text: cause.Attribute, Code: true}, {Text: predicate}}
+		case len(traced) == limit || step.Incidental || c.Action == plan.Create && step.Kind != plan.CauseDrift:
+		case step.isOwnEdit() && !c.Action.IsReplace():
+		case step.rank() == 1 && slices.ContainsFunc(steps, isSure), step.rank() == 2 && steps[0].rank() < 2:
 		default:
-			return Sentence{{Text: cause.Attribute, Code: true}, {Text: predicate}}
+			traced = append(traced, e.trace(step))
 		}
 	}
-	var s Sentence
-	switch cause.Kind {
-	case plan.CauseDrift:
-		s = subject("it", " changed outside Loam")
-		if c.Action == plan.Create {
-			s = Sentence{{Text: "it was deleted outside Loam"}}
+	inherited := e.Inherited(c)
+	return append(traced, inherited[:min(len(inherited), 1)]...)
+}
+
+func (e *Explainer) trace(step Step) Sentence {
+	s := make(Sentence, 0, 24).text(Done(step.Change) + " because ")
+	for count := 1; ; count++ {
+		behind := e.Behind(step)
+		s = e.reason(happening(s, step, count > 1, len(behind) == 0), step)
+		if len(behind) == 0 || count > spelledOut+1 {
+			return s
 		}
-	case plan.CauseTaint:
-		s = Sentence{{Text: "it is tainted"}}
-	case plan.CauseRequest:
-		s = Sentence{{Text: "-replace names it"}}
-	case plan.CauseProvider:
-		s = subject("it", " is changed by the provider")
-	case plan.CauseUnknown:
-		s = subject("its configuration", " is unknown")
-	case plan.CauseUpstream:
-		s = subject("its configuration", " gets a new value")
-	case plan.CauseTrigger:
-		s = Sentence{{Text: "its replace_triggered_by fires"}}
-	case plan.CauseDependsOn:
-		s = Sentence{{Text: "a depends_on holds it back"}}
-	default:
-		s = subject("its configuration", " changed")
+		if top := e.root(reading{behind[0].Change, step.Origin.Name}); count >= spelledOut-1 && top.steps > 1 {
+			s = s.text(", and " + strconv.Itoa(top.steps) + " steps further back because ")
+			s = append(s, e.name(top.change.Addr.Instance)).text(" is " + Done(top.change))
+			behind, count = e.stepsOf(top.reading), spelledOut+1
+		}
+		if len(behind) == 0 {
+			return s
+		}
+		step = behind[0]
+		s = s.text(map[bool]string{false: ", because ", true: ", and "}[step.Incidental])
 	}
-	if placed {
-		s = append(s, at(cause)...)
-	}
-	if cause.Source == (addr.Instance{}) {
-		return s
-	}
-	outcome := " changes"
-	if source := e.Source(cause); source != nil {
-		outcome = " is " + Done(source)
-	} else if e.isPast(cause) {
-		outcome = " changed in an earlier round"
-	}
-	return append(s, Part{Text: ", because "}, e.name(cause.Source), Part{Text: outcome})
 }
 
-func (e *Explainer) name(i addr.Instance) Part {
-	return Part{i.String(), true, e.changes.Of(i.Current())}
-}
-
-func at(cause plan.Cause) Sentence {
-	if cause.Place.Filename == "" {
-		return nil
-	}
-	return Sentence{{Text: " (" + cause.Place.Filename + ":" + strconv.Itoa(cause.Place.Start.Line) + ")"}}
-}
-
-// Effect is a change that another one causes.
-type Effect struct {
-	Change *plan.Change
-	Cause  plan.Cause
-}
-
-// Effects maps each change to those that it causes directly, in the plan's order.
-func (e *Explainer) Effects() map[*plan.Change][]Effect {
-	effects := map[*plan.Change][]Effect{}
+// Effects maps each change to the steps that lead to it directly, in the plan's order.
+func (e *Explainer) Effects() map[*plan.Change][]Step {
+	effects := map[*plan.Change][]Step{}
 	for _, c := range e.changes.All() {
-		for _, cause := range c.Causes {
-			source := e.Source(cause)
-			if known := effects[source]; source != nil && (len(known) == 0 || known[len(known)-1].Change != c) {
-				effects[source] = append(known, Effect{c, cause})
+		for _, step := range Steps(c) {
+			if source := e.Source(step.Cause); source != nil {
+				effects[source] = append(effects[source], step)
 			}
 		}
 	}

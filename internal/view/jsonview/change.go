@@ -23,6 +23,7 @@ type resourceChange struct {
 	Change       change          `json:"change"`
 	Reason       plan.Reason     `json:"action_reason,omitempty"`
 	Causes       []cause         `json:"loam_causes,omitempty"`
+	OtherCauses  []cause         `json:"loam_other_causes,omitempty"`
 }
 
 type change struct {
@@ -51,14 +52,6 @@ func ImportingOf(i *plan.Importing) *Importing {
 		return nil
 	}
 	return &Importing{i.ID, optional(i.Identity)}
-}
-
-type cause struct {
-	Kind      plan.CauseKind `json:"kind"`
-	Attribute string         `json:"attribute,omitempty"`
-	Source    string         `json:"source,omitempty"`
-	Filename  string         `json:"filename,omitempty"`
-	Line      int            `json:"line,omitempty"`
 }
 
 func actions(a plan.Action) []string {
@@ -96,13 +89,7 @@ func resourceChangeOf(c *plan.Change, schemas schema.Set) resourceChange {
 	for _, path := range c.ReplacePaths {
 		r.Change.ReplacePaths = append(r.Change.ReplacePaths, pathSteps(path))
 	}
-	for _, why := range c.Causes {
-		direct := cause{Kind: why.Kind, Attribute: why.Attribute, Filename: why.Place.Filename, Line: why.Place.Start.Line}
-		if why.Source != (addr.Instance{}) {
-			direct.Source = why.Source.String()
-		}
-		r.Causes = append(r.Causes, direct)
-	}
+	r.Causes, r.OtherCauses = causesOf(c)
 	return r
 }
 

@@ -80,6 +80,14 @@ func (p *program) roll(d *decl, aspect string) dice {
 	return dice{rand.New(rand.NewPCG(hash(p.seed, d.name+aspect), d.rolls[aspect]))}
 }
 
+func newProgram(seed uint64) *program {
+	p := &program{dice: dice{rand.New(rand.NewPCG(seed, 0))}, seed: seed}
+	p.peer = pick(p.dice, Terraform, Terraform, Terraform, OpenTofu)
+	p.root = p.newModule("", 0)
+	p.write()
+	return p
+}
+
 func (p *program) newLabel(k kind) string {
 	p.named++
 	return fmt.Sprint(k, p.named)

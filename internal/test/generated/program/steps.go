@@ -1,7 +1,6 @@
 package program
 
 import (
-	"math/rand/v2"
 	"strings"
 
 	"loam/internal/test/testprovider/sim"
@@ -9,10 +8,7 @@ import (
 
 // Generate returns the script of a seed.
 func Generate(seed uint64) Script {
-	p := &program{dice: dice{rand.New(rand.NewPCG(seed, 0))}, seed: seed}
-	p.peer = pick(p.dice, Terraform, Terraform, Terraform, OpenTofu)
-	p.root = p.newModule("", 0)
-	p.write()
+	p := newProgram(seed)
 	if at, ok := p.anyPlace(p.root, resource); ok && p.chance(12) {
 		p.adopt(at.decl)
 	}
