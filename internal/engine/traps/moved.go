@@ -57,48 +57,6 @@ func likeness(object cty.Value, names []string) string {
 	return string(text)
 }
 
-// renames pairs each create with a destroyed object of its type that has the same arguments.
-func renames(g *config.Graph, p *plan.Plan) diag.List {
-	leaving, arriving := map[string][]*plan.Change{}, map[string]int{}
-	for _, c := range p.Changes.All() {
-		if c.Action == plan.Create {
-			arriving[c.Addr.Type]++
-		} else if c.Action == plan.Delete && c.Addr.Deposed == "" && g.Root.Removal(c.Addr.Config()) == nil {
-			leaving[c.Addr.Type] = append(leaving[c.Addr.Type], c)
-		}
-	}
-	type view struct{ typeName, names string }
-	indexes, taken, set := map[view]map[string][]*plan.Change{}, map[*plan.Change]bool{}, arguments{}
-	var moves []move
-	for _, c := range p.Changes.All() {
-		if c.Action != plan.Create || len(leaving[c.Addr.Type]) == 0 || p.Previous.Get(c.Addr) != nil {
-			continue
-		}
-		names := set.known(g.Resource(c.Addr.Config()), c.After)
-		by := view{c.Addr.Type, strings.Join(names, " ")}
-		if indexes[by] == nil {
-			indexes[by] = map[string][]*plan.Change{}
-			for _, old := range leaving[by.typeName] {
-				indexes[by][likeness(old.Before, names)] = append(indexes[by][likeness(old.Before, names)], old)
-			}
-		}
-		index, look := indexes[by], likeness(c.After, names)
-		for len(index[look]) > 0 && taken[index[look][0]] {
-			index[look] = index[look][1:]
-		}
-		// With no argument to go by, only a lone pair is worth naming.
-		if alike := index[look]; len(alike) > 0 && (len(names) > 0 || len(leaving[by.typeName])+arriving[by.typeName] == 2) {
-			taken[alike[0]], moves = true, append(moves, move{alike[0].Addr.Instance, c.Addr.Instance})
-		}
-	}
-	if len(moves) == 0 {
-		return nil
-	}
-	return diag.Warnf("Destroy and create look like a rename",
-		"The plan destroys objects and creates others with the same arguments. To keep the objects, add this to the root module:%s",
-		movedBlocks(moves))
-}
-
 // shifts finds counted resources whose instances take over the arguments of their neighbours.
 func shifts(g *config.Graph, p *plan.Plan) diag.List {
 	var diags diag.List
