@@ -119,7 +119,9 @@ func (w *whyPrinter) consequences(c *plan.Change, attribute string, depth int, s
 	var last *plan.Change
 	for _, effect := range w.effects[c] {
 		behind := w.explainer.Behind(effect)
-		isBehind := func(step explain.Step) bool { return step.Attribute == attribute && step.Incidental == behind[0].Incidental }
+		isBehind := func(step explain.Step) bool {
+			return step.Attribute == attribute && step.Incidental == behind[0].Incidental
+		}
 		if attribute != "" && !slices.ContainsFunc(behind, isBehind) {
 			continue
 		}

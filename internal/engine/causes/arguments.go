@@ -1,7 +1,6 @@
 package causes
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -139,7 +138,8 @@ func (o changed) ofPart(p part) (causes []plan.Cause, isMinor bool) {
 	}
 	if o.change.Action == plan.Read {
 		found.replay = func() effect { return explains }
-		found.inputs = slices.DeleteFunc(slices.Clone(found.inputs), func(in input) bool { return in.hasChanged() && in.kind != plan.CauseUnknown })
+		isKnown := func(in input) bool { return in.hasChanged() && in.kind != plan.CauseUnknown }
+		found.inputs = slices.DeleteFunc(slices.Clone(found.inputs), isKnown)
 	}
 	return append(causes, found.causes(cause)...), isMinor
 }
@@ -173,35 +173,4 @@ func holds(v cty.Value, text string) bool {
 		}
 	}
 	return false
-}
-
-// tidy keeps the firmest of the causes that several parts of an attribute share. Those that force come first.
-func tidy(causes []plan.Cause) []plan.Cause {
-	type key struct {
-		attribute string
-		identity
-		line plan.Line
-	}
-	isIncidental := map[bool]int{true: 1}
-	slices.SortStableFunc(causes, func(a, b plan.Cause) int {
-		return cmp.Or(isIncidental[a.Incidental]-isIncidental[b.Incidental], cmp.Compare(a.Attribute, b.Attribute), cmp.Compare(a.Certainty, b.Certainty))
-	})
-	var kept []plan.Cause
-	known, count := map[key]int{}, map[key]int{}
-	for _, cause := range causes {
-		ofKind := key{attribute: cause.Attribute, identity: identity{kind: cause.Kind}}
-		if count[ofKind] == mostListed {
-			cause = plan.Cause{Kind: plan.CauseUnlisted, Attribute: cause.Attribute, Place: cause.Place, Certainty: plan.Candidate, Incidental: cause.Incidental}
-		}
-		k := key{cause.Attribute, identity{cause.Kind, cause.Origin.Name, cmp.Or(cause.Source, cause.Origin.Object)}, cause.Origin.Line}
-		i, isKnown := known[k]
-		switch {
-		case !isKnown:
-			known[k], kept = len(kept), append(kept, cause)
-			count[key{attribute: cause.Attribute, identity: identity{kind: cause.Kind}}]++
-		case kept[i].Certainty != plan.Certain:
-			kept[i].Via = joined(kept[i].Via, cause.Via...)
-		}
-	}
-	return kept
 }

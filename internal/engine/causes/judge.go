@@ -1,8 +1,10 @@
 package causes
 
 import (
+	"cmp"
 	"slices"
 
+	"loam/internal/addr"
 	"loam/internal/engine/plan"
 )
 
@@ -111,4 +113,36 @@ func (f finding) cause(cause plan.Cause, in input, certainty plan.Certainty) pla
 // via returns the lines between an input and the argument.
 func (f finding) via(in input) []plan.Line {
 	return slices.DeleteFunc(slices.Clone(in.via), func(line plan.Line) bool { return line == f.line || line == in.line })
+}
+
+// tidy keeps the firmest of the causes that several parts of an attribute share. Those that force come first.
+func tidy(causes []plan.Cause) []plan.Cause {
+	type sort struct {
+		attribute string
+		kind      plan.CauseKind
+	}
+	type key struct {
+		sort
+		source addr.Instance
+		origin plan.Origin
+	}
+	late := map[bool]int{true: 1}
+	slices.SortStableFunc(causes, func(a, b plan.Cause) int {
+		return cmp.Or(late[a.Incidental]-late[b.Incidental], cmp.Compare(a.Attribute, b.Attribute), cmp.Compare(a.Certainty, b.Certainty))
+	})
+	var kept []plan.Cause
+	known, count := map[key]int{}, map[sort]int{}
+	for _, c := range causes {
+		if count[sort{c.Attribute, c.Kind}] == mostListed {
+			c.Kind, c.Certainty, c.Source, c.Origin, c.Via = plan.CauseUnlisted, plan.Candidate, addr.Instance{}, plan.Origin{}, nil
+		}
+		k := key{sort{c.Attribute, c.Kind}, c.Source, c.Origin}
+		if i, isKnown := known[k]; !isKnown {
+			known[k], kept = len(kept), append(kept, c)
+			count[k.sort]++
+		} else if kept[i].Certainty != plan.Certain {
+			kept[i].Via = joined(kept[i].Via, c.Via...)
+		}
+	}
+	return kept
 }

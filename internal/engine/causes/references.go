@@ -133,12 +133,12 @@ func choose(b *eval.Block, among []addr.Key, p part) (chosen []addr.Key, within 
 	if b.Repeat != eval.Count && b.Repeat != eval.ForEach {
 		return among, p, !b.Has(addr.Key{})
 	}
-	switch first, rest := p.split(); {
-	case first.kind == every:
+	switch first, rest := p.split(); first.kind {
+	case every:
 		return among, rest, true
-	case first.kind == keys:
+	case keys:
 		return among, part{{kind: presence}}, true
-	case first.kind == presence:
+	case presence:
 		return nil, nil, false
 	default:
 		key := addr.StringKey(first.key)

@@ -62,14 +62,15 @@ func TestFind(t *testing.T) {
 		"other arguments": {single, []step{{"x.old", "a", ""}, {"x.web", "", "b"}}, "", ""},
 		"other type":      {single, []step{{"y.old", "a", ""}, {"x.web", "", "a"}}, "", ""},
 		"two renames": {
-			single, []step{{"x.db", "a", ""}, {"x.api", "a", ""}, {"x.web", "", "a"}}, "", "which is which:\n  x.api, x.db and the new x.web",
+			single, []step{{"x.db", "a", ""}, {"x.api", "a", ""}, {"x.web", "", "a"}}, "", "x.api, x.db and the new x.web",
 		},
 		"renamed block": {
 			counted, []step{{"x.old[0]", "a", ""}, {"x.old[1]", "a", ""}, {"x.web[0]", "", "a"}, {"x.web[1]", "", "a"}}, "",
 			"from = x.old[1]\n    to   = x.web[1]",
 		},
 		"other keys": {
-			counted, []step{{"x.old[1]", "a", ""}, {"x.old[2]", "a", ""}, {"x.web[0]", "", "a"}, {"x.web[1]", "", "a"}}, "", "which is which",
+			counted, []step{{"x.old[1]", "a", ""}, {"x.old[2]", "a", ""}, {"x.web[0]", "", "a"}, {"x.web[1]", "", "a"}}, "",
+			"which is which",
 		},
 		"shift": {
 			counted, []step{{"x.web[0]", "a", "b"}, {"x.web[1]", "b", ""}}, "", "from = x.web[1]\n    to   = x.web[\"b\"]",

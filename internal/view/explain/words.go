@@ -237,7 +237,8 @@ func (e *Explainer) Inherited(c *plan.Change) []Sentence {
 	var all []Sentence
 	for _, cause := range c.Causes {
 		if cause.Kind == plan.CauseInherited {
-			all = append(all, Sentence{{Text: "create_before_destroy is inherited from "}, e.name(cause.Source)}.aside(plan.LineOf(cause.Place).String()))
+			s := Sentence{{Text: "create_before_destroy is inherited from "}, e.name(cause.Source)}
+			all = append(all, s.aside(plan.LineOf(cause.Place).String()))
 		}
 	}
 	return all

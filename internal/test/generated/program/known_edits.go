@@ -61,7 +61,7 @@ func WithEdits(seed uint64) (files map[string]string, edits []Edit) {
 
 var (
 	assignment = regexp.MustCompile(`^\s*(\w+)\s+= `)
-	noValue    = regexp.MustCompile(`^(type|providers?|depends_on|ignore_changes|replace_triggered_by|condition|error_message|region|events)$`)
+	noValue    = regexp.MustCompile(`^(type|providers?|depends_on|ignore_changes|replace_\w+|condition|error_message|region|events)$`)
 )
 
 // soleEdit reports whether the files differ in one line only, which gives the same argument another value.
