@@ -69,14 +69,19 @@ func (s *step) checkCaches() {
 	default:
 		return
 	}
-	const again = "again.plan"
 	s.counts.add(plansRepeated)
-	if planned := s.loam.run(s, append(slices.Clone(s.Command), "-out="+again), env...); planned.failed() {
-		s.found = append(s.found, difference{s, []string{"law for caches", env[0]}, planned.stderr, "no error"})
+	s.checkSamePlan([]string{"law for caches", env[0]}, s.Command, env...)
+}
+
+// checkSamePlan holds the plan of another command or environment to the step's.
+func (s *step) checkSamePlan(law, command []string, env ...string) {
+	const again = "again.plan"
+	if planned := s.loam.run(s, append(slices.Clone(command), "-out="+again), env...); planned.failed() {
+		s.found = append(s.found, difference{s, law, planned.stderr, "no error"})
 		return
 	}
 	repeated := planOf(s.loam.t, s.loam.run(s, []string{"show", "-json", again}, env...))
-	s.found = append(s.found, differences(s, []string{"law for caches", env[0]}, repeated, s.gotPlan)...)
+	s.found = append(s.found, differences(s, law, repeated, s.gotPlan)...)
 }
 
 func (s *step) installedProviders() (env []string) {

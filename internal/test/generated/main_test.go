@@ -103,12 +103,15 @@ func check(t *testing.T, err error) {
 
 // What a tally counts, beside each deliberate difference.
 const (
-	stepsRun      = "steps"
-	bothSucceed   = "steps that succeed in both"
-	stepsCutShort = "steps compared only up to a deliberate difference"
-	plansCompared = "plans compared"
-	plansExpected = "plans checked with -expect"
-	plansRepeated = "plans made again under the law for caches"
+	stepsRun       = "steps"
+	bothSucceed    = "steps that succeed in both"
+	stepsCutShort  = "steps compared only up to a deliberate difference"
+	plansCompared  = "plans compared"
+	plansGated     = "plans checked with -deny"
+	plansDenied    = "plans that -deny refused"
+	plansByPattern = "plans made again with patterns for addresses"
+	plansExpected  = "plans checked with -expect"
+	plansRepeated  = "plans made again under the law for caches"
 )
 
 // tally tells how much a campaign tested.

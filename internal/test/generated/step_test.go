@@ -119,6 +119,8 @@ func (s *step) plan() {
 	if s.checkForms(); s.gotPlan != nil {
 		s.checkCaches()
 		s.checkExpect()
+		s.checkDenials()
+		s.checkPatterns()
 	}
 }
 

@@ -96,6 +96,7 @@ func (p *project) run(tool string, args ...string) string {
 type change struct {
 	Address, Name, Deposed string
 	Module                 string `json:"module_address"`
+	Previous               string `json:"previous_address"`
 	Reason                 string `json:"action_reason"`
 	Change                 struct {
 		Actions       []string
@@ -103,15 +104,25 @@ type change struct {
 	}
 }
 
+type jsonPlan struct {
+	Changes  []change `json:"resource_changes"`
+	Deferred []struct {
+		Change change `json:"resource_change"`
+	} `json:"deferred_changes"`
+}
+
 // plan saves a plan under the tool's name, and returns its changes.
 func (p *project) plan(tool string, args ...string) ([]change, error) {
+	plan, err := p.wholePlan(tool, args...)
+	return plan.Changes, err
+}
+
+func (p *project) wholePlan(tool string, args ...string) (plan jsonPlan, err error) {
 	if _, err := p.try(tool, append([]string{"plan", "-out=" + tool + ".plan"}, args...)...); err != nil {
-		return nil, err
+		return plan, err
 	}
-	var plan struct {
-		Changes []change `json:"resource_changes"`
-	}
-	return plan.Changes, json.Unmarshal([]byte(p.run(tool, "show", "-json", tool+".plan")), &plan)
+	err = json.Unmarshal([]byte(p.run(tool, "show", "-json", tool+".plan")), &plan)
+	return plan, err
 }
 
 // record is what the state holds for an object.

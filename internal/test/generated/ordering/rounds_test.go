@@ -28,7 +28,7 @@ func TestRoundsAreOneApply(t *testing.T) {
 				known.checkTerraformCyclesToo(err, args[2:])
 				return
 			}
-			got, out, err := unknown.work(args)
+			got, out, err := unknown.workGuarding(step, args)
 			unknown.check(err)
 			if !strings.Contains(out, "Round 1 is complete") {
 				t.Fatalf("step %d deferred nothing:\n%s", step, out)
