@@ -10,6 +10,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/engine/plan"
 	"loam/internal/engine/traps"
+	"loam/internal/lang/config"
 )
 
 // Denial is one use of -deny.
@@ -23,7 +24,7 @@ type Denial struct {
 type deniable struct {
 	name    string
 	covers  func(plan.Action) bool
-	awaited func(*plan.Deferred) bool
+	awaited func(*config.Graph, *plan.Deferred) bool
 }
 
 func deniables() []deniable {
@@ -31,13 +32,13 @@ func deniables() []deniable {
 		return func(a plan.Action) bool { return a == wanted }
 	}
 	return []deniable{
-		{"create", is(plan.Create), func(d *plan.Deferred) bool { return d.Action == plan.Create }},
-		{"update", is(plan.Update), isExisting},
-		{"replace", plan.Action.IsReplace, isExisting},
-		{"destroy", plan.Action.Destroys, isExisting},
+		{"create", is(plan.Create), func(_ *config.Graph, d *plan.Deferred) bool { return d.Action == plan.Create }},
+		{"update", is(plan.Update), mayExist},
+		{"replace", plan.Action.IsReplace, mayExist},
+		{"destroy", plan.Action.Destroys, mayExist},
 		// Only a removed block forgets, and no later round can find another.
-		{"forget", is(plan.Forget), func(d *plan.Deferred) bool { return d.Action == plan.Forget }},
-		{"defer", func(plan.Action) bool { return false }, func(*plan.Deferred) bool { return true }},
+		{"forget", is(plan.Forget), func(_ *config.Graph, d *plan.Deferred) bool { return d.Action == plan.Forget }},
+		{"defer", func(plan.Action) bool { return false }, func(*config.Graph, *plan.Deferred) bool { return true }},
 	}
 }
 
@@ -59,7 +60,7 @@ func ParseDenial(text string) (Denial, error) {
 }
 
 // offences describes, a line for each, what the plan does or may do that is denied.
-func (d Denial) offences(p *plan.Plan, mask *addr.Mask) (lines []string) {
+func (d Denial) offences(g *config.Graph, p *plan.Plan, mask *addr.Mask) (lines []string) {
 	add := func(at addr.Object, previous addr.Instance, fate string) {
 		if !d.pattern.MayCover(at.Instance) && !d.pattern.MayCover(previous) {
 			return
@@ -79,7 +80,7 @@ func (d Denial) offences(p *plan.Plan, mask *addr.Mask) (lines []string) {
 		}
 	}
 	for _, deferred := range p.Changes.Deferred() {
-		if d.action.awaited(deferred) {
+		if d.action.awaited(g, deferred) {
 			add(deferred.Object(), deferred.Previous, d.describeDeferral())
 		}
 	}
@@ -108,7 +109,7 @@ func (g denyGate) Review(_ context.Context, proposal Proposal) (Verdict, diag.Li
 		if slices.ContainsFunc(g.denials[:i], func(earlier Denial) bool { return earlier.text == denial.text }) {
 			continue
 		}
-		if lines := denial.offences(proposal.Plan, g.run.Mask); len(lines) > 0 {
+		if lines := denial.offences(graph, proposal.Plan, g.run.Mask); len(lines) > 0 {
 			diags = append(diags, diag.Errorf("The plan is denied",
 				"It has changes that -deny=%s forbids:\n%s\n\nNothing of this plan has been applied. "+
 					"Change the configuration or, if this is intended, the option.", denial.text, strings.Join(lines, "\n"))...)

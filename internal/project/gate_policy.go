@@ -71,9 +71,10 @@ func (g policyGate) execute(ctx context.Context, policy Policy, input []byte, ou
 }
 
 func (g policyGate) checkDeferred(p *plan.Plan) diag.List {
+	graph, _ := g.run.engine.Graph() // planning has reported on it
 	var list strings.Builder
 	for _, d := range p.Changes.Deferred() {
-		if isExisting(d) {
+		if mayExist(graph, d) {
 			fmt.Fprintf(&list, "\n  - %s", g.run.Mask.Object(d.Object()))
 		}
 	}
@@ -81,7 +82,7 @@ func (g policyGate) checkDeferred(p *plan.Plan) diag.List {
 		return nil
 	}
 	return diag.Errorf("A policy cannot see deferred changes",
-		"These objects exist, and a later round may update, replace or destroy them:%s\n\nNothing of this plan has been applied. "+
+		"A later round may update, replace or destroy the objects that exist at these addresses:%s\n\nNothing of this plan has been applied. "+
 			"To apply it, and have the policy judge each later round when it comes, add -policy-allow-deferred.", &list)
 }
 

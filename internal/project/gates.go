@@ -64,5 +64,10 @@ func unlessRefused(diags diag.List) (Verdict, diag.List) {
 	return Approve, diags
 }
 
-// isExisting reports whether a deferral is about an object that exists, and not about one that is yet to be made or read.
-func isExisting(d *plan.Deferred) bool { return d.Action != plan.Create && d.Action != plan.Read }
+// mayExist reports whether a deferral may be about a managed object that exists: one in the state, or one that is yet to be imported.
+func mayExist(g *config.Graph, d *plan.Deferred) bool {
+	if d.Action == plan.Create {
+		return len(g.Resource(d.Addr.Config()).Imports) > 0
+	}
+	return d.Action != plan.Read
+}

@@ -66,28 +66,8 @@ func argumentExpressions(arguments hcl.Attributes) expressions {
 	return all
 }
 
-// staticContent leaves out dynamic blocks, as the format does.
-func staticContent(body hcl.Body, block *schema.Block) *hcl.BodyContent {
-	var wanted hcl.BodySchema
-	for name, attribute := range block.Attributes {
-		wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: name})
-		if attribute.Nested == nil && attribute.Objects() != nil {
-			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: name})
-		}
-	}
-	for name, nested := range block.Blocks {
-		header := hcl.BlockHeaderSchema{Type: name}
-		if nested.Nesting == schema.NestingMap {
-			header.LabelNames = []string{"key"}
-		}
-		wanted.Blocks = append(wanted.Blocks, header)
-	}
-	content, _, _ := body.PartialContent(&wanted)
-	return content
-}
-
 func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
-	content := staticContent(body, block)
+	content := block.StaticContent(body)
 	all := argumentExpressions(content.Attributes)
 	for name, blocks := range content.Blocks.ByType() {
 		if attribute := block.Attributes[name]; attribute != nil {
@@ -119,7 +99,7 @@ func bodyExpressions(body hcl.Body, block *schema.Block) expressions {
 func blocksExpression(blocks hcl.Blocks, attribute *schema.Attribute) *expression {
 	result, inner := &expression{}, attribute.Objects().Block
 	for _, b := range blocks {
-		arguments := staticContent(b.Body, inner).Attributes
+		arguments := inner.StaticContent(b.Body).Attributes
 		for _, name := range slices.Sorted(maps.Keys(arguments)) {
 			result.References = append(result.References, references(arguments[name].Expr)...)
 		}
@@ -134,7 +114,7 @@ func blocksExpression(blocks hcl.Blocks, attribute *schema.Attribute) *expressio
 func constantBlocks(blocks hcl.Blocks, attribute *schema.Attribute) (cty.Value, bool) {
 	inner, objects := attribute.Objects().Block, make([]cty.Value, len(blocks))
 	for i, b := range blocks {
-		content, members := staticContent(b.Body, inner), map[string]cty.Value{}
+		content, members := inner.StaticContent(b.Body), map[string]cty.Value{}
 		for name, member := range inner.Attributes {
 			v, ok := cty.NullVal(member.Type), true
 			if argument := content.Attributes[name]; argument != nil {
