@@ -70,7 +70,9 @@ func TestPatterns(t *testing.T) {
 }
 
 func TestMalformedPatterns(t *testing.T) {
-	for _, text := range []string{"", " ", "a.", ".a", "a..b", "a.b[x]", "a.b[x*]", "a.b[", "a.b,c.d", "a.*,c.d", "* ", "a.*.", `*["x"`, "\xff"} {
+	for _, text := range []string{
+		"", " ", "a.", ".a", "a..b", "a.b[x]", "a.b[x*]", "a.b[", "a.b,c.d", "a.*,c.d", "* ", "a.*.", `*["x"`, "\xff",
+	} {
 		if p, err := ParsePattern(text); err == nil || p.MayCover(instanceAt(t, "a.b[*]")) {
 			t.Errorf("%q is taken for a pattern", text)
 		}

@@ -56,7 +56,8 @@ func (g gitHub) run(job string) bool {
 		"${{ github.token }}", "token", "${{ github.event.pull_request.number }}", "7", "${{ github.event.pull_request.head.sha }}", "abc")
 	succeeds := true
 	for _, s := range workflow.Jobs[job].Steps {
-		conditions := map[string]bool{"": succeeds, "${{ !cancelled() && hashFiles('reviewed.plan') != '' }}": g.read("reviewed.plan") != ""}
+		isSaved := g.read("reviewed.plan") != ""
+		conditions := map[string]bool{"": succeeds, "${{ !cancelled() && hashFiles('reviewed.plan') != '' }}": isSaved}
 		switch runs, known := conditions[s.If]; {
 		case !known:
 			g.t.Fatalf("the stand-in does not know the condition %s", s.If)

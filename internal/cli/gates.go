@@ -13,13 +13,13 @@ import (
 // gateFlags declares -deny and -policy. As with -expect, an empty value must not open the gate.
 func gateFlags(flags *flag.FlagSet, gates *project.Gates) {
 	gates.WriteJSON = jsonview.Plan
-	flags.Func("deny", "Refuse a plan that has or may have `ACTION[:PATTERN]`. ACTION is create, update, replace, destroy, forget or defer. "+
-		"PATTERN is the start of an address, with * for any text. Repeatable.", func(text string) error {
+	flags.Func("deny", "Refuse a plan that has or may have `ACTION[:PATTERN]`. ACTION is create, update, replace, destroy, "+
+		"forget or defer. PATTERN is the start of an address, with * for any text. Repeatable.", func(text string) error {
 		denial, err := project.ParseDenial(text)
 		gates.Denials = append(gates.Denials, denial)
 		return err
 	})
-	flags.Func("policy", "Give each JSON plan to `COMMAND`, which runs without a shell, and refuse it unless that exits with 0. Repeatable.",
+	flags.Func("policy", "Give each JSON plan to `COMMAND`, which runs without a shell, and refuse it unless that succeeds. Repeatable.",
 		func(text string) error {
 			policy, err := parsePolicy(text)
 			gates.Policies = append(gates.Policies, policy)

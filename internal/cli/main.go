@@ -167,7 +167,8 @@ func argumentsFromEnvironment(h host.Host, c command) ([]string, diag.List) {
 				"Its value is split into words as a shell would, which failed: %s. Check its quotes.", err)
 		}
 		if whole := h.Getenv(name); rest != "" && (strings.Contains(whole, "-deny") || strings.Contains(whole, "-policy")) {
-			return nil, diag.Errorf("Invalid "+name, "Its value ends at an unquoted ; & | < or >, which could cut off a gate. Put that in quotes.")
+			return nil, diag.Errorf("Invalid "+name,
+				"Its value ends at an unquoted ; & | < or >, which could cut off a gate. Put that in quotes.")
 		}
 		args = slices.Concat(args, words)
 	}

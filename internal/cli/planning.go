@@ -57,7 +57,7 @@ func planningFlags(s *session, flags *flag.FlagSet) *planning {
 	flags.BoolVar(&p.refresh, "refresh", true, "Do not read the real objects first. This is faster, and misses drift.")
 	flags.BoolVar(&p.minimalRefresh, "minimal-refresh", false, "Read only the objects that would change.")
 	flags.BoolVar(&s.concise, "concise", false, "Show one line for each change.")
-	listVar(flags, &p.replace, "replace", "Replace the instance at `ADDRESS`, in which * is any text, even if it has not changed. Repeatable.")
+	listVar(flags, &p.replace, "replace", "Replace `ADDRESS`, in which * is any text, even if it has not changed. Repeatable.")
 	listVar(flags, &p.invoke, "invoke", "Run only the action at `ADDRESS`.")
 	ignoredFlags(flags, "allow-deferral")
 	return p

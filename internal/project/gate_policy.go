@@ -82,8 +82,8 @@ func (g policyGate) checkDeferred(p *plan.Plan) diag.List {
 		return nil
 	}
 	return diag.Errorf("A policy cannot see deferred changes",
-		"A later round may update, replace or destroy the objects that exist at these addresses:%s\n\nNothing of this plan has been applied. "+
-			"To apply it, and have the policy judge each later round when it comes, add -policy-allow-deferred.", &list)
+		"A later round may update, replace or destroy the objects that exist at these addresses:%s\n\nNothing of this plan "+
+			"has been applied. To apply it, and have the policy judge each later round when it comes, add -policy-allow-deferred.", &list)
 }
 
 // policyOutput takes all that a policy prints, and keeps the start.
