@@ -58,5 +58,6 @@ func TestOlderFileShowsItsFailedChecks(t *testing.T) {
 	p.Checks = []state.Check{{Objects: []state.CheckObject{
 		{Addr: "check.fine", Status: state.CheckPass}, {Addr: "check.budget", Status: state.CheckFail, Failures: []string{"Over budget."}},
 	}}}
-	expect(t, markdown(t, &plan.File{Plan: p}), "A check failed**\n\n    check.budget: Over budget.\n\n**Warning: This plan file does not record")
+	expect(t, markdown(t, &plan.File{Plan: p}),
+		"A check failed**\n\n    check.budget: Over budget.\n\n**Warning: This plan file does not record")
 }

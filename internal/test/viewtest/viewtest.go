@@ -102,7 +102,8 @@ func Disagreements(show func(flags ...string) string) (found []string) {
 			fail("%s says %q, and the JSON %q", form, got, totals)
 		}
 		isFailed, isWhole := strings.HasPrefix(shown, "Planning failed."), !strings.Contains(shown, "This plan is incomplete")
-		if isFailed != document.Errored || !isFailed && (isWhole != document.Complete || !isWhole && !strings.HasPrefix(shown, "This plan ")) {
+		isHonest := isWhole == document.Complete && (isWhole || strings.HasPrefix(shown, "This plan "))
+		if isFailed != document.Errored || !isFailed && !isHonest {
 			fail("%s starts with %.60q, and the JSON has errored %t, complete %t", form, shown, document.Errored, document.Complete)
 		}
 		for _, part := range contents {
