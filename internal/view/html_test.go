@@ -202,9 +202,6 @@ func edgesThroughSplat(t *testing.T, b *browser) {
 	b.expect(`$$("svg a").some((box) => box.href.baseVal === "#terraform_data.subnet[1]")`, "true")
 
 	b.eval(`location.hash = "terraform_data.direct"`)
-	if b.eval(`JSON.parse($("#plan").textContent).find((item) => item.address === "terraform_data.direct").sources.length`) == "1" {
-		t.Skip("the plan's causes name only one instance of a splat")
-	}
 	b.expect(edges, "2")
 }
 
