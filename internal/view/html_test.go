@@ -187,7 +187,7 @@ func searchFindsCauses(t *testing.T, b *browser) {
 func edgesThroughSplat(t *testing.T, b *browser) {
 	b.open(pageOfEdit(t, `
 		resource "terraform_data" "subnet" {
-			count            = 2
+			count            = 3
 			triggers_replace = STEP
 		}
 		locals { ids = terraform_data.subnet[*].id }
@@ -202,7 +202,8 @@ func edgesThroughSplat(t *testing.T, b *browser) {
 	b.expect(`$$("svg a").some((box) => box.href.baseVal === "#terraform_data.subnet[1]")`, "true")
 
 	b.eval(`location.hash = "terraform_data.direct"`)
-	b.expect(edges, "2")
+	b.expect(edges, "3")
+	b.expect(`[$$(".cause").length, $("summary").textContent]`, "3,1 more")
 }
 
 func failureComesFirst(t *testing.T, b *browser) {

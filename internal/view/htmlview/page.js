@@ -1,7 +1,7 @@
 
 // Only the rows in sight and one item's details are in the document, so the size of the plan hardly matters.
 (() => {
-  const LINE_HEIGHT = 18, ROW_PADDING = 12, ROW_MARGINS = 54, MAX_NODES = 120, MAX_RELATIVES = 24, MAX_MESSAGES = 5;
+  const LINE_HEIGHT = 18, ROW_PADDING = 12, ROW_MARGINS = 54, MAX_NODES = 120, MAX_RELATIVES = 24, MAX_MESSAGES = 5, MAX_CAUSES = 2;
   // The filters, in their order. Those that the totals name count as the totals do.
   const FILTERS = {
     Error: "error", Warning: "warning", Import: "to import", Create: "to add", Update: "to change", Destroy: "to destroy",
@@ -177,12 +177,14 @@
 
   function details(item) {
     if (!item.predicate) return [messageOf(item)];
+    const causes = (item.causes ?? []).map(causeOf);
     const above = relatives([item], "causedBy"), below = relatives([item], "effects");
     const drawn = [...new Set([item, ...above.slice(0, MAX_RELATIVES), ...below.slice(0, MAX_RELATIVES)])];
     return [
       element("h2", { className: item.category }, element("code", {}, item.address), " ", element("span", {}, item.predicate)),
       ...(item.notes ?? []).filter((note) => !item.predicate.endsWith(note)).map((note) => element("p", {}, note)),
-      ...(item.causes ?? []).map(causeOf),
+      ...causes.slice(0, MAX_CAUSES),
+      causes.length > MAX_CAUSES ? element("details", {}, element("summary", {}, `${causes.length - MAX_CAUSES} more`), ...causes.slice(MAX_CAUSES)) : "",
       ...drawn.length > 1 ? [element("h3", {}, "What forces what"), ...drawing(drawn.map((one) => [one]), above.length + below.length + 1 - drawn.length)] : [],
       ...item.diff ? [element("h3", {}, "Diff"), diffOf(item)] : [],
     ];
