@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,7 +26,7 @@ type dataPlanner struct {
 	deferrer *deferrer
 
 	blockers        graph.Memo[*config.Node, []config.Blocker]
-	pending         graph.Memo[pendingKey, *addr.Instance]
+	pending         graph.Memo[pendingKey, []addr.Instance]
 	neededToDestroy func() config.NodeSet
 }
 
@@ -36,7 +37,7 @@ func newDataPlanner(d *draft, stored *inventory, fates *fates, deferrer *deferre
 
 // plannerOf returns the function that deals with an instance of the block.
 func (p *dataPlanner) plannerOf(b *eval.Block) func(*instance) (cty.Value, eval.Status) {
-	blocker := p.blockerOf(b)
+	blockers := p.blockersOf(b)
 	return func(i *instance) (cty.Value, eval.Status) {
 		s := p.stored.get(i.Addr.Current())
 		if s != nil {
@@ -51,12 +52,12 @@ func (p *dataPlanner) plannerOf(b *eval.Block) func(*instance) (cty.Value, eval.
 		}
 		read := &plan.Change{
 			Addr: i.Addr.Current(), Previous: i.Addr, Provider: i.Provider, Action: plan.Read, Reason: plan.ReadConfigUnknown,
-			Before: cty.NullVal(i.Schema.Block.Type()),
+			Before: cty.NullVal(i.Schema.Block.Type()), Causes: blockers,
 		}
 		switch {
 		case !settings.IsWhollyKnown():
-		case blocker != nil:
-			read.Reason, read.Causes = plan.ReadDependencyChange, []plan.Cause{*blocker}
+		case blockers != nil:
+			read.Reason = plan.ReadDependencyChange
 		default:
 			return p.readNow(i, settings, read)
 		}
@@ -132,9 +133,9 @@ type pendingKey struct {
 	everywhere bool
 }
 
-// blockerOf returns the pending change that postpones a data block's reads, or nil.
+// blockersOf returns the pending changes that postpone a data block's reads.
 // Changes in other instances of the block's own module do not count.
-func (p *dataPlanner) blockerOf(b *eval.Block) *plan.Cause {
+func (p *dataPlanner) blockersOf(b *eval.Block) (all []plan.Cause) {
 	if p.plan.Mode != plan.Normal || len(b.Keys) == 0 {
 		return nil
 	}
@@ -143,42 +144,44 @@ func (p *dataPlanner) blockerOf(b *eval.Block) *plan.Cause {
 		if blocker.Resource.In == b.Node.In {
 			key.module, key.everywhere = b.Module, false
 		}
-		source := p.pending.Get(key, func() *addr.Instance { return p.pendingChange(key) })
-		if source != nil {
-			cause := &plan.Cause{Kind: plan.CauseUnknown, Source: *source, Place: blocker.Via.Range}
+		for _, source := range p.pending.Get(key, func() []addr.Instance { return p.pendingChanges(key) }) {
+			if len(all) == plan.MostCauses {
+				return append(all, plan.Cause{Kind: plan.CauseUnlisted, Certainty: plan.Candidate})
+			}
+			cause := plan.Cause{Kind: plan.CauseUnknown, Source: source, Place: blocker.Via.Range}
 			if blocker.Explicit {
 				cause.Kind = plan.CauseDependsOn
 			}
-			return cause
+			all = append(all, cause)
 		}
 	}
-	return nil
+	return all
 }
 
-// pendingChange returns the first instance of a resource that will change, counting those to be destroyed.
-func (p *dataPlanner) pendingChange(key pendingKey) *addr.Instance {
+// pendingChanges returns the instances of a resource that will change, counting those to be destroyed.
+func (p *dataPlanner) pendingChanges(key pendingKey) (all []addr.Instance) {
 	modules, leftovers := []addr.ModuleInstance{key.module}, []addr.AbsResource{key.node.Resource.Addr.In(key.module)}
 	if key.everywhere {
 		modules, leftovers = p.evaluator.Instances(key.node.In), p.stored.moved.ResourcesOf(key.node.Addr())
 	}
-	var first *addr.Instance
 	for _, module := range modules {
 		p.evaluator.Value(key.node, module)
 		for _, change := range p.plan.Changes.OfResource(key.node.Resource.Addr.In(module)) {
-			if change.Action != plan.NoOp && (first == nil || change.Addr.Instance.Compare(*first) < 0) {
-				first = &change.Addr.Instance
+			if change.Action != plan.NoOp {
+				all = append(all, change.Addr.Instance)
 			}
 		}
 	}
 	for _, resource := range leftovers {
 		for _, entry := range p.stored.moved.State.Of(resource) {
 			at := entry.Addr.Instance
-			if first == nil && p.selection.has(at) && (entry.Addr.Deposed != "" || p.declares(at) == eval.Absent) {
-				first = &at
+			if p.selection.has(at) && (entry.Addr.Deposed != "" || p.declares(at) == eval.Absent) {
+				all = append(all, at)
 			}
 		}
 	}
-	return first
+	slices.SortFunc(all, addr.Instance.Compare)
+	return slices.Compact(all)
 }
 
 // asStored gives a block's stored values to a destroy that reads nothing first.

@@ -7,6 +7,8 @@
 package causes
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -57,9 +59,20 @@ func Fill(p *plan.Plan, facts Facts) {
 	for _, c := range p.Changes.All() {
 		node := t.Evaluator.Graph.Resource(c.Addr.Config())
 		if c.Action != plan.NoOp && c.Addr.Deposed == "" && node != nil && !t.Evaluator.Stopped() {
-			c.Causes = append(t.direct(node, c, p.Previous.IsEmpty()), c.Causes...)
+			c.Causes = withOthers(t.direct(node, c, p.Previous.IsEmpty()), c.Causes)
 		}
 	}
+}
+
+// withOthers adds the causes that planning has found. A read need not wait twice for one change.
+func withOthers(traced, others []plan.Cause) []plan.Cause {
+	for _, other := range others {
+		isNamed := func(cause plan.Cause) bool { return cause.Kind == other.Kind && cause.Source == other.Source }
+		if other.Kind != plan.CauseUnknown || !slices.ContainsFunc(traced, isNamed) {
+			traced = append(traced, other)
+		}
+	}
+	return traced
 }
 
 func (t *tracer) direct(node *config.Node, c *plan.Change, isFirstPlan bool) []plan.Cause {

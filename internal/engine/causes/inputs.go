@@ -7,9 +7,6 @@ import (
 	"loam/internal/engine/plan"
 )
 
-// mostListed bounds the inputs of one kind, and the lines that each passes through.
-const mostListed = 100
-
 // input is something that a value was made from, and that is not made from anything else in the configuration.
 type input struct {
 	identity
@@ -51,7 +48,7 @@ func (all *inputs) add(more ...input) {
 		switch {
 		case known >= 0:
 			(*all)[known].absorb(in)
-		case ofKind < mostListed:
+		case ofKind < plan.MostCauses:
 			*all = append(*all, in)
 		case in.kind != plan.CauseStored:
 			all.add(input{identity: identity{kind: plan.CauseUnlisted}, aside: true})
@@ -72,7 +69,7 @@ func (in *input) absorb(other input) {
 
 func joined(lines []plan.Line, more ...plan.Line) []plan.Line {
 	for _, line := range more {
-		if len(lines) < mostListed && !slices.Contains(lines, line) {
+		if len(lines) < plan.MostCauses && !slices.Contains(lines, line) {
 			lines = append(slices.Clip(lines), line)
 		}
 	}

@@ -133,7 +133,7 @@ func tidy(causes []plan.Cause) []plan.Cause {
 	var kept []plan.Cause
 	known, count := map[key]int{}, map[sort]int{}
 	for _, c := range causes {
-		if count[sort{c.Attribute, c.Kind}] == mostListed {
+		if count[sort{c.Attribute, c.Kind}] == plan.MostCauses {
 			c.Kind, c.Certainty, c.Source, c.Origin, c.Via = plan.CauseUnlisted, plan.Candidate, addr.Instance{}, plan.Origin{}, nil
 		}
 		k := key{sort{c.Attribute, c.Kind}, c.Source, c.Origin}

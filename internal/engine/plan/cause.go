@@ -37,6 +37,9 @@ const (
 	CauseInherited CauseKind = "inherited_order" // create_before_destroy comes from Source
 )
 
+// MostCauses bounds the causes of one kind for one argument, and the lines that each passes through.
+const MostCauses = 100
+
 // Certainty tells how much is known of a cause. A state keeps the old values of objects, but not of variables, files or lines.
 type Certainty uint8
 

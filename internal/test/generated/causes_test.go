@@ -104,16 +104,22 @@ func (x *trial) hold() {
 			}
 		}
 		x.counts.add(changesUndone)
-		if _, remains := x.plan(all &^ named)[address]; remains && !x.isMasked(change, named) {
+		remains := func(undone subset) bool { return x.plan(all &^ undone)[address].Address != "" }
+		if remains(named) && (named == 0 || remains(named|x.masked(change, all))) {
 			x.t.Errorf("%s still changes once edits %03b are undone: %+v", address, named, slices.Concat(change.Causes, change.Others))
 		}
 	}
 }
 
-// isMasked reports whether the edits that are not named make no difference to the change, so long as the named ones stand.
+// masked returns the edits that make no difference to the change while the others stand.
 // One in a branch that another has switched off was not read.
-func (x *trial) isMasked(change explainedChange, named subset) bool {
-	return x.plan(named) == nil || reflect.DeepEqual(x.plan(named)[change.Address].Change, change.Change)
+func (x *trial) masked(change explainedChange, all subset) (found subset) {
+	for i := range x.edits {
+		if without := x.plan(all &^ (1 << i)); without == nil || reflect.DeepEqual(without[change.Address].Change, change.Change) {
+			found |= 1 << i
+		}
+	}
+	return found
 }
 
 func (x *trial) plan(made subset) explainedPlan {

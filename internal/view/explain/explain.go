@@ -134,15 +134,17 @@ func (e *Explainer) root(read reading) root {
 }
 
 // Summary returns at most limit traced causes, and the source of an inherited order. It leaves out
-// what the diff shows by itself, an edit that causes no replacement, and candidates beside a cause that is sure.
+// what the diff shows by itself, an edit that causes no replacement; candidates beside a cause that is sure;
+// and, where there is no room for all, the other instances of a resource that it has named.
 func (e *Explainer) Summary(c *plan.Change, limit int) []Sentence {
 	var traced []Sentence
 	steps := Steps(c)
-	for _, step := range steps {
+	for i, step := range steps {
 		isSure := func(s Step) bool { return s.rank() == 0 && s.Attribute == step.Attribute }
 		switch {
 		case len(traced) == limit || step.Incidental || c.Action == plan.Create && step.Kind != plan.CauseDrift:
 		case step.isOwnEdit() && !c.Action.IsReplace():
+		case len(steps) > limit && i > 0 && step.Source != (addr.Instance{}) && step.Source.AbsResource == steps[i-1].Source.AbsResource:
 		case step.rank() == 1 && slices.ContainsFunc(steps, isSure), step.rank() == 2 && steps[0].rank() < 2:
 		default:
 			traced = append(traced, e.trace(step))
@@ -154,9 +156,9 @@ func (e *Explainer) Summary(c *plan.Change, limit int) []Sentence {
 
 func (e *Explainer) trace(step Step) Sentence {
 	s := make(Sentence, 0, 24).text(Done(step.Change) + " because ")
-	for count := 1; ; count++ {
+	for count, candidates := 1, namedCandidates; ; count, candidates = count+1, 1 {
 		behind := e.Behind(step)
-		s = e.reason(happening(s, step, count > 1, len(behind) == 0), step)
+		s = e.reason(happening(s, step, count > 1, len(behind) == 0), step, candidates)
 		if len(behind) == 0 || count > spelledOut+1 {
 			return s
 		}

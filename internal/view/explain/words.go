@@ -11,7 +11,7 @@ import (
 	"loam/internal/view/style"
 )
 
-// namedCandidates is how many candidates a sentence names.
+// namedCandidates is how many candidates a sentence names. At the end of a chain it names one.
 const namedCandidates = 3
 
 // Part is a piece of a sentence.
@@ -71,9 +71,9 @@ func (e *Explainer) Words(step Step) Sentence {
 	case len(step.Candidates) > 1 || len(step.Via) > 0 && step.isOwnEdit():
 		return s.text("; the candidates are:")
 	case len(step.Via) > 0 && step.Source == (addr.Instance{}):
-		return via(e.reason(s, step), step.Cause)
+		return via(e.reason(s, step, 1), step.Cause)
 	}
-	return e.reason(s, step)
+	return e.reason(s, step, 1)
 }
 
 // Origins lists all candidates of a step that has several, each with the lines on its way.
@@ -156,7 +156,8 @@ func happening(s Sentence, step Step, its, placed bool) Sentence {
 }
 
 // reason adds where a step leads.
-func (e *Explainer) reason(s Sentence, step Step) Sentence {
+func (e *Explainer) reason(s Sentence, step Step, most int) Sentence {
+	wholeInThemselves := []plan.CauseKind{plan.CauseDrift, plan.CauseTaint, plan.CauseRequest, plan.CauseProvider}
 	because := ", because "
 	if step.Certainty == plan.Candidate {
 		because = ", perhaps because "
@@ -170,7 +171,7 @@ func (e *Explainer) reason(s Sentence, step Step) Sentence {
 		return append(s.text(because), e.name(step.Source)).text(" changes")
 	case len(step.Candidates) > 1:
 		s = s.text("; the candidates are ")
-		named := step.Candidates[:min(len(step.Candidates), namedCandidates)]
+		named := step.Candidates[:min(len(step.Candidates), most)]
 		for i, cause := range named {
 			s = e.origin(s.text(separator(i, len(step.Candidates))), cause)
 		}
@@ -182,7 +183,7 @@ func (e *Explainer) reason(s Sentence, step Step) Sentence {
 		return e.object(s.text(because), step.Cause).text(" changed outside Loam")
 	case step.Kind == plan.CauseData:
 		return e.object(s.text(because), step.Cause).text(" has a new value")
-	case step.isOwnEdit() || step.Origin == plan.Origin{} && step.Kind != plan.CauseFile && step.Kind != plan.CauseDefault:
+	case step.isOwnEdit(), slices.Contains(wholeInThemselves, step.Kind):
 		return s
 	}
 	return e.origin(s.text(", and comes from "), step.Cause)
