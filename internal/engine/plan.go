@@ -177,7 +177,7 @@ func (p *planner) finish() {
 	p.report(p.earlier.checkReadings(p.graph, p.plan))
 	p.explain()
 	p.plan.Relevant = causes.Relevant(p.graph, p.plan)
-	p.report(traps.Find(p.graph, p.plan, p.earlier.instances()...))
+	p.report(traps.Find(p.graph, p.plan, p.schemas, p.earlier.instances()...))
 	p.report(forgetWarning(p.plan.Changes))
 	// Only destroys and actions can close a cycle that the static graph does not have.
 	totals := p.plan.Changes.Totals()
@@ -242,22 +242,6 @@ func (p *planner) planInstances(b *eval.Block) ([]cty.Value, eval.Status) {
 		}
 		return compute(i)
 	})
-}
-
-// explain gives the changes their causes.
-func (p *planner) explain() {
-	facts, start := causes.Facts{Evaluator: p.evaluator, Schema: p.schemaOf}, p.stored.moved.State
-	if p.earlier.hasBegun() {
-		facts.EarlierChanges, facts.EarlierDrift, start = p.earlier.changes, p.earlier.drift, p.earlier.start
-	}
-	facts.LastRead = func(node *config.Node, in addr.ModuleInstance) map[addr.Key]cty.Value {
-		values := map[addr.Key]cty.Value{}
-		for _, entry := range start.Of(node.Resource.Addr.In(in)) {
-			values[entry.Addr.Key] = valueOf(entry.Object, p.schemaOf(node))
-		}
-		return values
-	}
-	causes.Fill(p.plan, facts)
 }
 
 func (p *planner) recordModules() {

@@ -74,7 +74,7 @@ func (w *whyPrinter) explain(c *plan.Change) {
 		w.line(1, note)
 	}
 	steps := explain.Steps(c)
-	if c.Action == plan.Create && !slices.ContainsFunc(steps, func(s explain.Step) bool { return s.Certainty != plan.Candidate }) {
+	if c.Action == plan.Create && len(steps) == 0 {
 		w.line(1, "because it is in the configuration, but not in the state")
 	}
 	w.causes(c, steps, 1, map[toldStep]bool{})
@@ -88,6 +88,7 @@ func (w *whyPrinter) explain(c *plan.Change) {
 type toldStep struct {
 	change    *plan.Change
 	attribute string
+	part      plan.Part
 }
 
 func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, seen map[toldStep]bool) {
@@ -96,7 +97,7 @@ func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, see
 		if step.Incidental && !steps[0].Incidental {
 			text = "besides, " + w.explainer.Words(step).String()
 		}
-		next := toldStep{w.explainer.Source(step.Cause), step.Origin.Name}
+		next := toldStep{w.explainer.Source(step.Cause), step.Origin.Name, step.Origin.Part}
 		if seen[next] && len(behind) > 0 {
 			text, behind = text+" (see above)", nil
 		}
@@ -129,7 +130,7 @@ func (w *whyPrinter) consequences(c *plan.Change, attribute string, depth int, s
 			w.line(depth, w.explainer.Effect(effect).String())
 		}
 		last = effect.Change
-		if next := (toldStep{effect.Change, effect.Attribute}); !seen[next] {
+		if next := (toldStep{change: effect.Change, attribute: effect.Attribute}); !seen[next] {
 			seen[next] = true
 			w.consequences(effect.Change, effect.Attribute, depth+1, seen)
 		}

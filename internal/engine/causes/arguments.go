@@ -6,11 +6,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/engine/eval"
 	"loam/internal/engine/plan"
 	"loam/internal/provider/schema"
+	"loam/internal/value"
 )
 
 // changed is an object whose arguments are to be explained.
@@ -35,6 +37,9 @@ func (t *tracer) ofArguments(b *eval.Block, c *plan.Change) []plan.Cause {
 		causes, isMinor := o.ofPart(p)
 		for _, cause := range causes {
 			cause.Incidental = c.Action.Creates() && !o.forces(p)
+			if len(p) > 1 {
+				cause.Parts = []plan.Part{p.inAttribute()}
+			}
 			if !isMinor {
 				major = append(major, cause)
 			} else if !cause.Incidental {
@@ -97,7 +102,25 @@ func (o changed) parts() []part {
 
 // forces reports whether the part is in, or holds, one that forces a replacement.
 func (o changed) forces(p part) bool {
-	return slices.ContainsFunc(o.change.ReplacePaths, func(path cty.Path) bool { return p.overlaps(partAt(path)) })
+	isIgnored := func(ignored hcl.Traversal) bool {
+		return len(ignored) <= len(p) && p.overlaps(partAt(value.PathOf(ignored)))
+	}
+	return slices.ContainsFunc(o.change.ReplacePaths, func(path cty.Path) bool { return p.overlaps(partAt(path)) }) &&
+		!slices.ContainsFunc(o.block.Node.Resource.IgnoreChanges, isIgnored)
+}
+
+// wasElsewhere reports whether what a refresh has found under a key was stored under that key in another attribute.
+// So a provider shifts a tag from tags_all to tags once it is no default, and nothing has happened outside.
+func (o changed) wasElsewhere(p part) bool {
+	if len(p) != 2 || p[1].index() >= 0 || p.isIn(o.stored) || !p.isIn(o.refreshed) {
+		return false
+	}
+	for name := range o.stored.Type().AttributeTypes() {
+		if v, found := (part{{computed, name}, p[1]}).at(o.stored); found && same(v, p.of(o.refreshed)) {
+			return true
+		}
+	}
+	return false
 }
 
 // ofPart explains one part. It is minor where the provider may have changed it in passing.
@@ -110,17 +133,19 @@ func (o changed) ofPart(p part) (causes []plan.Cause, isMinor bool) {
 	stored, refreshed, planned, configured := p.of(o.stored), p.of(o.before()), p.of(o.planned), p.of(o.configured())
 	_, isWritten := o.body.Written(name)
 	attribute := o.Schema(o.block.Node).Block.Attributes[name]
-	isMinor = planned.IsWhollyKnown() && agrees(planned, refreshed) && p.isIn(o.planned) && p.isIn(o.before())
+	isMinor = planned.IsWhollyKnown() && value.Agrees(planned, refreshed) && p.isIn(o.planned) && p.isIn(o.before())
 	hasDrifted := !same(stored, refreshed)
 	switch {
 	case attribute != nil && attribute.ReadOnly(), same(refreshed, planned) && p.isIn(o.planned) && p.isIn(o.before()),
-		configured.IsWhollyKnown() && !planned.IsWhollyKnown() && agrees(planned, refreshed):
+		configured.IsWhollyKnown() && !planned.IsWhollyKnown() && value.Agrees(planned, refreshed):
+		return as(plan.CauseProvider, plan.Certain), true
+	case hasDrifted && same(stored, planned) && o.wasElsewhere(p):
 		return as(plan.CauseProvider, plan.Certain), true
 	case hasDrifted && same(stored, planned):
 		return as(plan.CauseDrift, plan.Certain), isMinor
-	case hasDrifted && !agrees(stored, refreshed):
+	case hasDrifted && !value.Agrees(stored, refreshed):
 		causes = as(plan.CauseDrift, plan.Certain)
-		if configured.IsWhollyKnown() && agrees(planned, stored) {
+		if configured.IsWhollyKnown() && value.Agrees(planned, stored) {
 			return causes, false
 		}
 	}
@@ -128,13 +153,20 @@ func (o changed) ofPart(p part) (causes []plan.Cause, isMinor bool) {
 	found.inputs = o.inBody(o.body, header, p)
 	found.replay = func() effect { return effectOf(p.of(o.replayed()), stored, configured) }
 	found.isNew = func(text string) bool { return holds(configured, text) && !holds(stored, text) }
-	found.isDoubtful = o.change.Moved() || o.change.Importing != nil || causes != nil
+	found.isDoubtful = o.change.Moved() || o.change.Importing != nil
 	if configured.IsNull() && !planned.IsNull() {
 		isComputed := attribute == nil || attribute.Computed
 		if !isWritten {
 			return append(causes, as(plan.CauseDefault, plan.OnlySource)...), isMinor || isComputed
 		}
 		found.inputs = union(found.inputs.asAside(), inputs{{identity: identity{kind: plan.CauseDefault}}})
+	}
+	if !isWritten {
+		unset := as(plan.CauseEdit, plan.Certain)
+		if unset[0].Origin.SetBy = plan.Unset; found.isDoubtful || o.change.Action.Creates() && !o.forces(p) {
+			unset[0].Certainty = plan.Candidate
+		}
+		return append(causes, unset...), isMinor
 	}
 	if o.change.Action == plan.Read {
 		found.replay = func() effect { return explains }
@@ -159,7 +191,7 @@ func effectOf(replayed, stored, configured cty.Value) effect {
 		return undecided
 	case same(replayed, configured):
 		return none
-	case agrees(replayed, stored):
+	case value.Agrees(replayed, stored):
 		return explains
 	}
 	return contributes

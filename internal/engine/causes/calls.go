@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/engine/plan"
+	"loam/internal/lang/expr"
 	"loam/internal/lang/funcs"
 	"loam/internal/value"
 )
@@ -55,6 +56,9 @@ func (f *frame) opaque(name string, e *hclsyntax.FunctionCallExpr, p part) input
 	case slices.Contains([]string{"timestamp", "plantimestamp", "uuid", "bcrypt", "abspath", "pathexpand"}, name):
 		all.add(input{identity: identity{kind: plan.CauseBuiltin, name: name + "()"}})
 	}
+	if strings.HasPrefix(name, "template") {
+		all.add(f.filesOfTemplate(e)...)
+	}
 	for i, arg := range e.Args {
 		switch {
 		case i < len(paths):
@@ -85,7 +89,27 @@ func (f *frame) pathOf(args []hclsyntax.Expression) string {
 		return ""
 	}
 	paths, _ := funcs.Paths(values)
-	return strings.TrimPrefix(strings.Join(paths, "/"), "./")
+	return fileName(paths)
+}
+
+func fileName(paths []string) string { return strings.TrimPrefix(strings.Join(paths, "/"), "./") }
+
+// filesOfTemplate renders a template again, to learn which files it reads in turn.
+func (f *frame) filesOfTemplate(e *hclsyntax.FunctionCallExpr) inputs {
+	isSecret := slices.ContainsFunc(e.Args, func(arg hclsyntax.Expression) bool { return value.HasSecretOrEphemeral(f.evaluate(arg).value) })
+	var all inputs
+	scope := f.scope.NewChild()
+	scope.Functions = f.Watch(f.in, func(reading funcs.Reading) {
+		if len(reading.Paths) > 0 && (!isSecret || !strings.HasSuffix(e.Name, reading.Function)) {
+			in := input{identity: identity{kind: plan.CauseFile}}
+			if !isSecret && !reading.Secret {
+				in.name = fileName(reading.Paths)
+			}
+			all.add(in)
+		}
+	})
+	_, _ = expr.Guard(e).Value(scope) // the plan has reported its errors
+	return all
 }
 
 // wrapped serves element, whose index goes round the list.
@@ -132,7 +156,7 @@ func (f *frame) firstThat(args []hclsyntax.Expression, p part, will func(outcome
 
 func isBlank(v cty.Value, isList bool) bool {
 	v, _ = v.Unmark()
-	return v.IsNull() || v.RawEquals(cty.StringVal("")) || isList && isEmpty(v)
+	return v.IsNull() || v.RawEquals(cty.StringVal("")) || isList && value.IsEmpty(v)
 }
 
 func (f *frame) merge(args []hclsyntax.Expression, p part) inputs {

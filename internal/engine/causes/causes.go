@@ -11,11 +11,13 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"loam/internal/addr"
 	"loam/internal/engine/eval"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
+	"loam/internal/lang/funcs"
 	"loam/internal/provider/schema"
 )
 
@@ -25,6 +27,8 @@ type Facts struct {
 	Schema    func(*config.Node) *schema.Resource
 	// LastRead returns what the state had for the instances of a data block, before the first round.
 	LastRead func(*config.Node, addr.ModuleInstance) map[addr.Key]cty.Value
+	// Watch returns a module's functions, which tell what they read.
+	Watch func(*config.Namespace, func(funcs.Reading)) map[string]function.Function
 
 	EarlierChanges, EarlierDrift map[addr.Object]*plan.Change // of the earlier rounds of the same apply
 }

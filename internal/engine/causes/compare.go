@@ -43,38 +43,3 @@ func orNothing(v cty.Value) cty.Value {
 func same(a, b cty.Value) bool {
 	return a.IsNull() && b.IsNull() || a.IsWhollyKnown() && a.RawEquals(b)
 }
-
-// agrees is a lenient same. An unknown in a could be anything, and null is as good as empty, since providers turn one into the other.
-func agrees(a, b cty.Value) bool {
-	switch {
-	case !a.IsKnown() || a.RawEquals(b):
-		return true
-	case a.IsNull() || b.IsNull():
-		return isEmpty(a) && isEmpty(b)
-	case !hasElements(a) || !hasElements(b) || a.LengthInt() != b.LengthInt():
-		return false
-	}
-	var others []cty.Value
-	if b.Type().IsSetType() {
-		others = b.AsValueSlice()
-	}
-	for key, inner := range a.Elements() {
-		s, _ := stepOf(key)
-		other, found := element(b, s)
-		if others != nil {
-			i := slices.IndexFunc(others, func(other cty.Value) bool { return agrees(inner, other) })
-			if i < 0 {
-				return false
-			}
-			others[i], others = others[0], others[1:]
-		} else if !found || !agrees(inner, other) {
-			return false
-		}
-	}
-	return true
-}
-
-func isEmpty(v cty.Value) bool {
-	zeroes := []cty.Value{cty.StringVal(""), cty.Zero, cty.False}
-	return v.IsNull() || hasElements(v) && v.LengthInt() == 0 || slices.ContainsFunc(zeroes, v.RawEquals)
-}

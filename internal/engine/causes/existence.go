@@ -31,8 +31,7 @@ func (t *tracer) ofExistence(node *config.Node, c *plan.Change) []plan.Cause {
 			causes[i].Certainty = plan.Candidate
 		}
 		if len(causes) > 0 {
-			causes = append(causes, plan.Cause{Kind: plan.CauseEdit, Attribute: causes[0].Attribute, Place: causes[0].Place,
-				Origin: plan.Origin{Name: node.String(), Line: plan.LineOf(node.Range)}, Certainty: plan.Candidate})
+			causes = append(causes, plan.Cause{Kind: plan.CauseEdit, Place: node.Range, Certainty: plan.Candidate})
 		}
 	}
 	return causes

@@ -14,7 +14,8 @@ type input struct {
 	line     plan.Line // of a literal, or where a variable is set
 	declared plan.Line // of the declaration around a literal
 	via      []plan.Line
-	text     string // the value, where an unchanged object gives a string
+	part     plan.Part // of an object's attribute
+	text     string    // the value, where an unchanged object gives a string
 
 	aside bool // it gave nothing to the value, but chose among others, or could have
 	vague bool // it fed a larger value, and perhaps not the part in question
@@ -64,7 +65,7 @@ func (in *input) absorb(other input) {
 		in.line = in.declared
 	}
 	in.aside, in.vague, in.asked = in.aside && other.aside, in.vague && other.vague, in.asked || other.asked
-	in.via = joined(in.via, other.via...)
+	in.via, in.part = joined(in.via, other.via...), in.part.Around(other.part)
 }
 
 func joined(lines []plan.Line, more ...plan.Line) []plan.Line {

@@ -80,14 +80,16 @@ func (f finding) certaintyOf(in input, isAlone bool) plan.Certainty {
 	return plan.OnlySource
 }
 
-// rank puts the likeliest first: what gave something to the value, and what is meant to vary.
+// rank puts first what is meant to vary, then lines, then defaults; and in each, what gave something to the value.
 func (in input) rank() int {
 	rank := 0
-	if in.aside {
-		rank += 2
+	if in.setBy == "default" || in.kind == plan.CauseDefault || in.kind == plan.CauseUnlisted {
+		rank = 3
+	} else if in.kind == plan.CauseEdit {
+		rank = 2
 	}
-	if in.kind == plan.CauseEdit {
-		rank++
+	if in.aside {
+		rank += rank + 1
 	}
 	return rank
 }
@@ -97,7 +99,7 @@ func (f finding) cause(cause plan.Cause, in input, certainty plan.Certainty) pla
 	cause.Origin = plan.Origin{Name: in.name, Object: in.object, SetBy: in.setBy, Line: in.line}
 	switch {
 	case in.kind == plan.CauseUnknown || in.kind == plan.CauseUpstream:
-		cause.Source, cause.Origin = in.object, plan.Origin{Name: in.name}
+		cause.Source, cause.Origin = in.object, plan.Origin{Name: in.name, Part: in.part}
 	case in.kind == plan.CauseEdit && in.name == f.own:
 		cause.Origin.Name = ""
 		if in.line == f.line || in.line == in.declared {
@@ -137,11 +139,22 @@ func tidy(causes []plan.Cause) []plan.Cause {
 			c.Kind, c.Certainty, c.Source, c.Origin, c.Via = plan.CauseUnlisted, plan.Candidate, addr.Instance{}, plan.Origin{}, nil
 		}
 		k := key{sort{c.Attribute, c.Kind}, c.Source, c.Origin}
-		if i, isKnown := known[k]; !isKnown {
+		k.origin.Part = ""
+		i, isKnown := known[k]
+		if !isKnown {
 			known[k], kept = len(kept), append(kept, c)
 			count[k.sort]++
-		} else if kept[i].Certainty != plan.Certain {
-			kept[i].Via = joined(kept[i].Via, c.Via...)
+			continue
+		}
+		first := &kept[i]
+		first.Origin.Part = first.Origin.Part.Around(c.Origin.Part)
+		if first.Parts != nil && c.Parts != nil {
+			first.Parts = append(first.Parts, c.Parts...)
+		} else {
+			first.Parts = nil
+		}
+		if first.Certainty != plan.Certain {
+			first.Via = joined(first.Via, c.Via...)
 		}
 	}
 	return kept

@@ -100,6 +100,9 @@ func (f *frame) loop(e *hclsyntax.ForExpr, p part) inputs {
 			all.add(inner.trace(e.ValExpr, rest)...)
 		}
 		all.add(inner.deciders(e)...)
+		if first.isKey() { // the round may be new
+			all.add(inner.bound[e.KeyVar](nil).asAside()...)
+		}
 	}
 	return all
 }

@@ -113,7 +113,7 @@ func (t *tracer) resource(c cell, p part) inputs {
 }
 
 func (t *tracer) instanceRead(b *eval.Block, key addr.Key, h history, p part) inputs {
-	in := input{identity: identity{plan.CauseUpstream, t.attributeName(b, p), b.Addr().At(key)}}
+	in := input{identity: identity{plan.CauseUpstream, t.attributeName(b, p), b.Addr().At(key)}, part: p.inAttribute()}
 	stored, planned := p.of(h.stored), p.of(h.planned)
 	switch {
 	case !planned.IsWhollyKnown():

@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"loam/internal/engine/plan"
 )
 
 // part is the way to a part of a value, or a question about it. The empty part is the whole.
@@ -107,6 +109,17 @@ func (p part) String() string {
 	return text.String()
 }
 
+// inAttribute returns the keys after the first, as far as they name one part.
+func (p part) inAttribute() (keys plan.Part) {
+	for _, s := range p[min(1, len(p)):] {
+		if !s.isKey() {
+			break
+		}
+		keys += plan.Part(s.key + "\x00")
+	}
+	return keys
+}
+
 func hasElements(v cty.Value) bool { return v.IsKnown() && !v.IsNull() && v.CanIterateElements() }
 
 func isSequence(v cty.Value) bool { return v.Type().IsListType() || v.Type().IsTupleType() }
@@ -156,8 +169,16 @@ func (p part) of(v cty.Value) cty.Value {
 
 // isIn reports whether the value has a place for the part, be it null.
 func (p part) isIn(v cty.Value) bool {
-	_, found := element(p[:len(p)-1].of(v), p[len(p)-1])
+	_, found := p.at(v)
 	return found
+}
+
+// at follows keys through a value that may have marks.
+func (p part) at(v cty.Value) (inner cty.Value, found bool) {
+	for _, s := range p {
+		v, found = element(v, s)
+	}
+	return v, found
 }
 
 // beforeSet cuts the part where it enters a set, whose elements are not in the order in which they were written.

@@ -76,7 +76,9 @@ func (t *tracer) variable(c cell, p part) inputs {
 	own := input{identity: identity{kind: plan.CauseVariable, name: c.node.String()}, setBy: "default", line: line, declared: line}
 	if c.in.IsRoot() {
 		if given := t.Evaluator.Inputs[v.Name]; !usesDefault(given.Value) {
-			own.setBy, own.line, own.via = given.SetBy, plan.LineOf(given.Range), typed
+			set := own
+			set.setBy, set.line, set.via = given.SetBy, plan.LineOf(given.Range), typed
+			return t.withOptional(c, given.Value, p, inputs{set})
 		} else if given.Range.Filename != "" {
 			own.via = []plan.Line{plan.LineOf(given.Range)}
 		}
@@ -98,7 +100,23 @@ func (t *tracer) variable(c cell, p part) inputs {
 	if !v.Nullable && usesDefault(f.value(e)) {
 		return union(inputs{own}, f.argument(e, nil).asAside())
 	}
-	return f.converted(e, settled.Value, p).through(typed...)
+	all := f.converted(e, settled.Value, p).through(typed...)
+	if v.Defaults == nil {
+		return all
+	}
+	return t.withOptional(c, f.value(e), p, all)
+}
+
+// withOptional adds a variable's type to the inputs of a part that the caller left to an optional attribute's default.
+func (t *tracer) withOptional(c cell, given cty.Value, p part, all inputs) inputs {
+	settled, _ := t.Evaluator.Settled(c.node, c.in)
+	final, _ := p.at(settled.Value)
+	if set, _ := p.at(given); c.node.Variable.Defaults == nil || final.IsNull() || !set.IsNull() {
+		return all
+	}
+	line := plan.LineOf(c.node.Range)
+	own := input{identity: identity{kind: plan.CauseEdit, name: "optional()"}, setBy: "in " + c.node.String(), line: line, declared: line}
+	return union(inputs{own}, all.asAside())
 }
 
 // called traces the outputs of a module's instances.
@@ -122,7 +140,8 @@ func (t *tracer) called(c cell, p part) inputs {
 			}
 		}
 	}
-	if isExtent && b.Repeat != eval.Once {
+	mayBeNew := len(chosen) == 1 && !t.wasOccupied(addr.AbsResource{Module: c.in.Child(child.Call.Name, chosen[0])})
+	if (isExtent || mayBeNew) && b.Repeat != eval.Once {
 		all.add(t.repetition(b, part{{kind: keys}}).asAside()...)
 	}
 	return all

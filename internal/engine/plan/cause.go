@@ -2,6 +2,7 @@ package plan
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -59,17 +60,38 @@ type Cause struct {
 	Origin    Origin
 	Via       []Line // the declarations that the value passed through, from the origin on; none for a certain cause
 	Certainty Certainty
+	Parts     []Part // of Attribute, that it explains; none for all
 
 	// Incidental says that Attribute changes, but does not force the object to be made anew.
 	Incidental bool
 }
 
+// Unset is the Origin.SetBy of an argument that its block does not have.
+const Unset = "nothing"
+
 // Origin is where an argument's value comes from.
 type Origin struct {
 	Name   string        // var.size, local.name, a file's path, or the attribute that is read of Object or Cause.Source
 	Object addr.Instance // zero unless the kind says so
-	SetBy  string        // for a variable that no file sets: "default", "-var", "TF_VAR_size" or "prompt"
+	SetBy  string        // for a variable that no file sets: "default", "-var", "TF_VAR_size" or "prompt"; Unset for an argument
 	Line   Line
+	Part   Part // of the attribute of Cause.Source
+}
+
+// Part is a way into an attribute: its keys, each ended by a zero byte. They may be secrets, so it is never shown.
+type Part string
+
+// Overlaps reports whether either part is in the other.
+func (p Part) Overlaps(other Part) bool {
+	return strings.HasPrefix(string(p), string(other)) || strings.HasPrefix(string(other), string(p))
+}
+
+// Around returns the smallest part that holds both.
+func (p Part) Around(other Part) Part {
+	for !strings.HasPrefix(string(other), string(p)) {
+		p = p[:strings.LastIndexByte(string(p[:len(p)-1]), 0)+1]
+	}
+	return p
 }
 
 // Line is a line of a file. The zero value is nowhere.

@@ -136,6 +136,8 @@ type causeRecord struct {
 	Name, SetBy string
 	Object      *addrRecord
 	Line        Line
+	Part        Part
+	Parts       []Part
 	Via         []Line
 	Certainty   Certainty
 	Incidental  bool

@@ -136,7 +136,8 @@ func (r *fileReader) change(record changeRecord) *Change {
 func (r *fileReader) cause(c causeRecord) Cause {
 	cause := Cause{
 		Kind: c.Kind, Attribute: c.Attribute, Source: r.instance(c.Source), Place: c.Place,
-		Origin: Origin{Name: c.Name, SetBy: c.SetBy, Line: c.Line}, Via: c.Via, Certainty: c.Certainty, Incidental: c.Incidental,
+		Origin: Origin{Name: c.Name, SetBy: c.SetBy, Line: c.Line, Part: c.Part},
+		Parts:  c.Parts, Via: c.Via, Certainty: c.Certainty, Incidental: c.Incidental,
 	}
 	if c.Object != nil {
 		cause.Origin.Object = r.instance(*c.Object)

@@ -58,8 +58,8 @@ func sampleFile() *File {
 			{
 				Kind: CauseUpstream, Attribute: "size", Source: other,
 				Place:  hcl.Range{Filename: "main.tf", Start: hcl.InitialPos, End: hcl.Pos{Line: 2, Column: 3, Byte: 9}},
-				Origin: Origin{Name: "var.size", Object: at, SetBy: "default", Line: Line{"main.tf", 7}},
-				Via:    []Line{{"locals.tf", 2}}, Certainty: Candidate, Incidental: true,
+				Origin: Origin{Name: "var.size", Object: at, SetBy: "default", Line: Line{"main.tf", 7}, Part: "a\x00"},
+				Via:    []Line{{"locals.tf", 2}}, Certainty: Candidate, Incidental: true, Parts: []Part{"b\x00"},
 			},
 		},
 	}
@@ -166,7 +166,7 @@ func TestGoldenFilesStillOpen(t *testing.T) {
 	first.Diagnostics, first.HiddenKeys, second.Diagnostics, second.HiddenKeys = nil, nil, nil, nil
 	for _, older := range []*File{first, second} {
 		c := &older.Drift[0].Causes[0]
-		c.Origin, c.Via, c.Certainty, c.Incidental = Origin{}, nil, Certain, false
+		c.Origin, c.Via, c.Parts, c.Certainty, c.Incidental = Origin{}, nil, nil, Certain, false
 	}
 	first.Refused, first.Readings, first.LacksReadings = "", nil, true
 	first.WorkingDir, first.Place = "", ""

@@ -114,6 +114,7 @@ func (w *fileWriter) cause(c Cause) causeRecord {
 	r := causeRecord{
 		Kind: c.Kind, Attribute: c.Attribute, Source: w.instance(c.Source), Place: c.Place,
 		Name: c.Origin.Name, SetBy: c.Origin.SetBy, Line: c.Origin.Line, Via: c.Via, Certainty: c.Certainty, Incidental: c.Incidental,
+		Part: c.Origin.Part, Parts: c.Parts,
 	}
 	if c.Origin.Object != (addr.Instance{}) {
 		r.Object = new(w.instance(c.Origin.Object))

@@ -34,12 +34,16 @@ func movedBlocks(moves []move) string {
 // arguments remembers the names that each block sets, sorted.
 type arguments map[*config.Node][]string
 
-// known returns the names that the block sets and whose planned values are known.
-func (a arguments) known(node *config.Node, after cty.Value) []string {
+func (a arguments) of(node *config.Node) []string {
 	if _, ok := a[node]; !ok {
 		a[node] = slices.Sorted(maps.Keys(config.ArgumentRefs(node.Resource.Body)))
 	}
-	return slices.DeleteFunc(slices.Clone(a[node]), func(name string) bool {
+	return a[node]
+}
+
+// known returns the names that the block sets and whose planned values are known.
+func (a arguments) known(node *config.Node, after cty.Value) []string {
+	return slices.DeleteFunc(slices.Clone(a.of(node)), func(name string) bool {
 		return !after.Type().HasAttribute(name) || !after.GetAttr(name).IsWhollyKnown() || after.GetAttr(name).IsNull()
 	})
 }

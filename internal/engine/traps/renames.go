@@ -4,22 +4,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
+	"loam/internal/provider/schema"
+	"loam/internal/value"
 )
 
 // lookalikes is objects that are destroyed and objects that are created, all of one type and with the same arguments.
 type lookalikes struct {
-	leaving, arriving []addr.Instance
-	byArguments       bool // there was at least one to go by
+	leaving, arriving []*plan.Change
+	names             []string // of the arguments that are set and known
 }
 
 // renames offers moved blocks for the creates that look like destroyed objects. A wrong pair would swap two objects
 // without a word, so it offers only those for which there is no other choice.
-func renames(g *config.Graph, p *plan.Plan) diag.List {
-	groups, claims := findLookalikes(g, p), map[addr.Instance]int{}
+func renames(g *config.Graph, p *plan.Plan, schemas schema.Set) diag.List {
+	set, mask := arguments{}, &addr.Mask{}
+	mask.Hide(p.Prior.HiddenKeys...)
+	groups, claims := findLookalikes(g, p, set), map[*plan.Change]int{}
 	for _, group := range groups {
 		for _, old := range group.leaving {
 			claims[old]++
@@ -28,11 +34,22 @@ func renames(g *config.Graph, p *plan.Plan) diag.List {
 	var moves []move
 	var unpaired []string
 	for _, group := range groups {
-		pairs := group.pairs()
-		if pairs != nil && !slices.ContainsFunc(group.leaving, func(old addr.Instance) bool { return claims[old] > 1 }) {
-			moves = append(moves, pairs...)
-		} else if group.byArguments {
-			unpaired = append(unpaired, "\n  "+listed(group.leaving)+" and the new "+listed(group.arriving))
+		isShared := func(old *plan.Change) bool { return claims[old] > 1 }
+		if !group.isPaired() || slices.ContainsFunc(group.leaving, isShared) {
+			if len(group.names) > 0 {
+				unpaired = append(unpaired, "\n  "+listed(group.leaving)+" and the new "+listed(group.arriving))
+			}
+			continue
+		}
+		for i, old := range group.leaving {
+			c := group.arriving[i]
+			switch declared := schemas.Resource(c.Provider.Provider, c.Addr.Resource); {
+			case !isSameObject(old, c, group.names, set.of(g.Resource(c.Addr.Config())), declared):
+			case mask.Instance(old.Previous) != old.Previous || mask.Instance(c.Addr.Instance) != c.Addr.Instance:
+				unpaired = append(unpaired, "\n  "+old.Previous.String()+" and the new "+c.Addr.String())
+			default:
+				moves = append(moves, move{old.Previous, c.Addr.Instance})
+			}
 		}
 	}
 	const summary, alike = "Destroy and create look like a rename", "The plan destroys objects and creates others with the same arguments"
@@ -41,77 +58,104 @@ func renames(g *config.Graph, p *plan.Plan) diag.List {
 		diags = diag.Warnf(summary, "%s. To keep the objects, add this to the root module:%s", alike, movedBlocks(moves))
 	}
 	if unpaired != nil {
-		diags = append(diags, diag.Warnf(summary, "%s, but nothing tells which is which:%s\nTo keep an object, write a moved block for it.",
+		diags = append(diags, diag.Warnf(summary,
+			"%s, but their pairing is not certain, or their keys are secret:%s\nTo keep an object, write a moved block for it.",
 			alike, strings.Join(unpaired[:min(len(unpaired), mostBlocks)], ""))...)
 	}
 	return diags
 }
 
-func listed(instances []addr.Instance) string {
+func listed(changes []*plan.Change) string {
 	const most = 4
 	var names []string
-	for _, at := range instances[:min(len(instances), most)] {
-		names = append(names, at.String())
+	for _, c := range changes[:min(len(changes), most)] {
+		names = append(names, c.Previous.String())
 	}
-	if len(instances) > most {
+	if len(changes) > most {
 		names = append(names, "…")
 	}
 	return strings.Join(names, ", ")
 }
 
 // findLookalikes groups the creates by the arguments that they set and know. A destroyed object may be in several groups.
-func findLookalikes(g *config.Graph, p *plan.Plan) []*lookalikes {
-	leaving := map[string][]*plan.Change{}
+func findLookalikes(g *config.Graph, p *plan.Plan, set arguments) []*lookalikes {
+	type sort struct {
+		typeName string
+		provider addr.ProviderConfig // another one may be another region
+	}
+	leaving := map[sort][]*plan.Change{}
 	for _, c := range p.Changes.All() {
 		if c.Action == plan.Delete && c.Addr.Deposed == "" && g.Root.Removal(c.Addr.Config()) == nil {
-			leaving[c.Addr.Type] = append(leaving[c.Addr.Type], c)
+			leaving[sort{c.Addr.Type, c.Provider}] = append(leaving[sort{c.Addr.Type, c.Provider}], c)
 		}
 	}
-	type view struct{ typeName, names string }
-	indexes, set := map[view]map[string]*lookalikes{}, arguments{}
+	type view struct {
+		sort
+		names string
+	}
+	indexes := map[view]map[string]*lookalikes{}
 	var groups []*lookalikes
 	for _, c := range p.Changes.All() {
-		if c.Action != plan.Create || len(leaving[c.Addr.Type]) == 0 || p.Previous.Get(c.Addr) != nil {
+		if c.Action != plan.Create || len(leaving[sort{c.Addr.Type, c.Provider}]) == 0 || p.Previous.Get(c.Addr) != nil {
 			continue
 		}
 		names := set.known(g.Resource(c.Addr.Config()), c.After)
-		by := view{c.Addr.Type, strings.Join(names, " ")}
+		by := view{sort{c.Addr.Type, c.Provider}, strings.Join(names, " ")}
 		if indexes[by] == nil {
 			indexes[by] = map[string]*lookalikes{}
-			for _, old := range leaving[by.typeName] {
+			for _, old := range leaving[by.sort] {
 				look := likeness(old.Before, names)
 				if indexes[by][look] == nil {
-					indexes[by][look] = &lookalikes{byArguments: len(names) > 0}
+					indexes[by][look] = &lookalikes{names: names}
 				}
-				indexes[by][look].leaving = append(indexes[by][look].leaving, old.Addr.Instance)
+				indexes[by][look].leaving = append(indexes[by][look].leaving, old)
 			}
 		}
 		if group := indexes[by][likeness(c.After, names)]; group != nil {
 			if group.arriving == nil {
 				groups = append(groups, group)
 			}
-			group.arriving = append(group.arriving, c.Addr.Instance)
+			group.arriving = append(group.arriving, c)
 		}
 	}
 	return groups
 }
 
-// pairs returns nil unless there is one of each, or one block or one module instance has a new name and all else stays.
-func (l *lookalikes) pairs() []move {
+// isPaired reports whether there is one of each, or one block or one module instance has a new name and all else stays.
+func (l *lookalikes) isPaired() bool {
 	if len(l.leaving) != len(l.arriving) {
-		return nil
+		return false
 	}
-	var moves []move
-	isBlock, isModule := true, true
-	for i, from := range l.leaving {
-		to := l.arriving[i]
-		sameModules := from.Module == l.leaving[0].Module && to.Module == l.arriving[0].Module && from.Key == to.Key
-		isBlock = isBlock && sameModules && from.Resource == l.leaving[0].Resource && to.Resource == l.arriving[0].Resource
-		isModule = isModule && sameModules && from.Resource == to.Resource
-		moves = append(moves, move{from, to})
+	firstFrom, firstTo := l.leaving[0].Addr, l.arriving[0].Addr
+	sameKeys, sameBlocks, sameModules, oneBlock, oneModule := true, true, true, true, true
+	for i, old := range l.leaving {
+		from, to := old.Addr, l.arriving[i].Addr
+		sameKeys = sameKeys && from.Key == to.Key
+		sameBlocks, sameModules = sameBlocks && from.Resource == to.Resource, sameModules && from.Module == to.Module
+		oneBlock = oneBlock && from.Resource == firstFrom.Resource && to.Resource == firstTo.Resource
+		oneModule = oneModule && from.Module == firstFrom.Module && to.Module == firstTo.Module
 	}
-	if len(moves) > 1 && !isBlock && !isModule {
-		return nil
+	return len(l.leaving) == 1 || sameKeys && (oneBlock && (oneModule || sameModules) || oneModule && sameBlocks)
+}
+
+// isSameObject reports whether the old object is all that the new one is planned to be. Where the plan leaves that open,
+// it takes an argument with a text in it, or the block's old name, to tell.
+func isSameObject(old, c *plan.Change, known, set []string, declared *schema.Resource) bool {
+	before, _ := value.Unmark(old.Before)
+	after, _ := value.Unmark(c.After)
+	isNamed := slices.ContainsFunc(known, func(name string) bool { return len(value.Strings([]cty.Value{after.GetAttr(name)})) > 0 })
+	isRekeyed := old.Addr.Key != c.Addr.Key && old.Addr.Key.Kind == addr.KeyString && c.Addr.Key.Kind == addr.KeyString
+	switch {
+	case !value.Agrees(after, before) || isRekeyed && !isNamed:
+		return false
+	case isNamed || old.Addr.Resource == c.Addr.Resource:
+		return true
 	}
-	return moves
+	for name, planned := range after.AsValueMap() {
+		mayHaveBeenSet := declared != nil && declared.Block.Attributes[name] != nil && declared.Block.Attributes[name].Optional && name != "id"
+		if !planned.IsWhollyKnown() && (slices.Contains(set, name) || len(known) == 0 && mayHaveBeenSet && !value.IsEmpty(before.GetAttr(name))) {
+			return false
+		}
+	}
+	return true
 }

@@ -70,7 +70,7 @@ func TestFind(t *testing.T) {
 		},
 		"other keys": {
 			counted, []step{{"x.old[1]", "a", ""}, {"x.old[2]", "a", ""}, {"x.web[0]", "", "a"}, {"x.web[1]", "", "a"}}, "",
-			"which is which",
+			"not certain",
 		},
 		"shift": {
 			counted, []step{{"x.web[0]", "a", "b"}, {"x.web[1]", "b", ""}}, "", "from = x.web[1]\n    to   = x.web[\"b\"]",
@@ -88,7 +88,7 @@ func TestFind(t *testing.T) {
 			if test.target != "" {
 				p.Targets = []addr.Selector{configtest.Instance(t, test.target).Target().Selector()}
 			}
-			diags := traps.Find(configtest.Graph(t, test.config), p)
+			diags := traps.Find(configtest.Graph(t, test.config), p, nil)
 			if len(diags) != min(len(test.want), 1) ||
 				len(diags) > 0 && (diags.HasErrors() || !strings.Contains(diags[0].Detail, test.want)) {
 				t.Errorf("got %v, want %q", diags, test.want)

@@ -2,6 +2,7 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -23,6 +24,19 @@ type Explainer struct {
 type reading struct {
 	change    *plan.Change
 	attribute string
+	part      plan.Part
+}
+
+func (e *Explainer) readingOf(step Step) reading {
+	return reading{e.Source(step.Cause), step.Origin.Name, step.Origin.Part}
+}
+
+// isIn reports whether the step gives a new value to what is read. Drift gives none: the plan undoes it.
+func (s Step) isIn(read reading) bool {
+	overlaps := func(cause plan.Cause) bool {
+		return cause.Parts == nil || slices.ContainsFunc(cause.Parts, read.part.Overlaps)
+	}
+	return s.Attribute == read.attribute && s.Kind != plan.CauseDefault && s.Kind != plan.CauseDrift && slices.ContainsFunc(s.all(), overlaps)
 }
 
 // root is the step in which a chain of first causes ends, and how far back that is.
@@ -41,6 +55,8 @@ type Step struct {
 	plan.Cause
 	Change     *plan.Change
 	Candidates []plan.Cause
+
+	isExtra bool // these are candidates, beside another object that is known to change the attribute
 }
 
 func (s Step) all() []plan.Cause {
@@ -58,16 +74,21 @@ func (s Step) isOwnEdit() bool {
 // Steps returns the causes of the change itself, without those of its order. Those that are sure come first.
 func Steps(c *plan.Change) []Step {
 	var steps []Step
+	follows := map[string]bool{}
 	for _, cause := range c.Causes {
 		last := len(steps) - 1
+		if cause.Certainty == plan.Certain && cmp.Or(cause.Source, cause.Origin.Object) != (addr.Instance{}) {
+			follows[cause.Attribute] = true
+		}
 		switch {
 		case cause.Kind == plan.CauseInherited:
-		case cause.Certainty != plan.Candidate || cause.Source != (addr.Instance{}) || cause.Kind == plan.CauseDrift:
+		case cause.Certainty != plan.Candidate || cause.Source != (addr.Instance{}) || cause.Kind == plan.CauseDrift,
+			cause.Kind == plan.CauseUnlisted:
 			steps = append(steps, Step{Cause: cause, Change: c})
 		case last >= 0 && steps[last].Candidates != nil && steps[last].Attribute == cause.Attribute:
 			steps[last].Candidates = append(steps[last].Candidates, cause)
 		default:
-			steps = append(steps, Step{cause, c, []plan.Cause{cause}})
+			steps = append(steps, Step{cause, c, []plan.Cause{cause}, follows[cause.Attribute]})
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int { return a.rank() - b.rank() })
@@ -80,7 +101,7 @@ func (s Step) rank() int {
 		return 3
 	case s.Certainty != plan.Candidate:
 		return 0
-	case s.Kind != plan.CauseDefault:
+	case s.Kind != plan.CauseDefault && s.Kind != plan.CauseUnlisted:
 		return 1
 	}
 	return 2
@@ -105,14 +126,14 @@ func (e *Explainer) isPast(cause plan.Cause) bool {
 
 // Behind returns the steps of a step's source. Where an argument of that was read, the others are none of them.
 func (e *Explainer) Behind(step Step) []Step {
-	return e.stepsOf(reading{e.Source(step.Cause), step.Origin.Name})
+	return e.stepsOf(e.readingOf(step))
 }
 
 func (e *Explainer) stepsOf(read reading) []Step {
 	steps, known := e.behind[read]
 	if !known && read.change != nil {
 		steps = Steps(read.change)
-		isOther := func(s Step) bool { return s.Attribute != read.attribute || s.Kind == plan.CauseDefault }
+		isOther := func(s Step) bool { return !s.isIn(read) }
 		if own := slices.DeleteFunc(slices.Clone(steps), isOther); read.attribute != "" && len(own) > 0 {
 			steps = own
 		}
@@ -127,28 +148,31 @@ func (e *Explainer) root(read reading) root {
 	}
 	e.roots[read] = root{reading: read} // ends a loop, should a damaged plan hold one
 	if steps := e.stepsOf(read); len(steps) > 0 && e.Source(steps[0].Cause) != nil && steps[0].Certainty == plan.Certain {
-		above := e.root(reading{e.Source(steps[0].Cause), steps[0].Origin.Name})
+		above := e.root(e.readingOf(steps[0]))
 		e.roots[read] = root{above.reading, above.steps + 1}
 	}
 	return e.roots[read]
 }
 
 // Summary returns at most limit traced causes, and the source of an inherited order. It leaves out
-// what the diff shows by itself, an edit that causes no replacement; candidates beside a cause that is sure;
+// what the diff shows by itself, an edit that causes no replacement; candidates beside an object that is sure;
 // and, where there is no room for all, the other instances of a resource that it has named.
 func (e *Explainer) Summary(c *plan.Change, limit int) []Sentence {
 	var traced []Sentence
-	steps := Steps(c)
+	steps, more := Steps(c), 0
 	for i, step := range steps {
-		isSure := func(s Step) bool { return s.rank() == 0 && s.Attribute == step.Attribute }
+		isLikeLast := i > 0 && step.Source != (addr.Instance{}) && step.Source.AbsResource == steps[i-1].Source.AbsResource
 		switch {
-		case len(traced) == limit || step.Incidental || c.Action == plan.Create && step.Kind != plan.CauseDrift:
-		case step.isOwnEdit() && !c.Action.IsReplace():
-		case len(steps) > limit && i > 0 && step.Source != (addr.Instance{}) && step.Source.AbsResource == steps[i-1].Source.AbsResource:
-		case step.rank() == 1 && slices.ContainsFunc(steps, isSure), step.rank() == 2 && steps[0].rank() < 2:
+		case step.Incidental || step.isExtra || c.Action == plan.Create && step.Kind != plan.CauseDrift:
+		case step.isOwnEdit() && !c.Action.IsReplace(), step.rank() == 2 && steps[0].rank() < 2:
+		case len(traced) == limit || len(steps) > limit && isLikeLast:
+			more++
 		default:
 			traced = append(traced, e.trace(step))
 		}
+	}
+	if more > 0 && len(traced) > 0 {
+		traced[len(traced)-1] = traced[len(traced)-1].text("; ").code("loam why").text(" has more")
 	}
 	inherited := e.Inherited(c)
 	return append(traced, inherited[:min(len(inherited), 1)]...)
@@ -162,7 +186,7 @@ func (e *Explainer) trace(step Step) Sentence {
 		if len(behind) == 0 || count > spelledOut+1 {
 			return s
 		}
-		if top := e.root(reading{behind[0].Change, step.Origin.Name}); count >= spelledOut-1 && top.steps > 1 {
+		if top := e.root(e.readingOf(step)); count >= spelledOut-1 && top.steps > 1 {
 			s = s.text(", and " + strconv.Itoa(top.steps) + " steps further back because ")
 			s = append(s, e.name(top.change.Addr.Instance)).text(" is " + Done(top.change))
 			behind, count = e.stepsOf(top.reading), spelledOut+1

@@ -132,6 +132,18 @@ func happening(s Sentence, step Step, its, placed bool) Sentence {
 		s = s.text("a depends_on holds it back")
 	case step.Kind == plan.CauseProvider:
 		s = subject("it").text(" is changed by the provider")
+	case step.Kind == plan.CauseUnlisted:
+		s = subject("it").text(" has more causes than a plan keeps")
+	case step.Kind == plan.CauseDefault && step.Certainty == plan.Candidate && len(step.Candidates) == 1:
+		s = subject("it").text(" is set by the provider")
+	case step.Origin.SetBy == plan.Unset:
+		s = subject("it").text(" is not set, but the object has a value for it")
+	case step.isExtra && step.isOwnEdit():
+		s = subject("it").text(" may also have been edited")
+	case step.isExtra:
+		s = subject("it").text(" may have other causes too")
+	case step.Kind == plan.CauseUnknown && step.Attribute == "":
+		s = s.text("it waits for an object that it refers to")
 	case step.Kind == plan.CauseUnknown || action == plan.Read:
 		s = subject("its configuration").text(" is unknown")
 	case action == plan.Create && !step.Incidental:
@@ -157,7 +169,7 @@ func happening(s Sentence, step Step, its, placed bool) Sentence {
 
 // reason adds where a step leads.
 func (e *Explainer) reason(s Sentence, step Step, most int) Sentence {
-	wholeInThemselves := []plan.CauseKind{plan.CauseDrift, plan.CauseTaint, plan.CauseRequest, plan.CauseProvider}
+	wholeInThemselves := []plan.CauseKind{plan.CauseDrift, plan.CauseTaint, plan.CauseRequest, plan.CauseProvider, plan.CauseUnlisted}
 	because := ", because "
 	if step.Certainty == plan.Candidate {
 		because = ", perhaps because "
@@ -183,8 +195,10 @@ func (e *Explainer) reason(s Sentence, step Step, most int) Sentence {
 		return e.object(s.text(because), step.Cause).text(" changed outside Loam")
 	case step.Kind == plan.CauseData:
 		return e.object(s.text(because), step.Cause).text(" has a new value")
-	case step.isOwnEdit(), slices.Contains(wholeInThemselves, step.Kind):
+	case step.isOwnEdit(), slices.Contains(wholeInThemselves, step.Kind), step.Kind == plan.CauseDefault && step.Certainty == plan.Candidate:
 		return s
+	case step.isExtra:
+		return e.origin(s.text("; the candidate is "), step.Cause)
 	}
 	return e.origin(s.text(", and comes from "), step.Cause)
 }
@@ -205,10 +219,10 @@ func (e *Explainer) origin(s Sentence, cause plan.Cause) Sentence {
 	switch {
 	case cause.Kind == plan.CauseDefault:
 		return s.text("the provider's default")
-	case cause.Kind == plan.CauseUnlisted:
-		return s.text("others, too many to list")
 	case cause.Kind == plan.CauseFile && o.Name == "":
 		return s.text("a file whose path is not shown")
+	case cause.Kind == plan.CauseFile && strings.Contains(o.Name, "*"):
+		return s.text("the files ").code(o.Name)
 	case cause.Kind == plan.CauseFile:
 		return s.text("the file ").code(o.Name)
 	case cause.Kind == plan.CauseSourceDrift:
