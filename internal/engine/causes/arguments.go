@@ -53,11 +53,12 @@ func (t *tracer) ofArguments(b *eval.Block, c *plan.Change) []plan.Cause {
 		}
 	}
 	isExplained := isForced || c.Action == plan.Read || slices.ContainsFunc(major, func(cause plan.Cause) bool { return !cause.Incidental })
+	isKnown := isExplained || slices.ContainsFunc(minor, func(cause plan.Cause) bool { return cause.Kind != plan.CauseProvider })
 	for _, cause := range minor {
 		if isExplained {
 			cause.Certainty = plan.Candidate
 		}
-		if !isExplained || cause.Kind != plan.CauseProvider {
+		if !isKnown || cause.Kind != plan.CauseProvider {
 			major = append(major, cause)
 		}
 	}
@@ -151,7 +152,13 @@ func (o changed) ofPart(p part) (causes []plan.Cause, isMinor bool) {
 	}
 	found := finding{own: o.name, line: plan.LineOf(cause.Place), isUnknown: !configured.IsWhollyKnown()}
 	found.inputs = o.inBody(o.body, header, p)
-	found.replay = func() effect { return effectOf(p.of(o.replayed()), stored, configured) }
+	found.replay = func() effect {
+		result := effectOf(p.of(o.replayed()), stored, configured)
+		if slices.ContainsFunc(o.remarked, p.overlaps) { // a replay has no marks to compare
+			return min(result, contributes)
+		}
+		return result
+	}
 	found.isNew = func(text string) bool { return holds(configured, text) && !holds(stored, text) }
 	found.isDoubtful = o.change.Moved() || o.change.Importing != nil
 	if configured.IsNull() && !planned.IsNull() {

@@ -96,7 +96,9 @@ func fileName(paths []string) string { return strings.TrimPrefix(strings.Join(pa
 
 // filesOfTemplate renders a template again, to learn which files it reads in turn.
 func (f *frame) filesOfTemplate(e *hclsyntax.FunctionCallExpr) inputs {
-	isSecret := slices.ContainsFunc(e.Args, func(arg hclsyntax.Expression) bool { return value.HasSecretOrEphemeral(f.evaluate(arg).value) })
+	isSecret := slices.ContainsFunc(e.Args, func(arg hclsyntax.Expression) bool {
+		return value.HasSecretOrEphemeral(f.evaluate(arg).value)
+	})
 	var all inputs
 	scope := f.scope.NewChild()
 	scope.Functions = f.Watch(f.in, func(reading funcs.Reading) {

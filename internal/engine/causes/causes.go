@@ -63,7 +63,7 @@ func Fill(p *plan.Plan, facts Facts) {
 	for _, c := range p.Changes.All() {
 		node := t.Evaluator.Graph.Resource(c.Addr.Config())
 		if c.Action != plan.NoOp && c.Addr.Deposed == "" && node != nil && !t.Evaluator.Stopped() {
-			c.Causes = withOthers(t.direct(node, c, p.Previous.IsEmpty()), c.Causes)
+			c.Causes = withOthers(t.direct(node, c, p.Previous.IsEmpty()), t.withAllTriggers(node, c.Causes))
 		}
 	}
 }
@@ -77,6 +77,28 @@ func withOthers(traced, others []plan.Cause) []plan.Cause {
 		}
 	}
 	return traced
+}
+
+// withAllTriggers adds the other instances that fire a trigger which names a whole resource. Planning stops at the first.
+func (t *tracer) withAllTriggers(node *config.Node, causes []plan.Cause) []plan.Cause {
+	for _, e := range node.Resource.ReplaceTriggeredBy {
+		traversal, diags := hcl.AbsTraversalForExpr(e)
+		at := slices.IndexFunc(causes, func(cause plan.Cause) bool { return cause.Kind == plan.CauseTrigger && cause.Place == e.Range() })
+		if diags.HasErrors() || at < 0 {
+			continue
+		} else if ref, _ := addr.ParseRef(traversal); !ref.Key.IsNone() {
+			continue
+		}
+		first := causes[at]
+		for _, c := range t.changes.OfResource(first.Source.AbsResource) {
+			if len(causes) >= plan.MostCauses {
+				return append(causes, plan.Cause{Kind: plan.CauseUnlisted, Certainty: plan.Candidate})
+			} else if (c.Action == plan.Update || c.Action.IsReplace()) && c.Addr.Instance != first.Source {
+				causes = append(causes, plan.Cause{Kind: plan.CauseTrigger, Source: c.Addr.Instance, Place: first.Place})
+			}
+		}
+	}
+	return causes
 }
 
 func (t *tracer) direct(node *config.Node, c *plan.Change, isFirstPlan bool) []plan.Cause {

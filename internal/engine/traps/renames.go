@@ -152,8 +152,12 @@ func isSameObject(old, c *plan.Change, known, set []string, declared *schema.Res
 		return true
 	}
 	for name, planned := range after.AsValueMap() {
-		mayHaveBeenSet := declared != nil && declared.Block.Attributes[name] != nil && declared.Block.Attributes[name].Optional && name != "id"
-		if !planned.IsWhollyKnown() && (slices.Contains(set, name) || len(known) == 0 && mayHaveBeenSet && !value.IsEmpty(before.GetAttr(name))) {
+		if planned.IsWhollyKnown() || name == "id" {
+			continue
+		}
+		attribute := declared.Block.Attributes[name]
+		mayHaveBeenSet := attribute != nil && attribute.Optional && !value.IsEmpty(before.GetAttr(name))
+		if slices.Contains(set, name) || len(known) == 0 && mayHaveBeenSet {
 			return false
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 // Find returns the warnings for a finished plan. Earlier are the instances that earlier rounds of the same apply dealt with.
 func Find(g *config.Graph, p *plan.Plan, schemas schema.Set, earlier ...addr.Instance) diag.List {
-	return slices.Concat(unmatched(g, p, earlier), renames(g, p, schemas), shifts(g, p), skippedProvisioners(g, p), destroyedThoughKept(g, p))
+	return slices.Concat(unmatched(g, p, earlier), renames(g, p, schemas), shifts(g, p),
+		skippedProvisioners(g, p), destroyedThoughKept(g, p))
 }
 
 // unmatched reports the flags that name nothing.

@@ -36,7 +36,8 @@ func (s Step) isIn(read reading) bool {
 	overlaps := func(cause plan.Cause) bool {
 		return cause.Parts == nil || slices.ContainsFunc(cause.Parts, read.part.Overlaps)
 	}
-	return s.Attribute == read.attribute && s.Kind != plan.CauseDefault && s.Kind != plan.CauseDrift && slices.ContainsFunc(s.all(), overlaps)
+	isGiven := s.Kind != plan.CauseDefault && s.Kind != plan.CauseDrift
+	return s.Attribute == read.attribute && isGiven && slices.ContainsFunc(s.all(), overlaps)
 }
 
 // root is the step in which a chain of first causes ends, and how far back that is.

@@ -169,7 +169,7 @@ func happening(s Sentence, step Step, its, placed bool) Sentence {
 
 // reason adds where a step leads.
 func (e *Explainer) reason(s Sentence, step Step, most int) Sentence {
-	wholeInThemselves := []plan.CauseKind{plan.CauseDrift, plan.CauseTaint, plan.CauseRequest, plan.CauseProvider, plan.CauseUnlisted}
+	complete := []plan.CauseKind{plan.CauseDrift, plan.CauseTaint, plan.CauseRequest, plan.CauseProvider, plan.CauseUnlisted}
 	because := ", because "
 	if step.Certainty == plan.Candidate {
 		because = ", perhaps because "
@@ -195,7 +195,7 @@ func (e *Explainer) reason(s Sentence, step Step, most int) Sentence {
 		return e.object(s.text(because), step.Cause).text(" changed outside Loam")
 	case step.Kind == plan.CauseData:
 		return e.object(s.text(because), step.Cause).text(" has a new value")
-	case step.isOwnEdit(), slices.Contains(wholeInThemselves, step.Kind), step.Kind == plan.CauseDefault && step.Certainty == plan.Candidate:
+	case step.isOwnEdit(), slices.Contains(complete, step.Kind), step.Kind == plan.CauseDefault && step.Certainty == plan.Candidate:
 		return s
 	case step.isExtra:
 		return e.origin(s.text("; the candidate is "), step.Cause)
