@@ -16,10 +16,10 @@ var layers = [][]string{
 	{"lang/expr", "engine/moves", "provider", "state/backend"},
 	{"engine/plan", "install", "state/encryption"},
 	{
-		"engine/event", "engine/causes", "engine/traps", "engine/eval", "engine/lifecycle", "engine/order",
+		"engine/event", "engine/traps", "engine/eval", "engine/lifecycle", "engine/order",
 		"project/expect", "state/store", "provider/plugin", "provider/builtin", "provider/provision",
 	},
-	{"engine/genconfig", "view"},
+	{"engine/causes", "engine/genconfig", "view"},
 	{"engine"},
 	{"project"},
 	{"moduletest"},

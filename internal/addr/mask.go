@@ -109,6 +109,9 @@ func (m *Mask) keysIn(text string) string {
 		for name, standIn := range m.standIns {
 			secret, shown := StringKey(name).String(), StringKey(standIn).String()
 			pairs = append(pairs, secret, shown, requote(secret), requote(shown))
+			for _, around := range [][2]string{{"*", "*"}, {`["`, "*"}, {"*", `"]`}} { // in a pattern
+				pairs = append(pairs, around[0]+name+around[1], around[0]+standIn+around[1])
+			}
 		}
 		m.replacer = strings.NewReplacer(pairs...)
 	}

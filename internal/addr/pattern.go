@@ -69,7 +69,13 @@ func (p Pattern) Covers(i Instance) bool {
 
 // MayCover reports whether the pattern covers the instance for some value of its unknown keys.
 func (p Pattern) MayCover(i Instance) bool {
-	return p.match(i, func(m matcher) { m.readAnyKey(func(int) bool { return true }) })
+	return p.match(i, func(m matcher) {
+		unkeyed := slices.Clone(m.reached) // a block with enabled has no key
+		m.readAnyKey(func(int) bool { return true })
+		for at, isReached := range unkeyed {
+			m.reached[at] = m.reached[at] || isReached
+		}
+	})
 }
 
 // MayName is MayCover, but takes for a part of an unknown key only what the pattern has in brackets or quotes.
@@ -80,6 +86,13 @@ func (p Pattern) MayName(i Instance) bool {
 		m.readAnyKey(func(at int) bool {
 			return slices.ContainsFunc(keys, func(key []int) bool { return key[0] <= at && at < key[1] })
 		})
+	})
+}
+
+// Mentions reports whether the pattern spells the name of each block whose key is unknown, and not just a key that any block could have.
+func (p Pattern) Mentions(i Instance) bool {
+	return !slices.ContainsFunc(append(i.Module.Calls(), Call{Name: i.Name, Key: i.Key}), func(step Call) bool {
+		return step.Key.Kind == KeyUnknown && !strings.Contains(p.glob, step.Name+"[")
 	})
 }
 
@@ -137,7 +150,7 @@ func (m matcher) read(text string) {
 	}
 }
 
-// readAnyKey reads an index, a quoted key, or no key, which is what a block with enabled has.
+// readAnyKey reads an index or a quoted key.
 func (m matcher) readAnyKey(mayBeInKey func(at int) bool) {
 	index, name := matcher{m.glob, slices.Clone(m.reached)}, matcher{m.glob, slices.Clone(m.reached)}
 	index.read("[")
@@ -148,6 +161,6 @@ func (m matcher) readAnyKey(mayBeInKey func(at int) bool) {
 	name.skip(func(at int) bool { return mayBeInKey(at) && (m.glob[at] != '"' || mayBeEscaped(at)) })
 	name.read(`"]`)
 	for at := range m.reached {
-		m.reached[at] = m.reached[at] || index.reached[at] || name.reached[at]
+		m.reached[at] = index.reached[at] || name.reached[at]
 	}
 }

@@ -54,7 +54,7 @@ func TestPatterns(t *testing.T) {
 		{`a.b["x\"]"]`, `a.b[*]`, byItsKey},
 		{`a.b[*x*]`, `a.b[*]`, byItsKey},
 		{`module.m["x"].a.b`, `module.m[*].a.b`, byItsKey},
-		{`module.m.a.b`, `module.m[*].a.b`, byItsKey},
+		{`module.m.a.b`, `module.m[*].a.b`, byItsText}, // it may turn out to be enabled
 		{`module.m["x"].a.c`, `module.m[*].a.b[*]`, never},
 		{`module.m["x"].a.c["y"]`, `module.m[*].a.b`, never},
 		{`*.db`, `a.b[*]`, never},

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"flag"
+	"strings"
 
 	"github.com/mattn/go-shellwords"
 
@@ -31,11 +32,12 @@ func gateFlags(flags *flag.FlagSet, gates *project.Gates) {
 
 func parsePolicy(text string) (project.Policy, error) {
 	words, rest, err := splitWords(text)
+	_, nextLine, _ := splitWords(strings.ReplaceAll(strings.TrimSpace(text), "\n", ";"))
 	switch {
 	case err != nil:
 		return nil, errors.New("it is split into words as a shell would, which failed; check its quotes, and quote any parenthesis")
-	case rest != "":
-		return nil, errors.New("it runs without a shell, so it cannot have an unquoted ; & | < or >; put such a command in a script")
+	case rest+nextLine != "":
+		return nil, errors.New("it runs without a shell, so it cannot have an unquoted ; & | < > or line break; put such a command in a script")
 	case len(words) == 0 || words[0] == "":
 		return nil, errors.New("it needs a command")
 	}

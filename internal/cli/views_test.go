@@ -149,7 +149,8 @@ func comparableJSON(ts *testscript.TestScript, text string) string {
 		switch v := v.(type) {
 		case map[string]any:
 			for _, own := range []string{
-				"terraform_version", "timestamp", "loam_causes", "terraform.io/builtin/terraform", "after_identity", "relevant_attributes",
+				"terraform_version", "timestamp", "loam_causes", "loam_other_causes", "terraform.io/builtin/terraform",
+				"after_identity", "relevant_attributes",
 			} {
 				delete(v, own)
 			}

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -41,13 +43,37 @@ func (r *run) matchPatterns(selectors []addr.Selector, inputs Inputs, moved *mov
 			matched = append(matched, node.AnyInstance())
 		}
 	}
+	// A block brings all that it depends on, so it is not chosen merely because a key that is not known yet might match.
+	var doubtful []addr.Instance
 	for _, at := range r.survey(inputs) {
-		if slices.ContainsFunc(patterns, func(s addr.Selector) bool { return s.Pattern.MayName(at) }) {
+		mayName := func(s addr.Selector) bool { return s.Pattern.MayName(at) }
+		names := func(s addr.Selector) bool { return s.Contains(at) || mayName(s) && s.Pattern.Mentions(at) }
+		if slices.ContainsFunc(patterns, names) {
 			matched = append(matched, at)
+		} else if slices.ContainsFunc(patterns, mayName) {
+			doubtful = append(doubtful, at)
 		}
 	}
+	r.report(unseenKeys(doubtful, matched))
 	slices.SortFunc(matched, addr.Instance.Compare)
 	return slices.Compact(matched)
+}
+
+// unseenKeys warns of the blocks that are not chosen, although they may come to have a key that a pattern matches.
+func unseenKeys(doubtful, matched []addr.Instance) diag.List {
+	unseen := map[string]bool{}
+	for _, at := range doubtful {
+		unseen[at.Config().String()] = true
+	}
+	for _, at := range matched {
+		delete(unseen, at.Config().String())
+	}
+	if len(unseen) == 0 {
+		return nil
+	}
+	return diag.Warnf("A pattern cannot see some keys", "The keys of these blocks come from objects' attributes, and the pattern covers none "+
+		"that exists, so it does not choose them:\n  %s\nTo choose a new instance of one, put the name before the key, as in *.web[*prod*].",
+		strings.Join(slices.Sorted(maps.Keys(unseen)), "\n  "))
 }
 
 // survey lists the declared instances before anything is planned. A key is unknown where it takes an object's

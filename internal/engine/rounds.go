@@ -27,8 +27,9 @@ type Rounds struct {
 	planTime time.Time // of the first round
 	totals   plan.Totals
 
-	matched   []addr.Instance        // by the first round's patterns
-	toReplace map[addr.Instance]bool // deferred, and named by -replace
+	matched   []addr.Instance                 // by the first round's patterns
+	toReplace map[addr.Instance]bool          // deferred, and named by -replace
+	movedFrom map[addr.Instance]addr.Instance // of objects that moved, and were deferred
 
 	changes  map[addr.Object]*plan.Change // no-ops too
 	drift    map[addr.Object]*plan.Change // the first that each object showed
@@ -62,6 +63,7 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 		r.planTime, r.changes, r.drift = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]*plan.Change{}
 		r.start, r.readings = p.Previous, map[plan.ReadingKey]plan.Reading{}
 		r.matched, r.toReplace = p.Matched, map[addr.Instance]bool{}
+		r.movedFrom = map[addr.Instance]addr.Instance{}
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
@@ -83,6 +85,9 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	for _, d := range r.waiting {
 		if d.Replace == plan.ReplaceByRequest {
 			r.toReplace[d.Addr] = true
+		}
+		if d.Previous != d.Addr {
+			r.movedFrom[d.Addr] = d.Previous
 		}
 	}
 	for _, drift := range p.Drift {
@@ -109,6 +114,21 @@ func (r *Rounds) Unfinished() diag.List {
 				"If all must agree, as on a password, have that run write it to the others again.", strings.Join(r.shared, ", "))...)
 	}
 	return diags
+}
+
+// WithOldAddresses returns a plan for reading, in which an object that was moved and deferred comes from where it was before the first round.
+// Otherwise no round's changes would show that move.
+func (r *Rounds) WithOldAddresses(p *plan.Plan) *plan.Plan {
+	if len(r.movedFrom) == 0 {
+		return p
+	}
+	shown := *p
+	shown.Changes = p.Changes.Edited(func(c *plan.Change) {
+		if from, moved := r.movedFrom[c.Addr.Instance]; moved && r.changes[c.Addr] == nil {
+			c.Previous = from
+		}
+	})
+	return &shown
 }
 
 // changeOf returns what an earlier round planned for an object, or nil. As all below, it works on a nil record.

@@ -32,7 +32,7 @@ type policyGate struct {
 func (g policyGate) Review(ctx context.Context, proposal Proposal) (Verdict, diag.List) {
 	r := g.run
 	var input bytes.Buffer
-	if err := g.WriteJSON(&input, proposal.Plan, r.tree, r.schemas); err != nil {
+	if err := g.WriteJSON(&input, r.rounds.WithOldAddresses(proposal.Plan), r.tree, r.schemas); err != nil {
 		return Decline, diag.FromError("Failed to write the plan for a policy", err)
 	}
 	diags := g.checkDeferred(proposal.Plan)

@@ -2,6 +2,7 @@ package project
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,17 +24,26 @@ func (r *run) redactorOf(p *plan.Plan) *strings.Replacer {
 		secrets = append(secrets, cty.StringVal(key))
 	}
 	var spellings []cty.Value
+	texts := value.Strings(secrets)
 	for _, secret := range secrets {
 		plain, _ := secret.UnmarkDeep()
 		for _, part := range cty.DeepValues(plain) {
-			if part.Type() == cty.Number && part.IsKnown() && !part.IsNull() {
+			switch ty := part.Type(); {
+			case !part.IsKnown() || part.IsNull():
+			case ty == cty.Number:
 				spellings = append(spellings, cty.StringVal(part.AsBigFloat().Text('f', -1)))
+			case ty.IsMapType() || ty.IsObjectType():
+				texts = slices.AppendSeq(texts, maps.Keys(part.AsValueMap()))
 			}
 		}
 	}
-	for _, text := range slices.Compact(slices.Sorted(slices.Values(value.Strings(secrets)))) {
+	escape := func(text string) string {
 		encoded, _ := json.Marshal(text) // a string always marshals
-		spellings = append(spellings, cty.StringVal(text), cty.StringVal(string(encoded[1:len(encoded)-1])))
+		return string(encoded[1 : len(encoded)-1])
+	}
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+		// A message may quote the JSON plan, and be printed as JSON in turn.
+		spellings = append(spellings, cty.StringVal(text), cty.StringVal(escape(text)), cty.StringVal(escape(escape(text))))
 		for line := range strings.Lines(text) { // a report may indent it
 			spellings = append(spellings, cty.StringVal(strings.TrimSpace(line)))
 		}

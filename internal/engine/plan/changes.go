@@ -34,6 +34,18 @@ func (c *Changes) write(edit func()) {
 	edit()
 }
 
+// Edited returns a copy of a closed set, with each object's change copied and edited.
+func (c *Changes) Edited(edit func(*Change)) *Changes {
+	edited := &Changes{outputs: c.outputs, deferred: c.deferred, invocations: c.invocations, found: c.found}
+	for _, change := range c.all {
+		change := new(*change)
+		edit(change)
+		edited.Add(change)
+	}
+	edited.Close()
+	return edited
+}
+
 // Add records the one change of an object.
 func (c *Changes) Add(change *Change) {
 	c.write(func() {

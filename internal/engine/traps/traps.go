@@ -42,7 +42,9 @@ func unmatched(g *config.Graph, p *plan.Plan, earlier []addr.Instance) diag.List
 	check("-target", p.Targets, p.Mode == plan.Normal, func(t addr.Target) bool {
 		return slices.ContainsFunc(known, t.Contains) || waiting(t) || p.Mode != plan.Normal && declared(g, t)
 	})
-	check("-exclude", p.Excludes, false, func(t addr.Target) bool { return slices.ContainsFunc(known, t.Contains) || declared(g, t) })
+	check("-exclude", p.Excludes, false, func(t addr.Target) bool {
+		return slices.ContainsFunc(known, t.Contains) || p.Mode != plan.Destroy && declared(g, t)
+	})
 	check("-replace", p.Replace, true, func(t addr.Target) bool { return slices.Contains(known, t.Instance()) || waiting(t) })
 	return diags
 }
@@ -58,6 +60,9 @@ func nearest(g *config.Graph, t addr.Target, known []addr.Instance) string {
 		if candidate != given && candidate != "" && (best == "" || distance < least) {
 			best, least = candidate, distance
 		}
+	}
+	if i := slices.IndexFunc(known, t.Contains); i >= 0 { // -replace takes no block
+		return "\nDid you mean " + known[i].String() + ", or " + given + "[*] for all instances?"
 	}
 	for _, at := range known {
 		if t.IsModule() {
