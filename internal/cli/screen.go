@@ -50,7 +50,7 @@ func (s *session) sources() view.Sources {
 // report shows the project's warnings and these diagnostics now. Those that a command returns are shown at its end.
 func (s *session) report(diags diag.List) {
 	if s.project != nil {
-		diags = append(s.project.Warnings(), diags...)
+		diags = diag.Distinct(append(s.project.Warnings(), diags...))
 	}
 	s.show(diags)
 }

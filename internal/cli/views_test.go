@@ -102,6 +102,7 @@ func refuseCanary(ts *testscript.TestScript) {
 
 var (
 	causeLine   = regexp.MustCompile(`(?m)^  # \((\w+( during apply)? because|create_before_destroy) .*\n`)
+	refreshOnly = regexp.MustCompile(`\A\nThis plan is refresh-only\.\n.*\n`)
 	diagnostics = regexp.MustCompile(`(?s)\nWarning: .*`)
 	proseWrap   = regexp.MustCompile(`(?m)^([\w"][^\n=]{40,})\n([\w"])`)
 	// Terraform shows the copy that terraform_data makes of a secret.
@@ -124,7 +125,7 @@ var remarks = map[string]*regexp.Regexp{
 // comparableText leaves out what Loam words its own way: its name, its remarks, and so where prose wraps; and the causes and
 // warnings, which Terraform's plans do not hold. Terraform writes an empty string as null.
 func comparableText(text string) string {
-	text = diagnostics.ReplaceAllString(text, "")
+	text = refreshOnly.ReplaceAllString(diagnostics.ReplaceAllString(text, ""), "")
 	for proseWrap.MatchString(text) {
 		text = proseWrap.ReplaceAllString(text, "$1 $2")
 	}

@@ -80,7 +80,6 @@ func locate(body hcl.Body, path cty.Path) *hcl.Range {
 
 // Tidy puts warnings before errors, sorts each by place, and drops repeats.
 func Tidy(list List) List {
-	place := func(d *hcl.Diagnostic) hcl.Range { return *cmp.Or(d.Subject, &hcl.Range{}) }
 	compare := func(a, b *hcl.Diagnostic) int {
 		return cmp.Or(
 			cmp.Compare(b.Severity, a.Severity),
@@ -92,5 +91,23 @@ func Tidy(list List) List {
 		)
 	}
 	sorted := slices.SortedStableFunc(slices.Values(list), compare)
-	return slices.CompactFunc(sorted, func(a, b *hcl.Diagnostic) bool { return compare(a, b) == 0 })
+	return Distinct(sorted)
 }
+
+// Distinct keeps the first of each diagnostic that is repeated, and the order.
+func Distinct(list List) List {
+	type identity struct {
+		severity                       hcl.DiagnosticSeverity
+		file, address, summary, detail string
+		offset                         int
+	}
+	seen := map[identity]bool{}
+	return slices.DeleteFunc(slices.Clone(list), func(d *hcl.Diagnostic) bool {
+		id := identity{d.Severity, place(d).Filename, ContextOf(d).Address, d.Summary, d.Detail, place(d).Start.Byte}
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+}
+
+func place(d *hcl.Diagnostic) hcl.Range { return *cmp.Or(d.Subject, &hcl.Range{}) }

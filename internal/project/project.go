@@ -141,8 +141,8 @@ func (p *Project) errorsOf(diags diag.List) diag.List {
 	return nil
 }
 
-// showWarnings shows those that are kept.
-func (p *Project) showWarnings() { p.Console.Diagnostics(p.Warnings()) }
+// showWarnings shows those that are kept, each once: a round's plan repeats what the apply before it found.
+func (p *Project) showWarnings() { p.Console.Diagnostics(diag.Distinct(p.Warnings())) }
 
 func (p *Project) warn(summary, detail string, args ...any) {
 	p.warnings = append(p.warnings, diag.Warnf(summary, detail, args...)...)

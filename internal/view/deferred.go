@@ -33,17 +33,17 @@ func (p *planPrinter) preview(d *plan.Deferred) {
 
 // deferralSummary completes "Deferred:", and the caveat about it.
 func deferralSummary(all []*plan.Deferred) string {
-	atRisk := 0
+	atRisk, moved := 0, 0
 	for _, d := range all {
 		if d.Action.Destroys() {
 			atRisk++
 		}
+		if d.Previous != d.Addr {
+			moved++
+		}
 	}
-	text := strconv.Itoa(len(all)) + " to plan in a later round, once this one is applied."
-	if atRisk > 0 {
-		text += " It may destroy " + strconv.Itoa(atRisk) + " of them."
-	}
-	return text
+	return strconv.Itoa(len(all)) + " to plan in a later round, once this one is applied." +
+		counted(" It may destroy %d of them.", atRisk) + counted(" This round already moves %d of them.", moved)
 }
 
 // deferralPredicate says what may become of a deferred object.

@@ -58,8 +58,11 @@ func categoriesOf(c *plan.Change) []category {
 // entry is one thing in a plan, for the forms that list all kinds alike.
 type entry struct {
 	category           category
+	also               []category  // the others that count it
 	action             plan.Action // NoOp where no symbol applies
 	address, predicate string
+	otherAddress       string // the other end of a move
+	resource           string // of a planned or deferred object: its block, without the module
 	module             addr.ModuleInstance
 	notes              []string
 	change             *plan.Change       // nil for all but a planned change of an object
@@ -80,21 +83,10 @@ func (r *report) entries() []entry {
 		})
 	}
 	for _, d := range r.plan.Changes.Deferred() {
-		e := entry{category: deferrals, address: d.Object().String(), module: d.Addr.Module, predicate: deferralPredicate(d, style.Style{})}
-		e.notes = deferralNotes(d)
-		if _, prospect, known := strings.Cut(e.predicate, ", and "); known { // some forms show the notes alone
-			e.notes = append([]string{prospect}, e.notes...)
-		}
-		if d.Preview != cty.NilVal {
-			e.body = func(p *planPrinter) { p.preview(d) }
-		}
-		all = append(all, e)
+		all = append(all, deferralEntry(d))
 	}
 	for _, d := range r.drift() {
-		all = append(all, entry{
-			category: drifts, address: d.subject(), predicate: d.predicate(), module: d.Addr.Module,
-			notes: append([]string{d.predicate()}, d.notes()...), body: d.print,
-		})
+		all = append(all, driftEntry(d))
 	}
 	for _, o := range r.outputs {
 		all = append(all, entry{
@@ -106,15 +98,49 @@ func (r *report) entries() []entry {
 }
 
 func changeEntry(c *plan.Change) entry {
+	categories := categoriesOf(c)
 	e := entry{
-		category: categoriesOf(c)[0], action: c.Action, address: c.Addr.String(), predicate: predicate(c, style.Style{}),
-		module: c.Addr.Module, notes: notes(c), change: c, body: func(p *planPrinter) { p.change(c) },
+		category: categories[0], also: categories[1:], action: c.Action, address: c.Addr.String(), predicate: predicate(c, style.Style{}),
+		resource: c.Addr.Resource.String(), module: c.Addr.Module, notes: notes(c), change: c, body: func(p *planPrinter) { p.change(c) },
+	}
+	if c.Moved() {
+		e.otherAddress = c.Previous.String()
 	}
 	if c.Action == plan.NoOp && c.Moved() { // a heading names the old address, but an entry the new one
 		e.predicate, e.notes = "has moved", append(e.notes, "moved from "+c.Previous.String())
 	}
 	if c.Action == plan.NoOp && c.Importing != nil {
 		e.notes = append(e.notes, "imported")
+	}
+	return e
+}
+
+func deferralEntry(d *plan.Deferred) entry {
+	e := entry{
+		category: deferrals, address: d.Object().String(), predicate: deferralPredicate(d, style.Style{}),
+		resource: d.Addr.Resource.String(), module: d.Addr.Module, notes: deferralNotes(d),
+	}
+	if d.Previous != d.Addr { // the move does not wait
+		e.also, e.otherAddress = []category{moves}, d.Previous.String()
+	}
+	if _, prospect, known := strings.Cut(e.predicate, ", and "); known { // some forms show the notes alone
+		e.notes = append([]string{prospect}, e.notes...)
+	}
+	if d.Preview != cty.NilVal {
+		e.body = func(p *planPrinter) { p.preview(d) }
+	}
+	return e
+}
+
+func driftEntry(d drifted) entry {
+	e := entry{
+		category: drifts, address: d.subject(), predicate: d.predicate(), module: d.Addr.Module,
+		notes: append([]string{d.predicate()}, d.notes()...), body: d.print,
+	}
+	if d.Action == plan.NoOp { // it goes by its old address
+		e.otherAddress = d.Addr.String()
+	} else if d.Moved() {
+		e.otherAddress = d.Previous.String()
 	}
 	return e
 }

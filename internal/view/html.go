@@ -46,7 +46,11 @@ func HTML(out io.Writer, f *plan.File, schemas schema.Set) error {
 func (r *report) item(e entry, position map[*plan.Change]*int) htmlview.Item {
 	item := htmlview.Item{
 		Categories: []string{e.category.String()}, Symbol: strings.TrimSpace(diff.Symbol(e.action, style.Style{})),
-		Address: e.address, Predicate: e.predicate, Module: e.module.String(), Notes: e.notes,
+		Address: e.address, OtherAddress: e.otherAddress, Predicate: e.predicate,
+		Module: e.module.String(), Resource: e.resource, Notes: e.notes,
+	}
+	for _, also := range e.also {
+		item.Categories = append(item.Categories, also.String())
 	}
 	if e.body != nil {
 		item.Diff = r.captured(style.Style{Color: true}, e.body)
@@ -55,10 +59,7 @@ func (r *report) item(e entry, position map[*plan.Change]*int) htmlview.Item {
 	if c == nil {
 		return item
 	}
-	item.Block, item.Resource = c.Addr.Config().String(), c.Addr.Resource.String()
-	for _, also := range categoriesOf(c)[1:] {
-		item.Categories = append(item.Categories, also.String())
-	}
+	item.Block = c.Addr.Config().String()
 	for _, sentence := range r.causes(e, len(c.Causes)) {
 		var parts []htmlview.Part
 		for _, part := range sentence {

@@ -41,6 +41,7 @@ func TestPageInChromium(t *testing.T) {
 	for name, part := range map[string]func(*testing.T, *browser){
 		"tour": tour, "big plan": bigPlan, "small screen": smallScreen, "links": links, "history": history,
 		"symbols and totals": symbolsAndTotals, "search": searchFindsCauses, "splat": edgesThroughSplat, "failure": failureComesFirst,
+		"counts": countsAgree, "wider links": widerLinks, "filter steps": filterSteps,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.t, b.problems = t, nil
@@ -55,7 +56,7 @@ func TestPageInChromium(t *testing.T) {
 func tour(t *testing.T, b *browser) {
 	url := b.open(page(t, samplePlan()), "")
 	b.expect(`[$$("svg a").length, $$("svg .edge").length]`, "3,2")
-	b.expect(`$$("tr:nth-child(3) td > *").map((part) => part.textContent)`, "aws_record,1 to destroy,1 to change")
+	b.expect(`$$("tr:nth-child(4) td > *").map((part) => part.textContent)`, "aws_record,1 to change,1 to destroy")
 
 	// By keyboard, to a change and along its causes.
 	b.press("j", "j")
@@ -154,9 +155,9 @@ func history(t *testing.T, b *browser) {
 	b.search("record")
 	b.eval(`($("#totals .Update").click(), $("#module").selectedIndex = 2, $("#module").onchange())`)
 	const set, left = "record|module.dns|Update", "module.dns.aws_record.web"
-	b.travel(-1)
+	b.travel(-4)
 	b.expect(filters+` + `+rows, "|All modules|"+all)
-	b.travel(1)
+	b.travel(4)
 	b.expect(filters+` + `+rows, set+left)
 
 	// Back from another page, where the browser would fill the controls in by itself.
@@ -165,6 +166,57 @@ func history(t *testing.T, b *browser) {
 	b.call("Runtime.evaluate", Fields{"expression": "void setTimeout(() => history.back())"})
 	b.await(func(m devtoolsMessage) bool { return m.Method == "Page.frameStoppedLoading" })
 	b.expect(filters+` + `+rows, set+left)
+}
+
+func filterSteps(t *testing.T, b *browser) {
+	b.open(page(t, samplePlan()), "#aws_instance.web")
+	b.eval(`$("#totals .Update").click()`)
+	b.search("rec")
+	b.call("Input.insertText", Fields{"text": "ord"})
+	b.eval(`($("#module").selectedIndex = 2, $("#module").onchange())`)
+	for _, want := range []string{"record|All modules|Update", "|All modules|Update", "|All modules|"} {
+		b.travel(-1)
+		b.expect(filters+` + `+opened, want+"aws_instance.web")
+	}
+}
+
+// movingPlan moves an object alone, one that it replaces, and one that it defers.
+func movingPlan() *plan.Plan {
+	changes := &plan.Changes{}
+	moved, replaced := change(instance("aws_vpc.new"), plan.NoOp), change(instance(`module.m["a.b"].aws_subnet.s[0]`), plan.DeleteThenCreate)
+	moved.Previous, replaced.Previous = instance("aws_vpc.old"), instance("module.former.aws_subnet.s[0]")
+	changes.Add(moved)
+	changes.Add(replaced)
+	changes.Add(change(instance(`module.m["c"].aws_subnet.s[1]`), plan.Delete))
+	changes.Add(change(instance("module.more.aws_subnet.s"), plan.Create))
+	unknown := instance("aws_eip.n").At(addr.UnknownKey())
+	changes.Defer(&plan.Deferred{Addr: unknown, Previous: unknown, Action: plan.Create})
+	changes.Defer(&plan.Deferred{Addr: instance("aws_eip.n[0]"), Previous: instance("aws_eip.one"), Action: plan.Delete})
+	changes.Close()
+	return &plan.Plan{Changes: changes}
+}
+
+func countsAgree(t *testing.T, b *browser) {
+	b.open(page(t, movingPlan()), "")
+	b.expect(`$$("#totals button").map((b) => b.textContent)`, "2 to add,2 to destroy,1 to replace,3 to move,2 deferred")
+	b.expect(`$$("td > *").map((part) => part.textContent)`,
+		"aws_eip,1 to move,2 deferred,aws_subnet,2 to add,2 to destroy,1 to replace,1 to move,aws_vpc,1 to move")
+	b.eval(`$("#totals .Move").click()`)
+	b.expect(rows, `module.m["a.b"].aws_subnet.s[0],aws_vpc.new,aws_eip.n[0]`)
+}
+
+func widerLinks(t *testing.T, b *browser) {
+	const replaced, destroyed = `module.m["a.b"].aws_subnet.s[0]`, `module.m["c"].aws_subnet.s[1]`
+	b.open(page(t, movingPlan()), "")
+	for link, want := range map[string]string{
+		"module.m": "module.m," + destroyed + "," + replaced, "module.m.aws_subnet.s": "module.m.aws_subnet.s," + destroyed + "," + replaced,
+		`module.m["a.b"]`: replaced, "module.m.aws_subnet.s[1]": destroyed, "aws_eip.n[7]": "aws_eip.n[*]",
+		"aws_vpc.old": "aws_vpc.new", "module.former": replaced, "aws_eip.one": "aws_eip.n[0]",
+		"aws_vpc.ne": "none", `module.m["a"]`: "none", "aws_subnet.s": "none", ".": "none",
+	} {
+		b.eval("location.hash = `" + link + "`")
+		b.expect(`$("#detail .caveat") ? "none" : $$("h2 code, .cause a").map((part) => part.textContent)`, want)
+	}
 }
 
 func symbolsAndTotals(t *testing.T, b *browser) {

@@ -96,14 +96,18 @@ func writeDiagnostics(page *strings.Builder, list []diagview.Diagnostic, noun st
 
 func (r *report) writeList(page *strings.Builder, entries []entry) {
 	end := min(page.Len()+listLimit, listsEnd)
-	counts := map[category]int{}
+	counts, elsewhere := map[category]int{}, map[category]int{}
 	for _, e := range entries {
 		counts[e.category]++
+		for _, also := range e.also {
+			elsewhere[also]++
+		}
 	}
 	listed := 0
 	for i, e := range entries {
 		if i == 0 || e.category != entries[i-1].category {
-			fmt.Fprintf(page, "\n**%s (%d)**\n\n", e.category, counts[e.category])
+			others := counted(", and %d more under other headings", elsewhere[e.category])
+			fmt.Fprintf(page, "\n**%s (%d)**%s\n\n", e.category, counts[e.category], others)
 			listed = 0
 		}
 		if listed < 0 {

@@ -121,10 +121,18 @@ func (p *planPrinter) noChanges(drifted bool) {
 	}
 }
 
-func (p *planPrinter) changes() {
-	if len(p.shown)+len(p.plan.Changes.Invocations()) == 0 {
-		return
+// announce prints the line above the changes, if there are any.
+func (p *planPrinter) announce() {
+	switch {
+	case len(p.shown)+len(p.plan.Changes.Invocations()) == 0:
+	case p.plan.Errored:
+		p.write("\nAn error stopped the plan, which had come this far:\n")
+	default:
+		p.write("\n", p.alias.name(), " will perform the following actions:\n")
 	}
+}
+
+func (p *planPrinter) changes() {
 	legend := ""
 	for _, entry := range []struct {
 		action plan.Action
@@ -142,11 +150,7 @@ func (p *planPrinter) changes() {
 		p.paragraph("In this plan, the symbols mean:")
 		p.write(legend)
 	}
-	if p.plan.Errored {
-		p.write("\nAn error stopped the plan, which had come this far:\n")
-	} else {
-		p.write("\n", p.alias.name(), " will perform the following actions:\n")
-	}
+	p.announce()
 	body := func(c *plan.Change) string { return p.captured(p.style, func(p *planPrinter) { p.change(c) }) }
 	for c, text := range rendered(p.shown, body) {
 		p.write("\n", heading(c, p.style))

@@ -91,6 +91,9 @@ func (r *report) caveats() (all []caveat) {
 	if deferred := p.Changes.Deferred(); len(deferred) > 0 {
 		all = append(all, caveat{false, "This plan is incomplete: the totals leave out what is deferred.", deferralSummary(deferred)})
 	}
+	if p.Mode == plan.RefreshOnly {
+		all = append(all, caveat{false, "This plan is refresh-only.", "It changes no object, whatever the configuration asks for."})
+	}
 	return all
 }
 
@@ -103,9 +106,11 @@ func spelled[T fmt.Stringer](flag string, targets []T) (flags []string) {
 
 // totals is the headline of a summary. A failed plan that got nowhere has none, which would pass for good news.
 func (r *report) totals() string {
-	switch {
+	switch totals := r.plan.Changes.Totals(); {
+	case r.plan.HasChanges() && r.plan.Mode == plan.RefreshOnly && totals == plan.Totals{}:
+		return "Only the state changes."
 	case r.plan.HasChanges():
-		return "Plan: " + planSummary(r.plan.Changes.Totals())
+		return "Plan: " + planSummary(totals)
 	case r.plan.Errored:
 		return ""
 	}

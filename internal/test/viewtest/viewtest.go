@@ -2,6 +2,7 @@
 package viewtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -19,6 +20,8 @@ type jsonChange struct {
 		Importing json.RawMessage
 	}
 }
+
+func (c jsonChange) moved() bool { return c.Previous != "" && c.Previous != c.Address }
 
 type jsonPlan struct {
 	Changes  []jsonChange `json:"resource_changes"`
@@ -45,7 +48,7 @@ var (
 	totalsLine = regexp.MustCompile(`Plan: (\d+ to import, )?\d+ to add, \d+ to change, \d+ to destroy\.( Actions: \d+ to invoke\.)?`)
 	title      = regexp.MustCompile(`(?m)^(Warning|Error): .*`)
 	drift      = regexp.MustCompile(`(?m)^  # (.*) has (changed|been deleted)$`)
-	listTitle  = regexp.MustCompile(`(?m)^\*\*(\w+) \((\d+)\)\*\*$`)
+	listTitle  = regexp.MustCompile(`(?m)^\*\*(\w+) \((\d+)\)\*\*(?:, and (\d+) more .*)?$`)
 	secretKey  = regexp.MustCompile(`(?i)canary`)
 )
 
@@ -85,8 +88,9 @@ func Disagreements(show func(flags ...string) string) (found []string) {
 		fail("the page's filters count %v, not %v", filters, counts)
 	}
 	for _, match := range listTitle.FindAllStringSubmatch(markdown, -1) {
-		if fmt.Sprint(lists[match[1]]) != match[2] {
-			fail("the Markdown has %s, and the page %d", match[0], lists[match[1]])
+		own, all := lists[match[1]], max(lists[match[1]], filters[match[1]])
+		if fmt.Sprint(own) != match[2] || fmt.Sprint(all-own) != cmp.Or(match[3], "0") {
+			fail("the Markdown has %s, and the page %d of %d", match[0], own, all)
 		}
 	}
 	totals := fmt.Sprintf("%d to add, %d to change, %d to destroy.", counts["Create"], counts["Update"], counts["Destroy"])
@@ -131,10 +135,11 @@ func (p jsonPlan) contents() (counts map[string]int, texts []string) {
 		}
 		add(len(c.Change.Actions) == 2, "Replace")
 		add(c.Change.Importing != nil, "Import", c.Address)
-		add(c.Previous != "" && c.Previous != c.Address, "Move", c.Address, c.Previous)
+		add(c.moved(), "Move", c.Address, c.Previous)
 	}
 	for _, d := range p.Deferred {
-		add(true, "Deferred", d.Change.Address, d.Change.Previous)
+		add(true, "Deferred", d.Change.Address)
+		add(d.Change.moved(), "Move", d.Change.Previous)
 	}
 	for range p.Invocations {
 		add(true, "Invoke")

@@ -27,18 +27,19 @@ type Caveat struct {
 
 // Item is one row of the page.
 type Item struct {
-	Categories []string `json:"categories"` // each filter that finds it; the first is its own
-	Symbol     string   `json:"symbol,omitempty"`
-	Address    string   `json:"address"` // of a diagnostic, its summary
-	Predicate  string   `json:"predicate"`
-	Module     string   `json:"module"`
-	Block      string   `json:"block,omitempty"`    // the overview draws a block's instances as one
-	Resource   string   `json:"resource,omitempty"` // the block without its module
-	Notes      []string `json:"notes,omitempty"`
-	Causes     [][]Part `json:"causes,omitempty"`
-	Sources    []Source `json:"sources,omitempty"`
-	Diff       string   `json:"diff,omitempty"`    // with a terminal's colour codes
-	Message    string   `json:"message,omitempty"` // of a diagnostic
+	Categories   []string `json:"categories"` // each filter that finds it; the first is its own
+	Symbol       string   `json:"symbol,omitempty"`
+	Address      string   `json:"address"`                // of a diagnostic, its summary
+	OtherAddress string   `json:"otherAddress,omitempty"` // the other end of a move
+	Predicate    string   `json:"predicate"`
+	Module       string   `json:"module"`
+	Block        string   `json:"block,omitempty"`    // the overview draws a block's instances as one
+	Resource     string   `json:"resource,omitempty"` // the block without its module
+	Notes        []string `json:"notes,omitempty"`
+	Causes       [][]Part `json:"causes,omitempty"`
+	Sources      []Source `json:"sources,omitempty"`
+	Diff         string   `json:"diff,omitempty"`    // with a terminal's colour codes
+	Message      string   `json:"message,omitempty"` // of a diagnostic
 }
 
 // Part is a piece of a sentence, which may link to the item at a position.

@@ -11,6 +11,7 @@
   const NOUNS = ["Error", "Warning", "Output"];
   const SYMBOLS = { Error: "✕", Warning: "!", Import: "↓", Move: "→", Invoke: "▸", Deferred: "…", Drift: "≠" };
   const INK = /\x1b\[([0-9;]*)m/g;
+  const ADDRESS_STEP = /\["(?:\\.|[^"\\])*"\]|\[[^\]]*\]|[^.[\s]+/g; // a key or a name
 
   const byId = (id) => document.getElementById(id);
   const [list, rows, detail, search, moduleMenu] = ["list", "rows", "detail", "search", "module"].map(byId);
@@ -34,6 +35,7 @@
   const modules = [...new Set(items.map((item) => item.module))].sort();
   const buttons = new Map();
   let matches = items, tops = [0], columns, selected; // tops has where each match starts, and where the last ends
+  let typing = false; // the newest step of the history is a search, which further letters amend
 
   // Children are appended as nodes or as text, never parsed.
   function element(name, properties, ...children) {
@@ -49,6 +51,23 @@
       groups.get(keyOf(one)).push(one);
     }
     return groups;
+  }
+
+  // tally returns what each filter finds among some items. All counts come from here, so that they agree.
+  function tally(all) {
+    return Object.entries(FILTERS).map(([category, words]) => ({ category, words, found: all.filter((item) => item.categories.includes(category)) }))
+      .filter(({ found }) => found.length);
+  }
+
+  // covers tells whether an address lies in what a name stands for. A key that the name leaves out, or that is not known yet, may be any.
+  function covers(name, address = "") {
+    const steps = address.match(ADDRESS_STEP) ?? [];
+    return name.match(ADDRESS_STEP)?.every((wanted) => {
+      const isKey = wanted.startsWith("[");
+      if (!isKey && steps[0]?.startsWith("[")) steps.shift();
+      const step = steps.shift();
+      return step === wanted || isKey && step === "[*]";
+    });
   }
 
   function textOf(item) {
@@ -71,7 +90,14 @@
     byId("count").textContent = `${matches.length} of ${items.length} shown`;
     list.scrollTop = 0;
     layOut();
-    history.replaceState(filters(), "");
+  }
+
+  // refilter makes a step of the history out of a change to the filters.
+  function refilter(typed) {
+    filter();
+    if (typed && typing) history.replaceState(filters(), "");
+    else history.pushState(filters(), "");
+    typing = typed;
   }
 
   // layOut gives each row the height that its whole address needs.
@@ -151,9 +177,9 @@
   }
 
   function byType() {
-    const types = [...groupBy(items.filter((item) => item.block), (item) => item.resource.replace(/\.[^.]+$/, ""))].sort(([a], [b]) => a.localeCompare(b));
-    const counts = (all) => [...groupBy(all, (item) => item.category)].map(([category, group]) =>
-      element("a", { className: category, href: group[0].href }, `${group.length} ${FILTERS[category]}`));
+    const types = [...groupBy(items.filter((item) => item.resource), (item) => item.resource.replace(/\.[^.]+$/, ""))].sort(([a], [b]) => a.localeCompare(b));
+    const counts = (all) => tally(all).map(({ category, words, found }) =>
+      element("a", { className: category, href: found[0].href }, `${found.length} ${words}`));
     return types.length ? [element("h2", {}, "By type"), element("table", {}, ...types.map(([type, all]) =>
       element("tr", {}, element("td", {}, element("code", {}, type)), element("td", {}, ...counts(all)))))] : [];
   }
@@ -190,11 +216,22 @@
     ];
   }
 
-  function select(item) {
+  // contents lists what a link to a block or a module covers.
+  function contents(name, covered) {
+    return [
+      element("h2", {}, element("code", {}, name), " ", element("span", {}, `covers ${covered.length} in this plan`)),
+      ...covered.slice(0, MAX_NODES).map((item) =>
+        element("p", { className: "cause" }, element("a", { href: item.href }, element("code", {}, item.address)), " " + item.predicate)),
+      covered.length > MAX_NODES ? element("p", { className: "quiet" }, `The list has ${covered.length - MAX_NODES} more.`) : "",
+    ];
+  }
+
+  function select(item, shown = item ? details(item) : overview()) {
     selected = item;
+    typing = false;
     if (detail.contains(document.activeElement)) detail.focus(); // the link that has the focus is about to go
     else if (rows.contains(document.activeElement)) list.focus();
-    detail.replaceChildren(...item ? details(item) : overview());
+    detail.replaceChildren(...shown);
     detail.scrollTop = 0;
     const current = detail.querySelector(".current rect");
     const frame = current?.closest(".drawing"), box = current?.getBBox();
@@ -222,10 +259,14 @@
     moduleMenu.selectedIndex = Math.max(0, kept.module < moduleMenu.length ? kept.module : 0);
     for (const [category, button] of buttons) button.ariaPressed = String(kept.categories.includes(category));
     filter();
+    history.replaceState(filters(), "");
     list.scrollTop = scrollTop;
     const name = location.hash.slice(1).replace(/(%[0-9a-f]{2})+/gi, (bytes) => new URLSearchParams("x=" + bytes).get("x"));
-    select(named.get(name));
-    if (name && !selected) detail.prepend(element("p", { className: "caveat Warning" }, `This plan has no change at ${name}.`));
+    const covered = named.has(name) ? [named.get(name)]
+      : items.filter((item) => item.predicate && (covers(name, item.address) || covers(name, item.otherAddress)));
+    if (covered.length > 1) select(undefined, contents(name, covered));
+    else select(covered[0]);
+    if (name && !covered.length) detail.prepend(element("p", { className: "caveat Warning" }, `This plan has no change at ${name}.`));
     if (name) detail.scrollIntoView({ block: detail.offsetTop > list.offsetTop ? "start" : "nearest" }); // below the list, it is out of sight
   }
 
@@ -250,14 +291,12 @@
     event.preventDefault();
   }
 
-  for (const [category, words] of Object.entries(FILTERS)) {
-    const count = items.filter((item) => item.categories.includes(category)).length;
-    if (!count) continue;
+  for (const { category, words, found: { length: count } } of tally(items)) {
     const button = element("button", { type: "button", className: category, ariaPressed: "false" },
       element("b", {}, count), " " + words + (count > 1 && NOUNS.includes(category) ? "s" : ""));
     button.onclick = () => {
       button.ariaPressed = String(button.ariaPressed !== "true");
-      filter();
+      refilter(false);
     };
     buttons.set(category, byId("totals").appendChild(button));
   }
@@ -267,7 +306,9 @@
     const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     style.colorScheme = dark ? "light" : "dark";
   };
-  search.oninput = moduleMenu.onchange = filter;
+  search.oninput = () => refilter(true);
+  search.onblur = () => { typing = false; };
+  moduleMenu.onchange = () => refilter(false);
   list.onscroll = drawRows;
   new ResizeObserver(() => requestAnimationFrame(layOut)).observe(list);
   document.onkeydown = onKey;
