@@ -183,7 +183,8 @@ func filterSteps(t *testing.T, b *browser) {
 // movingPlan moves an object alone, one that it replaces, and one that it defers.
 func movingPlan() *plan.Plan {
 	changes := &plan.Changes{}
-	moved, replaced := change(instance("aws_vpc.new"), plan.NoOp), change(instance(`module.m["a.b"].aws_subnet.s[0]`), plan.DeleteThenCreate)
+	moved := change(instance("aws_vpc.new"), plan.NoOp)
+	replaced := change(instance(`module.m["a.b"].aws_subnet.s[0]`), plan.DeleteThenCreate)
 	moved.Previous, replaced.Previous = instance("aws_vpc.old"), instance("module.former.aws_subnet.s[0]")
 	changes.Add(moved)
 	changes.Add(replaced)
@@ -209,8 +210,9 @@ func widerLinks(t *testing.T, b *browser) {
 	const replaced, destroyed = `module.m["a.b"].aws_subnet.s[0]`, `module.m["c"].aws_subnet.s[1]`
 	b.open(page(t, movingPlan()), "")
 	for link, want := range map[string]string{
-		"module.m": "module.m," + destroyed + "," + replaced, "module.m.aws_subnet.s": "module.m.aws_subnet.s," + destroyed + "," + replaced,
-		`module.m["a.b"]`: replaced, "module.m.aws_subnet.s[1]": destroyed, "aws_eip.n[7]": "aws_eip.n[*]",
+		"module.m":              "module.m," + destroyed + "," + replaced,
+		"module.m.aws_subnet.s": "module.m.aws_subnet.s," + destroyed + "," + replaced,
+		`module.m["a.b"]`:       replaced, "module.m.aws_subnet.s[1]": destroyed, "aws_eip.n[7]": "aws_eip.n[*]",
 		"aws_vpc.old": "aws_vpc.new", "module.former": replaced, "aws_eip.one": "aws_eip.n[0]",
 		"aws_vpc.ne": "none", `module.m["a"]`: "none", "aws_subnet.s": "none", ".": "none",
 	} {
