@@ -37,7 +37,7 @@ func parsePolicy(text string) (project.Policy, error) {
 	case err != nil:
 		return nil, errors.New("it is split into words as a shell would, which failed; check its quotes, and quote any parenthesis")
 	case rest+nextLine != "":
-		return nil, errors.New("it runs without a shell, so it cannot have an unquoted ; & | < > or line break; put such a command in a script")
+		return nil, errors.New("it runs without a shell, so it cannot have an unquoted ; & | < > or line break; put that in a script")
 	case len(words) == 0 || words[0] == "":
 		return nil, errors.New("it needs a command")
 	}

@@ -71,8 +71,9 @@ func unseenKeys(doubtful, matched []addr.Instance) diag.List {
 	if len(unseen) == 0 {
 		return nil
 	}
-	return diag.Warnf("A pattern cannot see some keys", "The keys of these blocks come from objects' attributes, and the pattern covers none "+
-		"that exists, so it does not choose them:\n  %s\nTo choose a new instance of one, put the name before the key, as in *.web[*prod*].",
+	return diag.Warnf("A pattern cannot see some keys",
+		"The keys of these blocks come from objects' attributes, and the pattern covers none that exists, so it does not choose them:"+
+			"\n  %s\nTo choose a new instance of one, put the name before the key, as in *.web[*prod*].",
 		strings.Join(slices.Sorted(maps.Keys(unseen)), "\n  "))
 }
 

@@ -116,7 +116,7 @@ func (r *Rounds) Unfinished() diag.List {
 	return diags
 }
 
-// WithOldAddresses returns a plan for reading, in which an object that was moved and deferred comes from where it was before the first round.
+// WithOldAddresses returns a plan for reading, in which an object that was moved and deferred comes from where it was at the start.
 // Otherwise no round's changes would show that move.
 func (r *Rounds) WithOldAddresses(p *plan.Plan) *plan.Plan {
 	if len(r.movedFrom) == 0 {
