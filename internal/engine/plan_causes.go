@@ -32,5 +32,5 @@ func (p *planner) explain() {
 		}
 		return w.Functions()
 	}
-	causes.Fill(p.plan, facts)
+	p.report(causes.Fill(p.plan, facts))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"loam/internal/addr"
+	"loam/internal/diag"
 	"loam/internal/engine/eval"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
@@ -51,10 +52,17 @@ type tracer struct {
 }
 
 // Fill adds the direct causes to the changes of a plan that its maker still owns.
-func Fill(p *plan.Plan, facts Facts) {
+// The plan is right without them, so a fault in here is only a warning.
+func Fill(p *plan.Plan, facts Facts) (warning diag.List) {
 	if p.Mode != plan.Normal {
-		return
+		return nil
 	}
+	defer func() {
+		if recover() != nil { // what it was given may quote a secret
+			warning = diag.Warnf("Internal error in explaining the plan",
+				"Some changes lack their causes. The plan itself is not affected. This is a bug in Loam; please report it.")
+		}
+	}()
 	t := &tracer{Facts: facts, changes: p.Changes, drift: map[addr.Object]*plan.Change{}}
 	t.past = facts.Evaluator.Supposing(t)
 	for _, drift := range p.Drift {
@@ -66,6 +74,7 @@ func Fill(p *plan.Plan, facts Facts) {
 			c.Causes = withOthers(t.direct(node, c, p.Previous.IsEmpty()), t.withAllTriggers(node, c.Causes))
 		}
 	}
+	return nil
 }
 
 // withOthers adds the causes that planning has found. A read need not wait twice for one change.

@@ -164,8 +164,10 @@ func (p explainedPlan) roots(address, attribute string, seen map[string]bool) []
 	}
 	seen[address+" "+attribute] = true
 	causes := slices.Concat(p[address].Causes, p[address].Others)
-	own := slices.DeleteFunc(slices.Clone(causes), func(c cause) bool { return c.Attribute != attribute })
-	if attribute != "" && slices.ContainsFunc(own, func(c cause) bool { return c.Kind != "default" }) {
+	own := slices.DeleteFunc(slices.Clone(causes), func(c cause) bool {
+		return c.Attribute != attribute || c.Kind == "default" || c.Kind == "drift"
+	})
+	if attribute != "" && len(own) > 0 {
 		causes = own
 	}
 	var all []cause
