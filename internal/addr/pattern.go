@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
@@ -30,12 +31,17 @@ const (
 )
 
 var (
-	wholeSteps = regexp.MustCompile(`^` + stepSyntax + `(\.` + stepSyntax + `)*$`)
-	firstSteps = regexp.MustCompile(`^(` + stepSyntax + `\.)*(` + stepSyntax + `|` + nameSyntax + `\[(\d*|` + openString + `[\\"]?))?$`)
-	lastSteps  = regexp.MustCompile(`(^|\])(\.?` + nameSyntax + `)*$`)
-	quotedKey  = regexp.MustCompile(`\[` + openString + `"\]`)
-	keyText    = regexp.MustCompile(`\[(` + openString + `"?|[^\]])*|` + openString + `"?`)
+	wholeSteps = onFirstUse(`^` + stepSyntax + `(\.` + stepSyntax + `)*$`)
+	firstSteps = onFirstUse(`^(` + stepSyntax + `\.)*(` + stepSyntax + `|` + nameSyntax + `\[(\d*|` + openString + `[\\"]?))?$`)
+	lastSteps  = onFirstUse(`(^|\])(\.?` + nameSyntax + `)*$`)
+	quotedKey  = onFirstUse(`\[` + openString + `"\]`)
+	keyText    = onFirstUse(`\[(` + openString + `"?|[^\]])*|` + openString + `"?`)
 )
+
+// onFirstUse keeps the Unicode classes, which take milliseconds to compile, out of each command's start.
+func onFirstUse(syntax string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(syntax) })
+}
 
 // ParsePattern reads a pattern in which each * is wild, also in a quoted key.
 func ParsePattern(text string) (Pattern, error) {
@@ -49,9 +55,9 @@ func ParsePattern(text string) (Pattern, error) {
 // newPattern refuses what no address could match. Between two wilds any text can, as a part of a key.
 func newPattern(text, glob string) (Pattern, error) {
 	parts := strings.Split(glob, wild)
-	fits := wholeSteps.MatchString(glob)
+	fits := wholeSteps().MatchString(glob)
 	if len(parts) > 1 {
-		fits = firstSteps.MatchString(parts[0]) && lastSteps.MatchString(parts[len(parts)-1])
+		fits = firstSteps().MatchString(parts[0]) && lastSteps().MatchString(parts[len(parts)-1])
 	}
 	if fits && utf8.ValidString(text) {
 		return Pattern{text, glob}, nil
@@ -82,7 +88,7 @@ func (p Pattern) MayCover(i Instance) bool {
 // So *.aws_instance.* does not name every block with for_each, although a key could hold that text.
 func (p Pattern) MayName(i Instance) bool {
 	return p.match(i, func(m matcher) {
-		keys := keyText.FindAllStringIndex(p.glob, -1)
+		keys := keyText().FindAllStringIndex(p.glob, -1)
 		m.readAnyKey(func(at int) bool {
 			return slices.ContainsFunc(keys, func(key []int) bool { return key[0] <= at && at < key[1] })
 		})

@@ -16,7 +16,7 @@ type Selector struct {
 func ParseSelector(text string) (Selector, error) {
 	address, err := ParseTarget(text)
 	glob := strings.ReplaceAll(cty.NormalizeString(text), "*", wild)
-	glob = quotedKey.ReplaceAllStringFunc(glob, func(key string) string { return strings.ReplaceAll(key, wild, "*") })
+	glob = quotedKey().ReplaceAllStringFunc(glob, func(key string) string { return strings.ReplaceAll(key, wild, "*") })
 	if err == nil || !strings.Contains(glob, wild) {
 		return address.Selector(), err
 	}
