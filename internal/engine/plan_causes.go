@@ -13,7 +13,7 @@ import (
 
 // explain gives the changes their causes.
 func (p *planner) explain() {
-	facts, start := causes.Facts{Evaluator: p.evaluator, Schema: p.schemaOf}, p.stored.moved.State
+	facts, start := causes.Facts{Evaluator: p.evaluator, Schema: p.schemaOf, Decode: p.decode}, p.stored.moved.State
 	if p.earlier.hasBegun() {
 		facts.EarlierChanges, facts.EarlierDrift, start = p.earlier.changes, p.earlier.drift, p.earlier.start
 	}

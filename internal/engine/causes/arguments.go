@@ -27,7 +27,7 @@ type changed struct {
 
 // ofArguments explains each part of an object that changes.
 func (t *tracer) ofArguments(b *eval.Block, c *plan.Change) []plan.Cause {
-	o := changed{frame: t.instanceFrame(b, c.Addr.Key), history: t.historyOf(c), change: c, block: b, body: t.bodyOf(b.Node)}
+	o := changed{frame: t.blockFrame(b).instance(b, c.Addr.Key), history: t.historyOf(c), change: c, block: b, body: t.bodyOf(b.Node)}
 	o.configured = sync.OnceValue(func() cty.Value { return o.decode(b) })
 	o.replayed = sync.OnceValue(func() cty.Value { return o.decode(t.past.Block(b.Node, b.Module)) })
 	var major, minor []plan.Cause
@@ -75,10 +75,7 @@ func (o changed) decode(b *eval.Block) cty.Value {
 	if b == nil || !b.Has(o.change.Addr.Key) {
 		return cty.DynamicVal
 	}
-	decoder := remember(&o.decoders, b.Node, func() *schema.Decoder {
-		return o.Schema(b.Node).Block.Prepare(b.Node.Resource.Body, o.Evaluator.Rewrite)
-	})
-	v, _ := decoder.Value(b.Context(o.change.Addr.Key, cty.NilVal)) // what fails is unknown
+	v, _ := o.Decode(&b.Node.Resource.Body, o.Schema(b.Node).Block, b.Context(o.change.Addr.Key, cty.NilVal)) // what fails is unknown
 	return plain(v)
 }
 
@@ -95,11 +92,13 @@ func (o changed) parts() []part {
 	var parts []part
 	for _, name := range slices.Sorted(maps.Keys(o.planned.Type().AttributeTypes())) {
 		attribute := part{{computed, name}}
-		found := differences(attribute.of(o.before()), attribute.of(o.planned), attribute)
 		if o.change.Action == plan.Read {
-			found = differences(nothing(), attribute.of(o.configured()), attribute)
-			found = slices.DeleteFunc(found, func(p part) bool { return p.of(o.configured()).IsWhollyKnown() })
-		} else if found == nil && o.forces(attribute) {
+			isKnown := func(p part) bool { return p.of(o.configured()).IsWhollyKnown() }
+			parts = append(parts, slices.DeleteFunc(differences(nothing(), attribute.of(o.configured()), attribute), isKnown)...)
+			continue
+		}
+		found := differences(attribute.of(o.before()), attribute.of(o.planned), attribute)
+		if found == nil && o.forces(attribute) {
 			found = []part{attribute} // write-only
 		}
 		parts = append(parts, found...)

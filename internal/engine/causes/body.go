@@ -4,8 +4,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"loam/internal/addr"
-	"loam/internal/engine/eval"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
 	"loam/internal/provider/schema"
@@ -13,10 +11,6 @@ import (
 
 func (t *tracer) bodyOf(node *config.Node) *schema.Decoder {
 	return remember(&t.bodies, node, func() *schema.Decoder { return t.Schema(node).Block.Prepare(node.Resource.Body, t.native) })
-}
-
-func (t *tracer) instanceFrame(b *eval.Block, key addr.Key) *frame {
-	return t.frameOf(cell{b.Node, b.Module}, b.Context(addr.Key{}, cty.NilVal)).instance(b, key)
 }
 
 func placeOf(body *schema.Decoder, name string, header hcl.Range) hcl.Range {

@@ -26,6 +26,7 @@ import (
 type Facts struct {
 	Evaluator *eval.Evaluator // its walk has ended
 	Schema    func(*config.Node) *schema.Resource
+	Decode    func(*hcl.Body, *schema.Block, *hcl.EvalContext) (cty.Value, diag.List)
 	// LastRead returns what the state had for the instances of a data block, before the first round.
 	LastRead func(*config.Node, addr.ModuleInstance) map[addr.Key]cty.Value
 	// Watch returns a module's functions, which tell what they read.
@@ -46,7 +47,7 @@ type tracer struct {
 	objects           map[cell]*objects
 	standIns          map[cell]addr.ModuleInstance // the instance in which a uniform local is traced, by the calling one
 	asked             map[addr.Instance]inputs
-	bodies, decoders  map[*config.Node]*schema.Decoder
+	bodies            map[*config.Node]*schema.Decoder
 	natives, quick    map[hcl.Expression]hcl.Expression
 	free              map[hcl.Expression][]hcl.Traversal
 }

@@ -56,6 +56,7 @@ type cell struct {
 	in   addr.ModuleInstance
 }
 
+// remember is graph.Memo for one goroutine. Each round of a loop has its frame, which must cost next to nothing.
 func remember[K comparable, V any](memo *map[K]V, key K, compute func() V) V {
 	known, ok := (*memo)[key]
 	if !ok {
@@ -78,6 +79,10 @@ func (t *tracer) frameOf(c cell, scope *hcl.EvalContext) *frame {
 	})
 }
 
+func (t *tracer) blockFrame(b *eval.Block) *frame {
+	return t.frameOf(cell{b.Node, b.Module}, b.Context(addr.Key{}, cty.NilVal))
+}
+
 // with returns a frame that binds more names.
 func (f *frame) with(values map[string]cty.Value, bound readers) *frame {
 	scope := f.scope.NewChild()
@@ -91,7 +96,7 @@ func (f *frame) instance(b *eval.Block, key addr.Key) *frame {
 		"count": func(part) inputs { return nil },
 		"each": func(p part) inputs {
 			first, rest := p.split()
-			outer, elements := f.frameOf(cell{b.Node, b.Module}, b.Context(addr.Key{}, cty.NilVal)), f.native(b.Repetition())
+			outer, elements := f.blockFrame(b), f.native(b.Repetition())
 			switch {
 			case first.key == "key":
 				return nil

@@ -36,21 +36,19 @@ func plain(v cty.Value) cty.Value {
 
 // historyOf goes back to before the first round.
 func (t *tracer) historyOf(c *plan.Change) history {
-	before := cmp.Or(t.EarlierChanges[c.Addr], c).Before
-	h := history{refreshed: plain(before), planned: plain(c.After)}
-	if !before.IsNull() && !c.After.IsNull() {
-		h.remarked = remarked(before, c.After)
+	before, was := value.Unmark(cmp.Or(t.EarlierChanges[c.Addr], c).Before)
+	after, is := value.Unmark(c.After)
+	h := history{stored: before, refreshed: before, planned: after}
+	if !before.IsNull() && !after.IsNull() {
+		h.remarked = remarked(was, is)
 	}
-	h.stored = h.refreshed
 	if drift := cmp.Or(t.EarlierDrift[c.Addr], t.drift[c.Addr]); drift != nil {
 		h.stored = plain(drift.Before)
 	}
 	return h
 }
 
-func remarked(before, after cty.Value) (parts []part) {
-	_, was := value.Unmark(before)
-	_, is := value.Unmark(after)
+func remarked(was, is value.Marks) (parts []part) {
 	for _, path := range slices.Concat(was.Sensitive, is.Sensitive) {
 		if slices.ContainsFunc(was.Sensitive, path.Equals) != slices.ContainsFunc(is.Sensitive, path.Equals) && len(path) > 0 {
 			parts = append(parts, partAt(path))
@@ -62,29 +60,33 @@ func remarked(before, after cty.Value) (parts []part) {
 func (t *tracer) objectsOf(c cell) *objects {
 	return remember(&t.objects, c, func() *objects {
 		settled, ok := t.Evaluator.Settled(c.node, c.in)
-		all := &objects{block: settled.Block, byKey: map[addr.Key]history{}}
 		if !ok || settled.Value == cty.NilVal {
 			return &objects{}
 		}
+		all, isData := &objects{block: settled.Block, byKey: map[addr.Key]history{}}, c.node.Is(addr.Data)
+		for _, change := range t.changes.OfResource(all.block.Addr()) {
+			if change.Addr.Deposed == "" && !isData {
+				all.byKey[change.Addr.Key] = t.historyOf(change)
+			}
+		}
 		for _, key := range all.block.Keys {
+			if _, hasChange := all.byKey[key]; hasChange {
+				continue
+			}
 			v := settled.Value
 			if s, isKeyed := stepOf(key.Value()); isKeyed {
 				v, _ = element(v, s)
 			}
-			v = plain(v)
-			all.byKey[key] = history{v, v, v, nil}
-			if c.node.Is(addr.Data) {
+			if v = plain(v); isData {
 				all.byKey[key] = history{nothing(), nothing(), v, nil}
+			} else {
+				all.byKey[key] = history{v, v, v, nil}
 			}
 		}
-		if c.node.Is(addr.Data) {
+		if isData {
 			for key, v := range t.LastRead(c.node, c.in) {
-				all.byKey[key] = history{plain(v), plain(v), plain(all.byKey[key].planned), nil}
-			}
-		}
-		for _, change := range t.changes.OfResource(c.node.Resource.Addr.In(c.in)) {
-			if change.Addr.Deposed == "" && c.node.Is(addr.Managed) {
-				all.byKey[change.Addr.Key] = t.historyOf(change)
+				v = plain(v)
+				all.byKey[key] = history{v, v, plain(all.byKey[key].planned), nil}
 			}
 		}
 		all.keys = slices.SortedFunc(maps.Keys(all.byKey), addr.Key.Compare)
@@ -152,7 +154,7 @@ func (t *tracer) dataRead(b *eval.Block, key addr.Key, h history, p part) inputs
 	}
 	asked := remember(&t.asked, b.Addr().At(key), func() inputs {
 		var asked inputs
-		f, body := t.instanceFrame(b, key), t.bodyOf(b.Node)
+		f, body := t.blockFrame(b).instance(b, key), t.bodyOf(b.Node)
 		for _, name := range body.Names() {
 			argument := part{{computed, name}}
 			for _, changed := range differences(argument.of(h.stored), argument.of(h.planned), argument) {

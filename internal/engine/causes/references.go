@@ -170,7 +170,7 @@ func choose(b *eval.Block, among []addr.Key, p part) (chosen []addr.Key, within 
 
 // repetition traces a block's count or enabled, or a part of its for_each.
 func (t *tracer) repetition(b *eval.Block, p part) inputs {
-	f, e := t.frameOf(cell{b.Node, b.Module}, b.Context(addr.Key{}, cty.NilVal)), t.native(b.Repetition())
+	f, e := t.blockFrame(b), t.native(b.Repetition())
 	if b.Repeat != eval.ForEach || f.value(e).Type().IsSetType() {
 		p = nil
 	}
