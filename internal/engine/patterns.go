@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -81,11 +80,7 @@ func unseenKeys(doubtful, matched []addr.Instance) diag.List {
 // attributes to tell it, or where there is an error. The plan reports that, if it covers the block.
 func (r *run) survey(inputs Inputs) (declared []addr.Instance) {
 	all := r.graph.Upstream(r.graph.Nodes...)
-	evaluator := eval.New(r.ctx, eval.Options{
-		Graph: r.graph, Source: surveyor{}, Functions: r.functionsOf, Inputs: inputs, Unknowns: eval.Assume, Conditions: eval.Skip,
-		Report: func(diags diag.List) bool { return !diags.HasErrors() }, Checked: func(eval.Outcome) {},
-		Workspace: cmp.Or(r.Workspace, "default"), WorkingDir: cmp.Or(r.OriginalDir, r.Host.Dir()), NoShortcuts: r.NoShortcuts,
-	})
+	evaluator := eval.NewQuiet(r.ctx, r.situated(eval.Options{Inputs: inputs}), surveyor{})
 	evaluator.Walk(all)
 	failed := map[*config.Node]bool{}
 	for d := range evaluator.Census(all) {
@@ -118,7 +113,8 @@ func (surveyor) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 
 // isToBeReplaced reports whether -replace names the object. An address must be its new one, and names no other instance.
 func (d *draft) isToBeReplaced(at, previous addr.Instance) bool {
-	return d.earlier.wasToReplace(at) || slices.ContainsFunc(d.plan.Replace, func(s addr.Selector) bool {
+	previous = d.earlier.oldAddress(at.Current(), previous)
+	return slices.ContainsFunc(d.plan.Replace, func(s addr.Selector) bool {
 		return s == at.Target().Selector() || s.IsPattern() && (s.Contains(at) || s.Contains(previous))
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,6 @@ type Rounds struct {
 	totals   plan.Totals
 
 	matched   []addr.Instance                 // by the first round's patterns
-	toReplace map[addr.Instance]bool          // deferred, and named by -replace
 	movedFrom map[addr.Instance]addr.Instance // of objects that moved, and were deferred
 
 	changes  map[addr.Object]*plan.Change // no-ops too
@@ -62,8 +62,7 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	if r.count == 0 {
 		r.planTime, r.changes, r.drift = p.Timestamp, map[addr.Object]*plan.Change{}, map[addr.Object]*plan.Change{}
 		r.start, r.readings = p.Previous, map[plan.ReadingKey]plan.Reading{}
-		r.matched, r.toReplace = p.Matched, map[addr.Instance]bool{}
-		r.movedFrom = map[addr.Instance]addr.Instance{}
+		r.matched, r.movedFrom = p.Matched, map[addr.Instance]addr.Instance{}
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
@@ -83,9 +82,6 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 		}
 	}
 	for _, d := range r.waiting {
-		if d.Replace == plan.ReplaceByRequest {
-			r.toReplace[d.Addr] = true
-		}
 		if d.Previous != d.Addr {
 			r.movedFrom[d.Addr] = d.Previous
 		}
@@ -123,11 +119,7 @@ func (r *Rounds) WithOldAddresses(p *plan.Plan) *plan.Plan {
 		return p
 	}
 	shown := *p
-	shown.Changes = p.Changes.Edited(func(c *plan.Change) {
-		if from, moved := r.movedFrom[c.Addr.Instance]; moved && r.changes[c.Addr] == nil {
-			c.Previous = from
-		}
-	})
+	shown.Changes = p.Changes.Edited(func(c *plan.Change) { c.Previous = r.oldAddress(c.Addr, c.Previous) })
 	return &shown
 }
 
@@ -160,8 +152,13 @@ func (r *Rounds) instances() []addr.Instance {
 // hasBegun reports whether a round has been applied.
 func (r *Rounds) hasBegun() bool { return r != nil && r.count > 0 }
 
-// wasToReplace reports whether an earlier round deferred an object that -replace names, perhaps by an address that it has left since.
-func (r *Rounds) wasToReplace(at addr.Instance) bool { return r != nil && r.toReplace[at] }
+// oldAddress tells where an object that is yet to be planned was before the first round, given where it was before this one.
+func (r *Rounds) oldAddress(at addr.Object, previous addr.Instance) addr.Instance {
+	if r == nil || r.changes[at] != nil {
+		return previous
+	}
+	return cmp.Or(r.movedFrom[at.Instance], previous)
+}
 
 // wasStored tells whether an object was in the state before the first round, given whether it is now.
 func (r *Rounds) wasStored(at addr.Object, isStored bool) bool {

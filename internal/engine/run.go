@@ -95,9 +95,8 @@ func (e *Engine) parallelism() int { return cmp.Or(max(e.Parallelism, 0), Defaul
 // evaluate starts a phase with a new evaluator.
 func (r *run) evaluate(options eval.Options) {
 	r.checks = &checkLog{}
-	options.Graph, options.Functions, options.Report, options.Checked = r.graph, r.functionsOf, r.report, r.checks.record
-	options.Workspace, options.Mask, options.NoShortcuts = cmp.Or(r.Workspace, "default"), r.mask, r.NoShortcuts
-	options.WorkingDir = cmp.Or(r.OriginalDir, r.Host.Dir())
+	options = r.situated(options)
+	options.Report, options.Checked, options.Mask = r.report, r.checks.record, r.mask
 	if r.drawing != nil {
 		options.Revise = r.drawing.revise
 	}
@@ -105,6 +104,13 @@ func (r *run) evaluate(options eval.Options) {
 		options.StandIn = r.Overrides.Module
 	}
 	r.evaluator = eval.New(r.ctx, options)
+}
+
+// situated adds what every evaluation of the run sees.
+func (r *run) situated(options eval.Options) eval.Options {
+	options.Graph, options.Functions, options.NoShortcuts = r.graph, r.functionsOf, r.NoShortcuts
+	options.Workspace, options.WorkingDir = cmp.Or(r.Workspace, "default"), cmp.Or(r.OriginalDir, r.Host.Dir())
+	return options
 }
 
 // report keeps diagnostics, and tells whether they were free of errors.

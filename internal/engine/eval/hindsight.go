@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"context"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -38,13 +40,15 @@ func (e *Evaluator) Settled(node *config.Node, in addr.ModuleInstance) (Settled,
 	return settled, c.block != nil || c.reached && node.Kind == config.VariableNode
 }
 
-// Supposing returns an evaluator of the same configuration and inputs, with other objects. It checks and reports nothing.
-func (e *Evaluator) Supposing(source Source) *Evaluator {
-	options := e.Options
+// Supposing returns an evaluator of the same configuration and inputs, with other objects.
+func (e *Evaluator) Supposing(source Source) *Evaluator { return NewQuiet(e.ctx, e.Options, source) }
+
+// NewQuiet returns an evaluator that only computes: it assumes what is unknown, and checks, records and reports nothing.
+func NewQuiet(ctx context.Context, options Options, source Source) *Evaluator {
 	options.Source, options.Unknowns, options.Conditions = source, Assume, Skip
 	options.Report, options.Checked = func(diags diag.List) bool { return !diags.HasErrors() }, func(Outcome) {}
 	options.Watch, options.Revise, options.Mask, options.KeysHidden = nil, nil, nil, nil
-	return New(e.ctx, options)
+	return New(ctx, options)
 }
 
 // Repetition returns the argument that repeats the block, or nil.
