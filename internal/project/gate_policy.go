@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 
 	"loam/internal/diag"
@@ -35,7 +36,7 @@ func (g policyGate) Review(ctx context.Context, proposal Proposal) (Verdict, dia
 	if err := g.WriteJSON(&input, r.rounds.WithOldAddresses(proposal.Plan), r.tree, r.schemas); err != nil {
 		return Decline, diag.FromError("Failed to write the plan for a policy", err)
 	}
-	diags := g.checkDeferred(proposal.Plan)
+	diags, redactor := g.checkDeferred(proposal.Plan), sync.OnceValue(func() *strings.Replacer { return r.redactorOf(proposal.Plan) })
 	for i, policy := range g.Policies {
 		name := fmt.Sprintf("The policy %q", policy[0]) // its arguments may hold a credential
 		if len(g.Policies) > 1 {
@@ -43,7 +44,7 @@ func (g policyGate) Review(ctx context.Context, proposal Proposal) (Verdict, dia
 		}
 		var output policyOutput
 		err := g.execute(ctx, policy, input.Bytes(), &output)
-		printed := output.quote(func(text string) string { return r.redactorOf(proposal.Plan).Replace(text) })
+		printed := output.quote(func(text string) string { return redactor().Replace(text) })
 		switch exit := new(exec.ExitError); {
 		case ctx.Err() != nil: // whatever it has answered
 			return Decline, append(diags, diag.Errorf("Interrupted", "%s was stopped, so nothing of this plan has been applied.", name)...)

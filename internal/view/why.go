@@ -77,27 +77,21 @@ func (w *whyPrinter) explain(c *plan.Change) {
 	if c.Action == plan.Create && len(steps) == 0 {
 		w.line(1, "because it is in the configuration, but not in the state")
 	}
-	w.causes(c, steps, 1, map[toldStep]bool{})
+	w.causes(c, steps, 1, map[explain.Reading]bool{})
 	if len(w.effects[c]) > 0 {
 		w.write("\nIt forces in turn:\n")
-		w.consequences(c, "", 1, map[toldStep]bool{})
+		w.consequences(c, "", 1, map[explain.Reading]bool{})
 	}
 }
 
-// toldStep is an attribute of a change, or the whole, that has been followed.
-type toldStep struct {
-	change    *plan.Change
-	attribute string
-	part      plan.Part
-}
-
-func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, seen map[toldStep]bool) {
+func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, seen map[explain.Reading]bool) {
 	for _, step := range steps {
-		text, behind := "because "+w.explainer.Words(step).String(), w.explainer.Behind(step)
+		link := "because "
 		if step.Incidental && !steps[0].Incidental {
-			text = "besides, " + w.explainer.Words(step).String()
+			link = "besides, "
 		}
-		next := toldStep{w.explainer.Source(step.Cause), step.Origin.Name, step.Origin.Part}
+		text, behind := link+w.explainer.Words(step).String(), w.explainer.Behind(step)
+		next := w.explainer.ReadingOf(step)
 		if seen[next] && len(behind) > 0 {
 			text, behind = text+" (see above)", nil
 		}
@@ -107,7 +101,7 @@ func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, see
 			w.line(depth+1, origin.String())
 		}
 		if len(behind) > 0 {
-			w.causes(next.change, behind, depth+1, seen)
+			w.causes(next.Change, behind, depth+1, seen)
 		}
 	}
 	for _, order := range w.explainer.Inherited(c) {
@@ -116,7 +110,7 @@ func (w *whyPrinter) causes(c *plan.Change, steps []explain.Step, depth int, see
 }
 
 // consequences follows a change, or one attribute of it, to all that reads it.
-func (w *whyPrinter) consequences(c *plan.Change, attribute string, depth int, seen map[toldStep]bool) {
+func (w *whyPrinter) consequences(c *plan.Change, attribute string, depth int, seen map[explain.Reading]bool) {
 	var last *plan.Change
 	for _, effect := range w.effects[c] {
 		behind := w.explainer.Behind(effect)
@@ -130,7 +124,7 @@ func (w *whyPrinter) consequences(c *plan.Change, attribute string, depth int, s
 			w.line(depth, w.explainer.Effect(effect).String())
 		}
 		last = effect.Change
-		if next := (toldStep{change: effect.Change, attribute: effect.Attribute}); !seen[next] {
+		if next := (explain.Reading{Change: effect.Change, Attribute: effect.Attribute}); !seen[next] {
 			seen[next] = true
 			w.consequences(effect.Change, effect.Attribute, depth+1, seen)
 		}

@@ -16,39 +16,40 @@ const spelledOut = 3
 // Explainer explains the changes of one plan. Each chain is followed once, so explaining all of them is linear.
 type Explainer struct {
 	changes *plan.Changes
-	behind  map[reading][]Step
-	roots   map[reading]root
+	behind  map[Reading][]Step
+	roots   map[Reading]root
 }
 
-// reading is an attribute of a change that another one reads, or the whole.
-type reading struct {
-	change    *plan.Change
-	attribute string
-	part      plan.Part
+// Reading is an attribute of a change that another one reads, or the whole.
+type Reading struct {
+	Change    *plan.Change
+	Attribute string
+	Part      plan.Part
 }
 
-func (e *Explainer) readingOf(step Step) reading {
-	return reading{e.Source(step.Cause), step.Origin.Name, step.Origin.Part}
+// ReadingOf returns what a step reads of its source.
+func (e *Explainer) ReadingOf(step Step) Reading {
+	return Reading{e.Source(step.Cause), step.Origin.Name, step.Origin.Part}
 }
 
 // isIn reports whether the step gives a new value to what is read. Drift gives none: the plan undoes it.
-func (s Step) isIn(read reading) bool {
+func (s Step) isIn(read Reading) bool {
 	overlaps := func(cause plan.Cause) bool {
-		return cause.Parts == nil || slices.ContainsFunc(cause.Parts, read.part.Overlaps)
+		return cause.Parts == nil || slices.ContainsFunc(cause.Parts, read.Part.Overlaps)
 	}
 	isGiven := s.Kind != plan.CauseDefault && s.Kind != plan.CauseDrift
-	return s.Attribute == read.attribute && isGiven && slices.ContainsFunc(s.all(), overlaps)
+	return s.Attribute == read.Attribute && isGiven && slices.ContainsFunc(s.all(), overlaps)
 }
 
 // root is the step in which a chain of first causes ends, and how far back that is.
 type root struct {
-	reading
+	Reading
 	steps int
 }
 
 // New returns an Explainer for one goroutine.
 func New(changes *plan.Changes) *Explainer {
-	return &Explainer{changes, map[reading][]Step{}, map[reading]root{}}
+	return &Explainer{changes, map[Reading][]Step{}, map[Reading]root{}}
 }
 
 // Step is one cause of a change, or all roots that are candidates for one attribute. The Cause is then the likeliest.
@@ -71,6 +72,9 @@ func (s Step) all() []plan.Cause {
 func (s Step) isOwnEdit() bool {
 	return s.Kind == plan.CauseEdit && s.Origin.Name == "" && len(s.Candidates) <= 1
 }
+
+// isListed reports whether the step has more origins, or more lines on their way, than a sentence tells.
+func (s Step) isListed() bool { return len(s.Candidates) > 1 || len(s.Via) > 0 && s.isOwnEdit() }
 
 // Steps returns the causes of the change itself, without those of its order. Those that are sure come first.
 func Steps(c *plan.Change) []Step {
@@ -127,15 +131,15 @@ func (e *Explainer) isPast(cause plan.Cause) bool {
 
 // Behind returns the steps of a step's source. Where an argument of that was read, the others are none of them.
 func (e *Explainer) Behind(step Step) []Step {
-	return e.stepsOf(e.readingOf(step))
+	return e.stepsOf(e.ReadingOf(step))
 }
 
-func (e *Explainer) stepsOf(read reading) []Step {
+func (e *Explainer) stepsOf(read Reading) []Step {
 	steps, known := e.behind[read]
-	if !known && read.change != nil {
-		steps = Steps(read.change)
+	if !known && read.Change != nil {
+		steps = Steps(read.Change)
 		isOther := func(s Step) bool { return !s.isIn(read) }
-		if own := slices.DeleteFunc(slices.Clone(steps), isOther); read.attribute != "" && len(own) > 0 {
+		if own := slices.DeleteFunc(slices.Clone(steps), isOther); read.Attribute != "" && len(own) > 0 {
 			steps = own
 		}
 		e.behind[read] = steps
@@ -143,14 +147,14 @@ func (e *Explainer) stepsOf(read reading) []Step {
 	return steps
 }
 
-func (e *Explainer) root(read reading) root {
+func (e *Explainer) root(read Reading) root {
 	if known, ok := e.roots[read]; ok {
 		return known
 	}
-	e.roots[read] = root{reading: read} // ends a loop, should a damaged plan hold one
+	e.roots[read] = root{Reading: read} // ends a loop, should a damaged plan hold one
 	if steps := e.stepsOf(read); len(steps) > 0 && e.Source(steps[0].Cause) != nil && steps[0].Certainty == plan.Certain {
-		above := e.root(e.readingOf(steps[0]))
-		e.roots[read] = root{above.reading, above.steps + 1}
+		above := e.root(e.ReadingOf(steps[0]))
+		e.roots[read] = root{above.Reading, above.steps + 1}
 	}
 	return e.roots[read]
 }
@@ -187,10 +191,10 @@ func (e *Explainer) trace(step Step) Sentence {
 		if len(behind) == 0 || count > spelledOut+1 {
 			return s
 		}
-		if top := e.root(e.readingOf(step)); count >= spelledOut-1 && top.steps > 1 {
+		if top := e.root(e.ReadingOf(step)); count >= spelledOut-1 && top.steps > 1 {
 			s = s.text(", and " + strconv.Itoa(top.steps) + " steps further back because ")
-			s = append(s, e.name(top.change.Addr.Instance)).text(" is " + Done(top.change))
-			behind, count = e.stepsOf(top.reading), spelledOut+1
+			s = append(s, e.name(top.Change.Addr.Instance)).text(" is " + Done(top.Change))
+			behind, count = e.stepsOf(top.Reading), spelledOut+1
 		}
 		if len(behind) == 0 {
 			return s

@@ -68,7 +68,7 @@ func Done(c *plan.Change) string {
 func (e *Explainer) Words(step Step) Sentence {
 	s := happening(nil, step, true, true)
 	switch {
-	case len(step.Candidates) > 1 || len(step.Via) > 0 && step.isOwnEdit():
+	case step.isListed():
 		return s.text("; the candidates are:")
 	case len(step.Via) > 0 && step.Source == (addr.Instance{}):
 		return via(e.reason(s, step, 1), step.Cause)
@@ -78,7 +78,7 @@ func (e *Explainer) Words(step Step) Sentence {
 
 // Origins lists all candidates of a step that has several, each with the lines on its way.
 func (e *Explainer) Origins(step Step) []Sentence {
-	if len(step.Candidates) <= 1 && (len(step.Via) == 0 || !step.isOwnEdit()) {
+	if !step.isListed() {
 		return nil
 	}
 	var all []Sentence
