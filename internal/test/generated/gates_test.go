@@ -2,6 +2,8 @@ package generated
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +12,7 @@ import (
 var denial = regexp.MustCompile(`-deny=(\w+):\S+\s+forbids:((?:\n  - .*)+)`)
 
 // checkDenials tests the law for gates. It denies every action on one block, wherever that is, and
-// each denial must name as many changes as the JSON plan has with that action.
+// each denial must name as many changes as the JSON plan has with that action. A policy beside them must be given that JSON plan.
 func (s *step) checkDenials() {
 	changes, _ := at(s.gotPlan, "resource_changes").(object)
 	if s.turn(4) != 1 || len(changes) == 0 || at(s.gotPlan, "deferred_changes") != nil { // the ordering package has those that defer
@@ -36,7 +38,10 @@ func (s *step) checkDenials() {
 	for _, action := range []string{"create", "update", "replace", "destroy", "forget", "defer"} {
 		command = append(command, "-deny="+action+":*"+block)
 	}
-	gated, got := s.loam.run(s, command), object{}
+	gated, got := s.loam.run(s, append(command, `-policy=sh -c "cat >policy.json"`)), object{}
+	given, err := os.ReadFile(filepath.Join(s.loam.dir, "policy.json"))
+	check(s.loam.t, err)
+	s.found = append(s.found, differences(s, []string{"law for gates", "a policy's input"}, decode(s.loam.t, given), s.gotPlan)...)
 	for _, match := range denial.FindAllStringSubmatch(gated.stderr, -1) {
 		got[match[1]] = strings.Count(match[2], "\n")
 	}

@@ -106,6 +106,7 @@ const (
 	stepsRun       = "steps"
 	bothSucceed    = "steps that succeed in both"
 	stepsCutShort  = "steps compared only up to a deliberate difference"
+	movesPasted    = "moved blocks that were offered, and pasted"
 	plansCompared  = "plans compared"
 	plansGated     = "plans checked with -deny"
 	plansDenied    = "plans that -deny refused"

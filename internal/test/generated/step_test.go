@@ -121,6 +121,7 @@ func (s *step) plan() {
 		s.checkExpect()
 		s.checkDenials()
 		s.checkPatterns()
+		s.checkRenames()
 	}
 }
 
