@@ -32,12 +32,13 @@ func gateFlags(flags *flag.FlagSet, gates *project.Gates) {
 
 func parsePolicy(text string) (project.Policy, error) {
 	words, rest, err := splitWords(text)
-	_, nextLine, _ := splitWords(strings.ReplaceAll(strings.TrimSpace(text), "\n", ";"))
 	switch {
 	case err != nil:
 		return nil, errors.New("it is split into words as a shell would, which failed; check its quotes, and quote any parenthesis")
-	case rest+nextLine != "":
-		return nil, errors.New("it runs without a shell, so it cannot have an unquoted ; & | < > or line break; put that in a script")
+	case rest != "" || strings.ContainsAny(strings.TrimSpace(text), "\r\n"):
+		return nil, errors.New("it runs without a shell, so it cannot have an unquoted ; & | < > or any line break; put that in a script")
+	case strings.Count(strings.Join(words, ""), `\`) != strings.Count(text, `\`): // the splitter drops some that a shell keeps
+		return nil, errors.New("a backslash may stand only inside single quotes")
 	case len(words) == 0 || words[0] == "":
 		return nil, errors.New("it needs a command")
 	}
