@@ -31,11 +31,13 @@ func renames(g *config.Graph, p *plan.Plan, schemas schema.Set) diag.List {
 			claims[old]++
 		}
 	}
+	isPartial := len(p.Targets)+len(p.Excludes) > 0 // a twin may be left out
 	var moves []move
+	unnamed := map[move]bool{}
 	var unpaired []string
 	for _, group := range groups {
 		isShared := func(old *plan.Change) bool { return claims[old] > 1 }
-		if !group.isPaired() || slices.ContainsFunc(group.leaving, isShared) {
+		if isPartial || !group.isPaired() || slices.ContainsFunc(group.leaving, isShared) {
 			if len(group.names) > 0 {
 				unpaired = append(unpaired, "\n  "+listed(group.leaving)+" and the new "+listed(group.arriving))
 			}
@@ -48,13 +50,16 @@ func renames(g *config.Graph, p *plan.Plan, schemas schema.Set) diag.List {
 			case mask.Instance(old.Previous) != old.Previous || mask.Instance(c.Addr.Instance) != c.Addr.Instance:
 				unpaired = append(unpaired, "\n  "+old.Previous.String()+" and the new "+c.Addr.String())
 			default:
-				moves = append(moves, move{old.Previous, c.Addr.Instance})
+				m := move{old.Previous, c.Addr.Instance}
+				moves, unnamed[m] = append(moves, m), !isNamed(c, group.names)
 			}
 		}
 	}
+	left := leftBehind(p, moves)
+	moves = slices.DeleteFunc(moves, func(m move) bool { return unnamed[m] && m.from.Module != m.to.Module && left[m.from.Module] })
 	const summary, alike = "Destroy and create look like a rename", "The plan destroys objects and creates others with the same arguments"
 	var diags diag.List
-	if moves != nil {
+	if len(moves) > 0 {
 		diags = diag.Warnf(summary, "%s. To keep the objects, add this to the root module:%s", alike, movedBlocks(moves))
 	}
 	if unpaired != nil {
@@ -63,6 +68,36 @@ func renames(g *config.Graph, p *plan.Plan, schemas schema.Set) diag.List {
 			alike, strings.Join(unpaired[:min(len(unpaired), mostBlocks)], ""))...)
 	}
 	return diags
+}
+
+// leftBehind returns the module instances that lose an object which no move takes. They have not just been renamed.
+func leftBehind(p *plan.Plan, moves []move) map[addr.ModuleInstance]bool {
+	moved, left := map[addr.Instance]bool{}, map[addr.ModuleInstance]bool{}
+	for _, m := range moves {
+		moved[m.from] = true
+	}
+	for _, c := range p.Changes.All() {
+		if c.Action == plan.Delete && !moved[c.Previous] && !c.Previous.Module.IsRoot() {
+			left[c.Previous.Module] = true
+		}
+	}
+	return left
+}
+
+// isNamed reports whether one of the known arguments has a text in it.
+func isNamed(c *plan.Change, known []string) bool {
+	return slices.ContainsFunc(known, func(name string) bool { return len(value.Strings([]cty.Value{c.After.GetAttr(name)})) > 0 })
+}
+
+// isRekeyed reports whether one text has become another in the key of the instance, or of a module around it.
+func isRekeyed(from, to addr.Instance) bool {
+	old, keys := append(from.Module.Calls(), addr.Call{Key: from.Key}), append(to.Module.Calls(), addr.Call{Key: to.Key})
+	for i := range min(len(old), len(keys)) {
+		if old[i].Key != keys[i].Key && old[i].Key.Kind == addr.KeyString && keys[i].Key.Kind == addr.KeyString {
+			return true
+		}
+	}
+	return false
 }
 
 func listed(changes []*plan.Change) string {
@@ -143,12 +178,10 @@ func (l *lookalikes) isPaired() bool {
 func isSameObject(old, c *plan.Change, known, set []string, declared *schema.Resource) bool {
 	before, _ := value.Unmark(old.Before)
 	after, _ := value.Unmark(c.After)
-	isNamed := slices.ContainsFunc(known, func(name string) bool { return len(value.Strings([]cty.Value{after.GetAttr(name)})) > 0 })
-	isRekeyed := old.Addr.Key != c.Addr.Key && old.Addr.Key.Kind == addr.KeyString && c.Addr.Key.Kind == addr.KeyString
-	switch {
-	case !value.Agrees(after, before) || isRekeyed && !isNamed:
+	switch named := isNamed(c, known); {
+	case !value.Agrees(after, before) || !named && isRekeyed(old.Addr.Instance, c.Addr.Instance):
 		return false
-	case isNamed || old.Addr.Resource == c.Addr.Resource:
+	case named || old.Addr.Resource == c.Addr.Resource:
 		return true
 	}
 	for name, planned := range after.AsValueMap() {
