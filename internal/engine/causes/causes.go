@@ -89,14 +89,19 @@ func withOthers(traced, others []plan.Cause) []plan.Cause {
 	return traced
 }
 
-// withAllTriggers adds the other instances that fire a trigger which names a whole resource. Planning stops at the first.
+// withAllTriggers adds the other instances that fire a trigger which names a whole resource, since planning stops at the first.
+// Of one that names an attribute, it notes which.
 func (t *tracer) withAllTriggers(node *config.Node, causes []plan.Cause) []plan.Cause {
 	for _, e := range node.Resource.ReplaceTriggeredBy {
 		traversal, diags := hcl.AbsTraversalForExpr(e)
 		at := slices.IndexFunc(causes, func(cause plan.Cause) bool { return cause.Kind == plan.CauseTrigger && cause.Place == e.Range() })
 		if diags.HasErrors() || at < 0 {
 			continue
-		} else if ref, _ := addr.ParseRef(traversal); !ref.Key.IsNone() {
+		}
+		if ref, _ := addr.ParseRef(traversal); !ref.Key.IsNone() || len(ref.Rest) > 0 {
+			if watched := partOf(ref.Rest); len(watched) > 0 {
+				causes[at].Origin = plan.Origin{Name: watched[0].key, Part: watched.inAttribute()}
+			}
 			continue
 		}
 		first := causes[at]

@@ -184,9 +184,13 @@ func (e *Explainer) Summary(c *plan.Change, limit int) []Sentence {
 }
 
 func (e *Explainer) trace(step Step) Sentence {
-	s := make(Sentence, 0, 24).text(Done(step.Change) + " because ")
+	s, isOfOneKey := make(Sentence, 0, 24).text(Done(step.Change)+" because "), false
 	for count, candidates := 1, namedCandidates; ; count, candidates = count+1, 1 {
 		behind := e.Behind(step)
+		if isOfOneKey && len(step.Parts) > 1 && len(behind) > 1 { // the step stands for several keys, so the next may be another's
+			return e.reason(happening(s, step, true, true), step, candidates).text("; ").code("loam why").text(" has more")
+		}
+		isOfOneKey = step.Origin.Part != ""
 		s = e.reason(happening(s, step, count > 1, len(behind) == 0), step, candidates)
 		if len(behind) == 0 || count > spelledOut+1 {
 			return s
