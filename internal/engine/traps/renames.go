@@ -33,7 +33,6 @@ func renames(g *config.Graph, p *plan.Plan, schemas schema.Set) diag.List {
 	}
 	isPartial := len(p.Targets)+len(p.Excludes) > 0 // a twin may be left out
 	var moves []move
-	unnamed := map[move]bool{}
 	var unpaired []string
 	for _, group := range groups {
 		isShared := func(old *plan.Change) bool { return claims[old] > 1 }
@@ -50,13 +49,18 @@ func renames(g *config.Graph, p *plan.Plan, schemas schema.Set) diag.List {
 			case mask.Instance(old.Previous) != old.Previous || mask.Instance(c.Addr.Instance) != c.Addr.Instance:
 				unpaired = append(unpaired, "\n  "+old.Previous.String()+" and the new "+c.Addr.String())
 			default:
-				m := move{old.Previous, c.Addr.Instance}
-				moves, unnamed[m] = append(moves, m), !isNamed(c, group.names)
+				moves = append(moves, move{old.Previous, c.Addr.Instance})
 			}
 		}
 	}
 	left := leftBehind(p, moves)
-	moves = slices.DeleteFunc(moves, func(m move) bool { return unnamed[m] && m.from.Module != m.to.Module && left[m.from.Module] })
+	moves = slices.DeleteFunc(moves, func(m move) bool {
+		isDoubtful := m.from.Module != m.to.Module && left[m.from.Module]
+		if isDoubtful {
+			unpaired = append(unpaired, "\n  "+m.from.String()+" and the new "+m.to.String())
+		}
+		return isDoubtful
+	})
 	const summary, alike = "Destroy and create look like a rename", "The plan destroys objects and creates others with the same arguments"
 	var diags diag.List
 	if len(moves) > 0 {
