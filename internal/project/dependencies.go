@@ -55,7 +55,7 @@ func (p *Project) loadDependencies(
 	ctx context.Context, installed *installation, stored []addr.Provider, testsFolder string,
 ) (found dependencies, diags diag.List) {
 	options := installed.treeOptions(ctx, p.treeOptions(ctx), stored)
-	p.tree, diags = p.files.Tree(p.ConfigDir, options)
+	p.tree, diags = installed.tree(p.files, addr.Root, p.ConfigDir, options)
 	if p.fails(diags) {
 		return found, diags
 	}

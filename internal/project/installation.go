@@ -49,6 +49,12 @@ func (in *installation) treeOptions(ctx context.Context, options config.TreeOpti
 	return options
 }
 
+// tree loads the module in dir, which has the given path, and downloads what it lacks side by side.
+func (in *installation) tree(files *config.Loader, path addr.Module, dir string, options config.TreeOptions) (*config.Tree, diag.List) {
+	defer in.modules.FetchAhead(path, dir)()
+	return files.Tree(dir, options)
+}
+
 func (in *installation) locateBelow(ctx context.Context, parent addr.Module) func(config.ModuleRequest) (string, diag.List) {
 	return func(r config.ModuleRequest) (string, diag.List) {
 		return in.modules.Locate(ctx, below(parent, r.Path), r.Source, r.Version)

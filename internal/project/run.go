@@ -64,7 +64,7 @@ func (p *Project) load(ctx context.Context, current *state.State, fetch fetching
 	if p.fails(diags) {
 		return nil, diags
 	}
-	p.tree, diags = p.files.Tree(p.ConfigDir, installed.treeOptions(ctx, p.treeOptions(ctx), current.Providers()))
+	p.tree, diags = installed.tree(p.files, addr.Root, p.ConfigDir, installed.treeOptions(ctx, p.treeOptions(ctx), current.Providers()))
 	if p.fails(diags) {
 		return nil, diags
 	}

@@ -95,6 +95,6 @@ func (p *Project) loadCall(
 		return nil, diag.At(call.Range, diags)
 	}
 	options.Locate = installed.locateBelow(ctx, call.Path)
-	tree, diags := p.files.Tree(dir, options)
+	tree, diags := installed.tree(p.files, call.Path, dir, options)
 	return tree, diag.At(call.Range, diags)
 }

@@ -46,7 +46,7 @@ func (p *Project) LoadTests(ctx context.Context, folder string, filters []string
 		return nil, diags
 	}
 	options := installed.treeOptions(ctx, p.treeOptions(ctx), nil)
-	p.tree, diags = p.files.Tree(p.ConfigDir, options)
+	p.tree, diags = installed.tree(p.files, addr.Root, p.ConfigDir, options)
 	if p.fails(diags) {
 		return nil, diags
 	}

@@ -26,12 +26,7 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 // Build has create make a file, link or folder at a draft path, and then puts that in place of path.
 // If create fails, path is as it was, and the folders made on the way to it are gone.
 func Build(path string, create func(draft string) error) (err error) {
-	parent := filepath.Dir(path)
-	existing := parent
-	for ; !exists(existing) && existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
-	}
-	// Drafts stand in a folder that exists already, so a failure has none to take back.
-	scratch, err := os.MkdirTemp(existing, ".loam-draft-")
+	scratch, err := Scratch(path)
 	if err != nil {
 		return err
 	}
@@ -40,7 +35,7 @@ func Build(path string, create func(draft string) error) (err error) {
 	if err := create(draft); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(parent, 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	err = os.Rename(draft, path)
@@ -56,6 +51,15 @@ func Build(path string, create func(draft string) error) (err error) {
 		return errors.Join(err, os.Rename(old, path))
 	}
 	return nil
+}
+
+// Scratch makes a temporary folder from which a draft can be renamed to path.
+// It stands in a folder that exists already, so a failure has none to take back.
+func Scratch(path string) (string, error) {
+	existing := filepath.Dir(path)
+	for ; !exists(existing) && existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
+	}
+	return os.MkdirTemp(existing, ".loam-draft-")
 }
 
 func exists(path string) bool {

@@ -48,12 +48,10 @@ func (i *Installer) download(ctx context.Context, sourceText, dir string) (strin
 	if err != nil {
 		return "", err
 	}
-	i.mu.Lock()
-	defer i.mu.Unlock()
 	address, _, err := i.resolve(ctx, s, wanted{})
 	if err != nil {
 		return "", err
 	}
-	subdir, err := i.fetch(ctx, address, dir)
+	subdir, err := i.fetch(ctx, &download{}, address, dir)
 	return filepath.Join(dir, subdir), err
 }

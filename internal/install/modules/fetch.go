@@ -14,14 +14,22 @@ import (
 	"loam/internal/install/versions"
 )
 
-// fetch puts a package at dir, which does not exist, and returns the module's folder in it. A package fetched
-// earlier in this run is copied, not linked, because modules write into their own folders.
-func (i *Installer) fetch(ctx context.Context, address remote.Address, dir string) (subdir string, err error) {
-	earlier, ok := i.fetched[address.Package]
-	if ok && !strings.HasPrefix(address.Package, "file://") { // a folder on this machine is linked each time
-		err = os.CopyFS(dir, os.DirFS(earlier))
-	} else {
-		err = remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP()}.Fetch(ctx, address.Package, dir)
+func (i *Installer) fetcher() remote.Fetcher {
+	return remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP()}
+}
+
+// fetch puts a package at dir, which does not exist, and returns the module's folder in it. A package that another
+// module has is copied, not linked, because modules write into their own folders.
+func (i *Installer) fetch(ctx context.Context, d *download, address remote.Address, dir string) (subdir string, err error) {
+	d.tried = true
+	switch {
+	case d.stage != "":
+		err = os.Rename(d.dir, dir)
+		d.discardStage()
+	case d.dir != "" && !strings.HasPrefix(address.Package, "file://"): // a folder on this machine is linked each time
+		err = os.CopyFS(dir, os.DirFS(d.dir))
+	default:
+		err = i.fetcher().Fetch(ctx, address.Package, dir)
 	}
 	if err != nil {
 		return "", err
@@ -49,34 +57,35 @@ func (i *Installer) resolve(ctx context.Context, s source, w wanted) (remote.Add
 	return address, selected, err
 }
 
+// answer is what a registry said. It is asked once.
+type answer[T any] struct {
+	value T
+	err   error
+}
+
 func (i *Installer) versionsOf(ctx context.Context, module registry.Module) ([]versions.Version, error) {
-	if all, ok := i.listings[module]; ok {
-		return all, nil
-	}
-	all, err := i.Registry.ModuleVersions(ctx, module)
-	if errors.Is(err, registry.ErrNotFound) {
+	listing := i.listings.Get(module, func() answer[[]versions.Version] {
+		all, err := i.Registry.ModuleVersions(ctx, module)
+		return answer[[]versions.Version]{all, err}
+	})
+	if errors.Is(listing.err, registry.ErrNotFound) {
 		return nil, fmt.Errorf(`%s has no such module; check the spelling, and start a local folder with "./"`,
 			i.Registry.Origin(cmp.Or(module.Host, addr.OpenTofuHost)))
-	} else if err != nil {
-		return nil, err
 	}
-	i.listings[module] = all
-	return all, nil
+	return listing.value, listing.err
 }
 
 func (i *Installer) locationOf(ctx context.Context, module registry.Module, v versions.Version) (remote.Address, error) {
-	name := module.String() + " " + v.String()
-	if address, ok := i.locations[name]; ok {
-		return address, nil
+	location := i.locations.Get(module.String()+" "+v.String(), func() answer[string] {
+		text, err := i.Registry.ModuleLocation(ctx, module, v)
+		return answer[string]{text, err}
+	})
+	if location.err != nil {
+		return remote.Address{}, location.err
 	}
-	location, err := i.Registry.ModuleLocation(ctx, module, v)
+	address, err := remote.Parse(location.value)
 	if err != nil {
-		return remote.Address{}, err
+		return address, fmt.Errorf("the registry gave the location %q: %w", Redact(location.value), err)
 	}
-	address, err := remote.Parse(location)
-	if err != nil {
-		return address, fmt.Errorf("the registry gave the location %q: %w", Redact(location), err)
-	}
-	i.locations[name] = address
 	return address, nil
 }

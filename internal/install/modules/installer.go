@@ -14,10 +14,10 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/graph"
 	"loam/internal/host"
 	"loam/internal/install/atomicfs"
 	"loam/internal/install/registry"
-	"loam/internal/install/remote"
 	"loam/internal/install/versions"
 	"loam/internal/install/workdir"
 )
@@ -48,22 +48,21 @@ type Options struct {
 type Installer struct {
 	Options
 
-	mu        sync.Mutex
-	records   map[string]Record
-	fresh     map[string]bool                        // keys installed in this run
-	hostless  map[string]source                      // those of them whose registry source gave no host
-	fetched   map[string]string                      // folders, by package URL
-	listings  map[registry.Module][]versions.Version // asked once
-	locations map[string]remote.Address              // by module and version, asked once
+	listings  graph.Memo[registry.Module, answer[[]versions.Version]]
+	locations graph.Memo[string, answer[string]] // by module and version
+	downloads sync.Map                           // package URL → *download
+
+	mu       sync.Mutex
+	records  map[string]Record
+	fresh    map[string]bool   // keys installed in this run
+	hostless map[string]source // those of them whose registry source gave no host
+	scout    *scout            // nil outside FetchAhead
 }
 
 // Open reads modules.json.
 func Open(options Options) (*Installer, diag.List) {
 	options.Host = workdir.Physical(options.Host)
-	i := &Installer{
-		Options: options, records: map[string]Record{}, fresh: map[string]bool{}, hostless: map[string]source{},
-		fetched: map[string]string{}, listings: map[registry.Module][]versions.Version{}, locations: map[string]remote.Address{},
-	}
+	i := &Installer{Options: options, records: map[string]Record{}, fresh: map[string]bool{}, hostless: map[string]source{}}
 	return i, diag.FromError("Failed to read the list of installed modules", i.relative(i.readManifest()))
 }
 
@@ -86,7 +85,7 @@ func (i *Installer) Locate(ctx context.Context, path addr.Module, sourceText, co
 	defer i.mu.Unlock()
 	key := Key(path)
 	summary, outdated := i.records[key].outdated(i.Host, s, allow)
-	upgrade := i.Mode == Upgrade && !i.fresh[key]
+	upgrade := i.upgrades(key)
 	if outdated && i.Mode == Offline {
 		return "", diag.Errorf(summary, `Run "loam init" to install %s from %s.`, path, Redact(s.String()))
 	}
@@ -95,6 +94,7 @@ func (i *Installer) Locate(ctx context.Context, path addr.Module, sourceText, co
 			if _, still := i.records[key].outdated(i.Host, s, allow); !still && !upgrade {
 				return nil
 			}
+			i.scout.start(ctx)
 			return i.install(ctx, key, s, allow)
 		})
 		if err != nil {
@@ -104,6 +104,8 @@ func (i *Installer) Locate(ctx context.Context, path addr.Module, sourceText, co
 	}
 	return filepath.FromSlash(i.records[key].Dir), nil
 }
+
+func (i *Installer) upgrades(key string) bool { return i.Mode == Upgrade && !i.fresh[key] }
 
 // wanted is a module call's version constraint. Its rules are go-version's, not those for providers.
 type wanted struct{ version.Constraints }
@@ -158,8 +160,11 @@ func (i *Installer) install(ctx context.Context, key string, s source, w wanted)
 	}
 	i.Report(fmt.Sprintf("Downloading %s for %s...", Redact(what), key))
 	dir := filepath.Join(i.Dir, key)
+	d := i.downloadOf(address.Package)
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	err = atomicfs.Build(i.Host.Path(dir), func(draft string) error {
-		subdir, err := i.fetch(ctx, address, draft)
+		subdir, err := i.fetch(ctx, d, address, draft)
 		record.Dir = filepath.ToSlash(filepath.Join(dir, subdir))
 		if _, listed := i.records[key]; err != nil || !listed {
 			return err
@@ -172,7 +177,7 @@ func (i *Installer) install(ctx context.Context, key string, s source, w wanted)
 		return err
 	}
 	i.records[key], i.fresh[key] = record, true
-	i.fetched[address.Package] = cmp.Or(i.fetched[address.Package], i.Host.Path(dir))
+	d.dir = cmp.Or(d.dir, i.Host.Path(dir))
 	if s.inRegistry() && s.registry.Host == "" {
 		i.hostless[key] = s
 	}

@@ -111,6 +111,13 @@ func checkOut(ctx context.Context, h host.Host, ref string) error {
 	return cmp.Or(ctx.Err(), fmt.Errorf("the repository has no branch, tag or commit %q", ref))
 }
 
+// Unattended returns a fetcher under which git, its credential manager and ssh fail where they would ask a person.
+func (f Fetcher) Unattended() Fetcher {
+	f.Host = f.Host.With("GIT_TERMINAL_PROMPT", "0").With("GCM_INTERACTIVE", "never").
+		With("SSH_ASKPASS_REQUIRE", "force").With("SSH_ASKPASS", "false")
+	return f
+}
+
 // outsideRepository drops the variables by which a git hook would turn these commands on the user's own repository.
 func outsideRepository(h host.Host) host.Host {
 	return host.New(h.Dir(), slices.DeleteFunc(h.Environ(), func(pair string) bool {
