@@ -141,7 +141,7 @@ func (f *Factory) load(ctx context.Context, p addr.Provider, s *source) (err err
 			return err
 		}
 		s.pkg.Path = f.options.Host.Abs(s.pkg.Path)
-		s.host = providerHost(f.options.Host, p, s.pkg.Path)
+		s.host = providerHost(f.options.Host, p, s.pkg, f.options.CacheDir)
 	}
 	cache := cacheFor(f.options, s.pkg)
 	if raw, ok := cache.read(); ok {

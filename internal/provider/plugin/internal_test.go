@@ -23,6 +23,7 @@ func TestOnlyAProviderThatStartsNothingHasItsLogsSwitchedOff(t *testing.T) {
 	real := func(name string) string {
 		return testenv.ProviderPath(t, testenv.RealMirror(t), "registry.terraform.io/hashicorp/"+name)
 	}
+	cache := t.TempDir()
 	for _, test := range []struct {
 		program, given string
 		off            bool
@@ -36,10 +37,17 @@ func TestOnlyAProviderThatStartsNothingHasItsLogsSwitchedOff(t *testing.T) {
 		{"testdata/v1.schema", "A=1", false},
 	} {
 		given := strings.Fields(test.given)
-		got := providerHost(host.New("", given), addr.Provider{Type: "google-beta"}, test.program)
-		if test.off && got.Getenv("TF_LOG_PROVIDER_GOOGLE_BETA") != "off" || !test.off && !slices.Equal(got.Environ(), given) {
-			t.Errorf("%s with %q gets %q", test.program, given, got.Environ())
+		// A second package of the same hash is not searched, so it need not exist.
+		for _, path := range []string{test.program, filepath.Join("absent", filepath.Base(test.program))} {
+			got := providerHost(host.New("", given), addr.Provider{Type: "google-beta"}, Package{path, "h1:" + test.program}, cache)
+			if test.off && got.Getenv("TF_LOG_PROVIDER_GOOGLE_BETA") != "off" || !test.off && !slices.Equal(got.Environ(), given) {
+				t.Errorf("%s with %q gets %q", path, given, got.Environ())
+			}
 		}
+	}
+	replaced := Package{filepath.Join("absent", filepath.Base(real("null"))), "h1:other"}
+	if !replaced.mayStartPrograms(cache) {
+		t.Error("the answer for one package was taken for another")
 	}
 }
 

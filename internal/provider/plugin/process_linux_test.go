@@ -89,8 +89,8 @@ func TestSchemaCache(t *testing.T) {
 	t.Chdir(t.TempDir())
 	expect("another folder", "h1:a/b", 1)
 	files, _ = filepath.Glob(filepath.Join(cache, "*"))
-	if len(files) != 4 {
-		t.Errorf("want one schema and three notes, got %q", files)
+	if len(files) != 5 {
+		t.Errorf("want one schema, three notes and what the program may start, got %q", files)
 	}
 	for _, file := range files {
 		if data, _ := os.ReadFile(file); strings.Contains(file+string(data), "canary") {
