@@ -77,7 +77,7 @@ func (r Resource) mark(plain cty.Value, inherited value.Marks) cty.Value {
 	if r.Addr.Type == "terraform_data" && r.Provider.Provider == addr.Builtin() {
 		inherited = hideOutput(inherited)
 	}
-	return inherited.Apply(plain)
+	return r.Schema.Block.ShareType(inherited.Apply(plain))
 }
 
 // hideOutput hides terraform_data's output wherever its input, of which it is a copy, is secret.

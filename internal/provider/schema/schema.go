@@ -5,6 +5,7 @@ package schema
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -42,6 +43,8 @@ type Block struct {
 
 	derive  sync.Once
 	derived derived
+
+	lastType atomic.Pointer[cty.Type] // see ShareType
 }
 
 // Attribute describes an argument or a result. It has either Type or Nested.
