@@ -11,10 +11,10 @@ import (
 )
 
 // headroom is the garbage that a run may gather between collections, within these shares of what is live.
-// So a small run seldom collects, and a large one takes less memory than by Go's default.
+// So a small run seldom collects. More would not pay: fresh memory costs as much as collecting does.
 const (
-	headroom                  = 100 << 20
-	leastPercent, mostPercent = 80, 400
+	headroom                  = 48 << 20
+	leastPercent, mostPercent = 100, 400
 )
 
 // paceCollector sets the collector's pace, and again after each collection.

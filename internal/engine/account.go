@@ -44,28 +44,37 @@ func (b books) discrepancies() []string {
 		counted bool
 	}
 	var found []string
-	tallies := make(map[addr.Object]tally, len(b.postings))
-	for _, p := range b.postings {
-		if earlier := tallies[p.at].fate; earlier != "" {
-			found = append(found, fmt.Sprintf("%s is both %s and %s", p.at, earlier, p.fate))
+	tallies, ofPosting := make(map[addr.Object]*tally, len(b.postings)), make([]*tally, len(b.postings))
+	tallyOf := func(at addr.Object) *tally {
+		t := tallies[at]
+		if t == nil {
+			t = &tally{}
+			tallies[at] = t
 		}
-		tallies[p.at] = tally{fate: p.fate}
+		return t
+	}
+	for index, p := range b.postings {
+		t := tallyOf(p.at)
+		if t.fate != "" {
+			found = append(found, fmt.Sprintf("%s is both %s and %s", p.at, t.fate, p.fate))
+		}
+		t.fate, ofPosting[index] = p.fate, t
 	}
 	count := func(objects []addr.Object, what string) {
 		for _, at := range objects {
-			t := tallies[at]
+			t := tallyOf(at)
 			if t.fate == "" && !t.counted && !b.failed && !b.covered(at) {
 				found = append(found, fmt.Sprintf("%s is %s, but the plan has no place for it", at, what))
 			}
-			tallies[at] = tally{t.fate, true}
+			t.counted = true
 		}
 	}
 	count(b.declared, "declared")
 	count(b.stored, "in the state")
 	if !b.failed {
 		found = append(found, b.lost...)
-		for _, p := range b.postings {
-			if !tallies[p.at].counted {
+		for index, p := range b.postings {
+			if !ofPosting[index].counted {
 				found = append(found, fmt.Sprintf("%s is %s, but is neither declared nor in the state", p.at, p.fate))
 			}
 		}

@@ -45,7 +45,7 @@ func (s step) String() string {
 // promises lists a plan's steps, without a look at its schedule. The old object of
 // a create-first replacement is not among them if it is held for a later round.
 func promises(changes *plan.Changes, held map[addr.ConfigResource]bool) []step {
-	var steps []step
+	steps := make([]step, 0, len(changes.All()))
 	for _, c := range changes.All() {
 		if c.Action.Creates() || c.Action == plan.Update || c.Action == plan.Read {
 			steps = append(steps, step{kind: order.Make, change: c})

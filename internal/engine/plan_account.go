@@ -43,6 +43,7 @@ func (p audit) account() {
 	c := p.takeCensus()
 	b := books{declared: c.instances, lost: c.lost, postings: p.fates.postings, failed: p.failed()}
 	p.countStored(&b)
+	b.postings = slices.Grow(b.postings, len(p.plan.Changes.All()))
 	for _, change := range p.plan.Changes.All() {
 		if change.Action == plan.NoOp {
 			b.postings = append(b.postings, posting{change.Addr, unchanged})
@@ -137,6 +138,7 @@ func (p audit) takeCensus() census {
 // addBlock counts a block's instances. A destroy owes nothing to one that has no object, nor a refresh to an unknown one.
 func (c *census) addBlock(d eval.Declaration, mode plan.Mode) {
 	block := d.Node.Resource.Addr.In(d.Module)
+	c.instances = slices.Grow(c.instances, len(d.Expansion.Keys))
 	for _, key := range d.Expansion.Keys {
 		if at := block.At(key); mode == plan.Normal || mode.OnlyReads() && isExact(at) {
 			c.instances = append(c.instances, at.Current())

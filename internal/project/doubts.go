@@ -52,7 +52,7 @@ func (r *run) acceptDoubts(ctx context.Context, planned *plan.Plan, course store
 	if duplicates == AcceptDuplicates {
 		return diag.FromError("Failed to save the state", r.store.Accept(r.store.Doubts()))
 	}
-	var creates []addr.Instance
+	creates := make([]addr.Instance, 0, planned.Changes.Totals().Add)
 	for _, change := range planned.Changes.All() {
 		if change.Action.Creates() {
 			creates = append(creates, change.Addr.Instance)

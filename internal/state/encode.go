@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -19,11 +20,30 @@ func Encode(w io.Writer, s *State) error {
 	if err != nil {
 		return err
 	}
+	if buffer, ok := w.(*bytes.Buffer); ok {
+		buffer.Grow(file.roughSize())   // growing by steps would leave three times the text as garbage
+		w = struct{ io.Writer }{buffer} // the library would grow a buffer that it recognises before that is full
+	}
 	if err := json.MarshalWrite(w, file, jsonOptions, jsontext.WithIndent("  ")); err != nil {
 		return err
 	}
 	_, err = io.WriteString(w, "\n")
 	return err
+}
+
+// roughSize is about the length of the file's text, and seldom less.
+func (f *fileJSON) roughSize() (size int) {
+	const fixedFields, indentation = 256, 24
+	for _, r := range f.Resources {
+		size += fixedFields
+		for i := range r.Instances {
+			size += fixedFields
+			for _, part := range []jsontext.Value{r.Instances[i].Attributes, r.Instances[i].Dependencies} {
+				size += len(part) + indentation*(bytes.Count(part, []byte(","))+2*bytes.Count(part, []byte("{")))
+			}
+		}
+	}
+	return size
 }
 
 // encoder encodes once what objects share.

@@ -44,9 +44,11 @@ func MergeDependencies(a, b []addr.ConfigResource) []addr.ConfigResource {
 	return slices.Compact(all)
 }
 
-// Value returns the attributes with their marks.
+// Value returns the attributes with their marks. It keeps nothing, so that a state can be shown one object at a time.
 func (o *Object) Value(ty cty.Type) (cty.Value, error) {
-	v, err := o.Attrs.Value(ty)
+	o.Attrs.mu.Lock()
+	defer o.Attrs.mu.Unlock()
+	v, err := o.Attrs.decoded(ty)
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -83,12 +85,18 @@ func (a *Attrs) JSON() ([]byte, error) {
 func (a *Attrs) Value(ty cty.Type) (cty.Value, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.value == cty.NilVal {
-		v, err := value.UnmarshalJSON(a.json, ty)
-		if err != nil {
-			return cty.NilVal, err
-		}
-		a.value = v
+	v, err := a.decoded(ty)
+	if err != nil {
+		return cty.NilVal, err
 	}
-	return a.value, nil
+	a.value = v
+	return v, nil
+}
+
+// decoded is called with mu held.
+func (a *Attrs) decoded(ty cty.Type) (cty.Value, error) {
+	if a.value != cty.NilVal {
+		return a.value, nil
+	}
+	return value.UnmarshalJSON(a.json, ty)
 }

@@ -2,6 +2,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -93,27 +94,33 @@ func (s *State) Resources() []addr.AbsResource {
 
 // Of returns the resource's objects, sorted.
 func (s *State) Of(resource addr.AbsResource) []Entry {
+	return s.appendObjects(make([]Entry, 0, len(s.resources[resource])), resource)
+}
+
+func (s *State) appendObjects(entries []Entry, resource addr.AbsResource) []Entry {
 	objects := s.resources[resource]
-	slots := slices.SortedFunc(maps.Keys(objects), func(a, b slot) int {
-		if order := a.key.Compare(b.key); order != 0 || a.deposed == b.deposed {
+	slots := slices.AppendSeq(make([]slot, 0, len(objects)), maps.Keys(objects))
+	slices.SortFunc(slots, func(a, b slot) int {
+		if order := a.key.Compare(b.key); order != 0 {
 			return order
-		} else if a.deposed < b.deposed {
-			return -1
 		}
-		return 1
+		return cmp.Compare(a.deposed, b.deposed)
 	})
-	entries := make([]Entry, len(slots))
-	for i, at := range slots {
-		entries[i] = Entry{addr.Object{Instance: resource.At(at.key), Deposed: at.deposed}, objects[at]}
+	for _, at := range slots {
+		entries = append(entries, Entry{addr.Object{Instance: resource.At(at.key), Deposed: at.deposed}, objects[at]})
 	}
 	return entries
 }
 
 // All returns every object, sorted.
 func (s *State) All() []Entry {
-	var entries []Entry
+	count := 0
+	for _, objects := range s.resources {
+		count += len(objects)
+	}
+	entries := slices.Grow([]Entry(nil), count)
 	for _, resource := range s.Resources() {
-		entries = append(entries, s.Of(resource)...)
+		entries = s.appendObjects(entries, resource)
 	}
 	return entries
 }

@@ -54,6 +54,9 @@ func ReadAll(r io.Reader) ([]byte, error) {
 // Decode returns the text in UTF-8 without a mark. Text that has no mark is unchanged,
 // even if it is not UTF-8, so that a parser can point at the bad bytes.
 func Decode(data []byte) ([]byte, error) {
+	if len(data) == 0 || data[0] < 0xef { // no mark starts so, and a state may be too large to copy lightly
+		return data, nil
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text, err
 }
