@@ -11,7 +11,7 @@ import (
 // Each package imports only from earlier rows. One that is not listed belongs to the nearest listed folder above it.
 var layers = [][]string{
 	{"addr", "diag", "graph", "host", "value", "version"},
-	{"lang/nesting"},
+	{"lang/nesting", "engine/window"},
 	{"lang/config", "lang/format", "lang/funcs", "provider/schema", "state"},
 	{"lang/expr", "engine/moves", "provider", "state/backend"},
 	{"engine/plan", "install", "state/encryption"},

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"strconv"
 
-	"loam/internal/engine"
 	"loam/internal/host"
 	"loam/internal/project"
 )
@@ -28,7 +27,7 @@ type options struct {
 func defaultOptions(h host.Host) options {
 	input, err := strconv.ParseBool(h.Getenv("TF_INPUT"))
 	return options{
-		Options: project.Options{Host: h, StartDir: h.Dir(), ConfigDir: ".", Parallelism: engine.DefaultParallelism},
+		Options: project.Options{Host: h, StartDir: h.Dir(), ConfigDir: "."},
 		lock:    true, input: input || err != nil, consolidateWarnings: true,
 		noColor: h.Getenv("NO_COLOR") != "", inAutomation: h.Getenv("TF_IN_AUTOMATION") != "",
 	}
@@ -59,6 +58,11 @@ func (o *options) warningsFlag(flags *flag.FlagSet) {
 		o.hideDeprecations = text == "module:none"
 		return nil
 	})
+}
+
+func (o *options) parallelismFlag(flags *flag.FlagSet) {
+	flags.Func("parallelism", "Run at most `N` provider operations at once; as PATTERN=N, on the addresses that match. Repeatable. "+
+		"The default is 10, and more for refreshes where that is safe.", o.Parallelism.Set)
 }
 
 func (o *options) lockFlags(flags *flag.FlagSet) {

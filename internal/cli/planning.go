@@ -27,14 +27,8 @@ func (o *options) runFlags(flags *flag.FlagSet) {
 	o.inputFlag(flags)
 	o.warningsFlag(flags)
 	o.stateWriteFlags(flags)
-	flags.BoolVar(&o.timings, "timings", false, "Print where the time went: the phases, the slowest objects and the critical path.")
-	flags.Func("parallelism", "Run at most `N` provider operations at once. The default is 10.", func(text string) (err error) {
-		o.Parallelism, err = strconv.Atoi(text)
-		if err != nil || o.Parallelism < 1 {
-			return errors.New("it must be a whole number of at least 1")
-		}
-		return nil
-	})
+	flags.BoolVar(&o.timings, "timings", false, "Print where the time went: the phases, the providers, the slowest objects and the critical path.")
+	o.parallelismFlag(flags)
 }
 
 // scopeFlags declares the flags that narrow a run.

@@ -29,7 +29,7 @@ func testCommand() command {
 			testDirectoryFlag(flags, &f.folder)
 			flags.BoolVar(&f.verbose, "verbose", false, "Print the plan or the state of each run.")
 			flags.StringVar(&f.junitPath, "junit-xml", "", "Write a JUnit report to `FILE`.")
-			flags.IntVar(&s.Parallelism, "parallelism", s.Parallelism, "Make at most `N` provider calls at once in each run.")
+			s.parallelismFlag(flags)
 			s.streamFlag(flags)
 			s.variableFlags(flags)
 			s.warningsFlag(flags)
@@ -39,9 +39,6 @@ func testCommand() command {
 }
 
 func (f *testFlags) run(ctx context.Context, s *session) diag.List {
-	if s.Parallelism < 1 {
-		return diag.Errorf("Invalid -parallelism option", "It must be at least 1.")
-	}
 	s.input = false
 	p := s.open()
 	suite, diags := moduletest.Load(ctx, p, f.folder, f.filters)

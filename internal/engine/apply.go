@@ -149,7 +149,8 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	ctx, a.halt = context.WithCancel(a.ctx)
 	defer a.halt()
 	results := make([]result, len(schedule.Ops))
-	path := graph.Run(ctx, schedule.Tasks, a.parallelism(), func(index int) bool {
+	a.Parallelism.constrain(schedule)
+	path := graph.Run(ctx, schedule.Tasks, a.Parallelism.limits(), func(index int) bool {
 		results[index] = opFailed
 		if a.perform(schedule.Ops[index]) {
 			results[index] = opDone

@@ -26,9 +26,6 @@ import (
 	"loam/internal/state"
 )
 
-// DefaultParallelism is the number of provider calls in flight where Engine.Parallelism is 0.
-const DefaultParallelism = 10
-
 // Engine works on one configuration. Its fields do not change once it is in use.
 type Engine struct {
 	Config      *config.Tree
@@ -36,13 +33,13 @@ type Engine struct {
 	Host        host.Host    // for path.cwd, functions and provisioners
 	Events      event.Sink   // may be nil
 	Log         hclog.Logger // may be nil
-	Parallelism int
+	Parallelism Parallelism
 	Workspace   string
 	OriginalDir string     // path.cwd where -chdir was given
 	Mask        *addr.Mask // learns the keys that no person may see; may be nil
 	Overrides   Overrides  // may be nil
 
-	// NoShortcuts does without what is only there for speed: values shared between instances, and early refreshes.
+	// NoShortcuts does without what is only there for speed: values shared between instances, and early or wide refreshes.
 	NoShortcuts bool
 	// RefuseDeferral makes an unknown count or for_each an error, and lets no provider defer, as in the reference tools.
 	RefuseDeferral bool

@@ -40,6 +40,9 @@ func (r *run) open(i *instance) (cty.Value, eval.Status) {
 
 // hold renews a lease when it is due, and releases it at the run's end.
 func (r *run) hold(i *instance, lease provider.Lease) {
+	if !lease.RenewAt.IsZero() {
+		r.windows[i.Provider.Provider].Close() // a renewal can neither wait for wide reads nor risk being throttled by them
+	}
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)

@@ -40,8 +40,8 @@ func (h *keyHider) hide(node *config.Node) {
 	})
 }
 
-// mayHideKeys returns a test for the blocks whose addresses could turn out to hold a secret, and so must not be shown early.
-func mayHideKeys(g *config.Graph) func(*config.Node) bool {
+// mayHideKeys returns a test for the instances whose addresses could turn out to hold a secret, and so must not be shown early.
+func mayHideKeys(g *config.Graph) func(addr.Instance) bool {
 	copies := g.Downstream(func(node *config.Node) bool {
 		return node.Kind == config.ResourceNode && node.Binding.Config.Provider == addr.Builtin()
 	})
@@ -50,13 +50,14 @@ func mayHideKeys(g *config.Graph) func(*config.Node) bool {
 			return copies.Has(link.Target) && forEach.Range().Overlaps(link.Range)
 		})
 	}
-	return func(node *config.Node) bool {
-		for in := node.In; in.CallNode != nil; in = in.Outer {
-			if readsCopy(in.CallNode, in.Call.ForEach) {
+	return func(at addr.Instance) bool {
+		for module := at.Module; !module.IsRoot(); module = module.Parent() {
+			if in := g.Namespace(module.Static()); in != nil && readsCopy(in.CallNode, in.Call.ForEach) {
 				return true
 			}
 		}
-		return readsCopy(node, node.Resource.ForEach)
+		node := g.Resource(at.Config())
+		return node != nil && readsCopy(node, node.Resource.ForEach)
 	}
 }
 

@@ -66,7 +66,7 @@ func (r *run) each(b *eval.Block, compute func(*instance) (cty.Value, eval.Statu
 		return nil, failure
 	}
 	values, statuses := make([]cty.Value, len(b.Keys)), make([]eval.Status, len(b.Keys))
-	r.workers.Each(len(b.Keys), func(index int) {
+	r.work(len(b.Keys), subjectsOf(b), func(index int) {
 		i := bind(index)
 		if i == nil || r.evaluator.Stopped() {
 			statuses[index] = failure

@@ -124,7 +124,11 @@ func (p *planner) startEvaluator(inputs Inputs) {
 
 func (p *planner) walk(unreviewed bool) {
 	var refreshing graph.Group
-	p.stored.refreshAhead(&refreshing)
+	if p.plan.Refresh == plan.RefreshAll && !p.NoShortcuts {
+		mayRefresh := p.stored.mayRefreshEarly()
+		p.stored.openWindows(mayRefresh)
+		p.stored.refreshAhead(&refreshing, mayRefresh)
+	}
 	p.evaluator.Walk(p.selection.nodes)
 	refreshing.Wait()
 	if p.evaluator.Stopped() {
@@ -178,6 +182,7 @@ func (p *planner) finish() {
 	p.explain()
 	p.plan.Relevant = causes.Relevant(p.graph, p.plan)
 	p.report(traps.Find(p.graph, p.plan, p.schemas, p.earlier.instances()...))
+	p.report(p.idleCaps())
 	p.report(forgetWarning(p.plan.Changes))
 	// Only destroys and actions can close a cycle that the static graph does not have.
 	totals := p.plan.Changes.Totals()

@@ -28,7 +28,7 @@ func (p *deferrer) block(b *eval.Block) {
 	if b.Node.Is(addr.Ephemeral) {
 		return
 	}
-	p.workers.Each(len(b.Keys), func(index int) {
+	p.work(len(b.Keys), subjectsOf(b), func(index int) {
 		d := &plan.Deferred{
 			Addr: b.Addr().At(b.Keys[index]), Provider: b.Node.Binding.Config,
 			Reason: provider.DeferredPrerequisite, WaitsOn: b.Status.WaitsOn,

@@ -170,6 +170,7 @@ func (r *run) importObject(i *instance, s *stored, importing *plan.Importing) {
 // planUnclaimed generates configuration for the imports that have none, or refuses them.
 func (p *importer) planUnclaimed() {
 	var jobs []func()
+	var bound []*instance
 	claimed := map[addr.Instance]bool{}
 	for _, node := range p.graph.Nodes {
 		if node.Kind != config.ImportNode || !p.selection.nodes.Has(node) {
@@ -188,12 +189,13 @@ func (p *importer) planUnclaimed() {
 			default:
 				i := p.bindUndeclared(node, at)
 				if i != nil {
-					claimed[at], jobs = true, append(jobs, func() { p.generate(i, node.Import.Provider, importing) })
+					claimed[at], bound = true, append(bound, i)
+					jobs = append(jobs, func() { p.generate(i, node.Import.Provider, importing) })
 				}
 			}
 		}
 	}
-	p.workers.Each(len(jobs), func(index int) { jobs[index]() })
+	p.work(len(jobs), subjectsAmong(bound), func(index int) { jobs[index]() })
 }
 
 // isUnclaimed reports whether an import's target is not declared, unless it was imported long ago and now its key is dropped.

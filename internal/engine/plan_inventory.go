@@ -3,18 +3,16 @@ package engine
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/engine/eval"
-	"loam/internal/engine/event"
 	"loam/internal/engine/lifecycle"
 	"loam/internal/engine/moves"
 	"loam/internal/engine/plan"
-	"loam/internal/graph"
-	"loam/internal/lang/config"
 	"loam/internal/provider"
 	"loam/internal/state"
 	"loam/internal/value"
@@ -26,6 +24,8 @@ type stored struct {
 	previous addr.Instance
 
 	loading, refreshing sync.Once
+	taken, announced    atomic.Bool   // by the plan or by a sweep
+	confirmed           *confirmation // written only while no job of its provider runs
 
 	object   lifecycle.Object // the latest that is known
 	deferred provider.Deferral
@@ -95,31 +95,16 @@ func (v *inventory) providerOfStored(s *stored) (addr.ProviderConfig, diag.List)
 // load upgrades the object, or has it taken over.
 func (v *inventory) load(i *instance, s *stored) {
 	s.loading.Do(func() {
+		s.taken.Store(true)
 		var diags diag.List
-		if s.needsConversion(i.Provider.Provider) {
+		if c := s.confirmedBy(i.Provider); c != nil {
+			s.object = c.loaded
+		} else if s.needsConversion(i.Provider.Provider) {
 			s.object, diags = i.Move(v.calls, s.previous.Type, s.Object)
 		} else {
 			s.object, diags = i.Load(v.calls, s.Object)
 		}
 		s.failed = !i.report(diags)
-	})
-}
-
-// refresh reads the object from its provider, unless -refresh=false is set, and notes drift.
-func (v *inventory) refresh(i *instance, s *stored) {
-	v.load(i, s)
-	s.refreshing.Do(func() {
-		if s.failed || v.plan.Refresh == plan.RefreshNone || !s.object.Exists() {
-			return
-		}
-		done := v.track(event.Work{Addr: s.Addr, Verb: event.Refresh, Provider: i.Provider.Provider}, s.object.Value)
-		fresh, deferred, diags := i.Refresh(v.calls, s.object)
-		done(fresh.Value, diags)
-		s.failed, s.deferred = !i.report(diags), deferred
-		if !s.failed && deferred == provider.NotDeferred {
-			v.noteDrift(i, s, fresh)
-			s.object = fresh
-		}
 	})
 }
 
@@ -169,45 +154,6 @@ func (v *inventory) setPrior(at addr.Object, object *state.Object) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.plan.Prior.Set(at, object)
-}
-
-// refreshAhead refreshes the objects of blocks that must wait for others, since a refresh needs only the provider.
-func (v *inventory) refreshAhead(running *graph.Group) {
-	if v.plan.Refresh != plan.RefreshAll || v.NoShortcuts {
-		return
-	}
-	waits := v.graph.Downstream(func(node *config.Node) bool { return node.Is(addr.Managed) || node.Is(addr.Data) })
-	byProvider, mayHide := map[addr.ProviderConfig][]*stored{}, mayHideKeys(v.graph)
-	for _, resource := range v.moved.State.Resources() {
-		node := v.graph.Resource(resource.Config())
-		if node == nil || !node.Is(addr.Managed) || node.Binding.Key != nil || mayHide(node) {
-			continue
-		}
-		if waits.Has(v.graph.Provider(node.Binding.Config)) || !slices.ContainsFunc(node.Deps, waits.Has) {
-			continue
-		}
-		for _, entry := range v.of(resource) {
-			if v.selection.has(entry.Addr.Instance) && v.earlier.changeOf(entry.Addr) == nil {
-				byProvider[node.Binding.Config] = append(byProvider[node.Binding.Config], v.get(entry.Addr))
-			}
-		}
-	}
-	for at, objects := range byProvider {
-		running.Go(func() { v.refreshAll(at, objects) })
-	}
-}
-
-func (v *inventory) refreshAll(at addr.ProviderConfig, objects []*stored) {
-	via := v.connect(at)
-	if via == nil {
-		return
-	}
-	v.workers.Each(len(objects), func(index int) {
-		i := v.bind(objects[index].Addr.Instance, via, nil)
-		if i != nil && !v.evaluator.Stopped() {
-			v.refresh(i, objects[index])
-		}
-	})
 }
 
 // passOver gives the stored value of an instance that targeting leaves out.

@@ -60,7 +60,7 @@ func (p *observer) showObjects(b *eval.Block) eval.Status {
 			selected, bound = append(selected, s), append(bound, i)
 		}
 	}
-	p.workers.Each(len(bound), func(index int) {
+	p.work(len(bound), subjectsAmong(bound), func(index int) {
 		if bound[index] != nil && !p.evaluator.Stopped() {
 			p.stored.refresh(bound[index], selected[index])
 		}

@@ -94,7 +94,7 @@ func (p *removalPlanner) refreshEach(objects []*stored, visit func(*instance, *s
 	for index, s := range objects {
 		bound[index] = p.stored.bindStored(s)
 	}
-	p.workers.Each(len(objects), func(index int) {
+	p.work(len(objects), subjectsAmong(bound), func(index int) {
 		i, s := bound[index], objects[index]
 		if i == nil || p.evaluator.Stopped() {
 			return

@@ -41,7 +41,8 @@ func (r *run) connect(at addr.ProviderConfig) *connection {
 			return nil
 		}
 		via := &connection{addr: at, client: client, unknown: !settings.IsWhollyKnown()}
-		diags := client.Configure(r.calls, settings)
+		var diags diag.List
+		r.windows[at.Provider].Work(func() { diags = client.Configure(r.calls, settings) })
 		if r.mayDefer {
 			via.client, diags = r.allowDeferral(via, settings, diags)
 		}

@@ -13,6 +13,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/engine/eval"
 	"loam/internal/engine/event"
+	"loam/internal/engine/window"
 	"loam/internal/graph"
 	"loam/internal/lang/config"
 	"loam/internal/lang/expr"
@@ -32,6 +33,7 @@ type run struct {
 	env       funcs.Env
 	diags     diag.Sink
 	workers   *graph.Pool
+	windows   map[addr.Provider]*window.Window // of the providers whose reads may go wide
 	processes processes
 	readings  readingLog
 	mayDefer  bool // a provider may, where it fails otherwise
@@ -58,7 +60,9 @@ func (e *Engine) begin(ctx context.Context, env funcs.Env, states ...*state.Stat
 		return nil, diags
 	}
 	env.Host = e.Host
-	r := &run{Engine: e, ctx: ctx, calls: context.WithoutCancel(ctx), schemas: schemas, env: env, workers: graph.NewPool(e.parallelism())}
+	limits := e.Parallelism.limits()
+	r := &run{Engine: e, ctx: ctx, calls: context.WithoutCancel(ctx), schemas: schemas, env: env}
+	r.workers = graph.NewPool(limits.Workers, limits.Caps...)
 	r.mask = cmp.Or(e.Mask, &addr.Mask{})
 	for _, s := range states {
 		if s != nil {
@@ -89,8 +93,6 @@ func (r *run) end() diag.List {
 	}
 	return r.diags.List()
 }
-
-func (e *Engine) parallelism() int { return cmp.Or(max(e.Parallelism, 0), DefaultParallelism) }
 
 // evaluate starts a phase with a new evaluator.
 func (r *run) evaluate(options eval.Options) {

@@ -152,7 +152,7 @@ func (v validator) Resource(b *eval.Block) ([]cty.Value, eval.Status) {
 		return nil, failure
 	}
 	i := v.bind(b.Addr().At(b.Keys[0]), &connection{addr: at, client: client}, b)
-	v.workers.Each(1, func(int) { v.instance(i) })
+	v.work(1, subjectsOf(b), func(int) { v.instance(i) })
 	switch i.Addr.Mode {
 	case addr.Ephemeral:
 		return []cty.Value{i.unknown().Mark(value.Ephemeral)}, eval.Status{}

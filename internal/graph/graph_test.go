@@ -30,7 +30,7 @@ func TestRunTakesTheLongestPathFirst(t *testing.T) {
 		{Next: []Edge{{To: 4}}}, {Weight: 1, Next: []Edge{{To: 5}}}, {Weight: 1},
 	}
 	var order []int
-	path := Run(t.Context(), tasks, 1, func(i int) bool {
+	path := Run(t.Context(), tasks, Limits{Workers: 1}, func(i int) bool {
 		order = append(order, i)
 		return true
 	})
@@ -42,7 +42,7 @@ func TestRunTakesTheLongestPathFirst(t *testing.T) {
 func TestRunStartsNothingAfterCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	ran := 0
-	Run(ctx, make([]Task, 5), 1, func(int) bool {
+	Run(ctx, make([]Task, 5), Limits{Workers: 1}, func(int) bool {
 		ran++
 		cancel()
 		return true
@@ -69,7 +69,7 @@ func TestRunOnRandomGraphs(t *testing.T) {
 		}
 		var mu sync.Mutex
 		var order []int
-		Run(t.Context(), tasks, 4, func(i int) bool {
+		Run(t.Context(), tasks, Limits{Workers: 4}, func(i int) bool {
 			mu.Lock()
 			defer mu.Unlock()
 			order = append(order, i)

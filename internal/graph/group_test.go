@@ -16,7 +16,7 @@ func TestPanicReachesTheCallerAfterTheOtherWork(t *testing.T) {
 		"Run": func(work func(int)) {
 			tasks := make([]graph.Task, 6)
 			tasks[0].Next = []graph.Edge{{To: 5}}
-			graph.Run(t.Context(), tasks, 2, func(i int) bool { work(i); return true })
+			graph.Run(t.Context(), tasks, graph.Limits{Workers: 2}, func(i int) bool { work(i); return true })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

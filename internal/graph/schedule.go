@@ -12,6 +12,13 @@ import (
 type Task struct {
 	Weight int // expected cost; 0 for a barrier
 	Next   []Edge
+	Caps   []int // indexes of the Limits.Caps that it counts against
+}
+
+// Limits bounds the work under way: all of it, and that which counts against each cap.
+type Limits struct {
+	Workers int
+	Caps    []int
 }
 
 // Edge says that a task ends before task To starts.
@@ -27,12 +34,12 @@ type Span struct {
 	Elapsed time.Duration
 }
 
-// Run runs the tasks on at most workers goroutines, the longest remaining path first.
+// Run runs the tasks within the limits, the longest remaining path first.
 // A task that returns false skips all that follow it. Once ctx ends, no task starts.
 // Run returns the critical path: the task that ended last, after those it waited for.
-func Run(ctx context.Context, tasks []Task, workers int, run func(task int) bool) []Span {
+func Run(ctx context.Context, tasks []Task, limits Limits, run func(task int) bool) []Span {
 	s := &schedule{tasks: tasks, progress: make([]progress, len(tasks)), left: len(tasks), last: -1}
-	s.wake.L = &s.mu
+	s.wake.L, s.room, s.parked = &s.mu, slices.Clone(limits.Caps), make([][]int, len(limits.Caps))
 	for i := range tasks {
 		s.progress[i].after = -1
 		s.measure(i)
@@ -52,7 +59,7 @@ func Run(ctx context.Context, tasks []Task, workers int, run func(task int) bool
 		running.guard(func() { succeeded = run(task) })
 		return succeeded
 	}
-	for range min(workers, len(tasks)) {
+	for range min(limits.Workers, len(tasks)) {
 		running.Go(func() { s.work(ctx, guarded) })
 	}
 	running.Wait()
@@ -81,6 +88,8 @@ type schedule struct {
 	ready    []int // a heap
 	left     int
 	last     int
+	room     []int   // left under each cap
+	parked   [][]int // the ready tasks that each cap has turned away
 }
 
 func (s *schedule) measure(i int) int {
@@ -108,13 +117,20 @@ func (s *schedule) work(ctx context.Context, run func(int) bool) {
 			s.wake.Signal()
 		}
 		if !s.progress[i].skip && ctx.Err() == nil {
+			if !s.admit(i) {
+				continue
+			}
 			s.mu.Unlock()
 			start := time.Now()
 			succeeded = run(i)
 			elapsed := time.Since(start)
 			s.mu.Lock()
 			s.progress[i].elapsed, s.last = elapsed, i
+			for _, c := range s.tasks[i].Caps {
+				s.room[c]++
+			}
 		}
+		s.unpark(i)
 		s.left--
 		for _, edge := range s.tasks[i].Next {
 			next := &s.progress[edge.To]
@@ -127,6 +143,30 @@ func (s *schedule) work(ctx context.Context, run func(int) bool) {
 		}
 	}
 	s.wake.Broadcast()
+}
+
+// admit takes room under each of a task's caps. If one is full it parks the task there, so that no worker waits.
+func (s *schedule) admit(i int) bool {
+	caps := s.tasks[i].Caps
+	if full := slices.IndexFunc(caps, func(c int) bool { return s.room[c] == 0 }); full >= 0 {
+		s.parked[caps[full]] = append(s.parked[caps[full]], i)
+		s.unpark(i)
+		return false
+	}
+	for _, c := range caps {
+		s.room[c]--
+	}
+	return true
+}
+
+// unpark offers the room that a task has left, or not taken, to the next in line.
+func (s *schedule) unpark(i int) {
+	for _, c := range s.tasks[i].Caps {
+		if s.room[c] > 0 && len(s.parked[c]) > 0 {
+			heap.Push(s, s.parked[c][0])
+			s.parked[c] = s.parked[c][1:]
+		}
+	}
 }
 
 func (s *schedule) Len() int      { return len(s.ready) }

@@ -50,7 +50,7 @@ type Suite struct {
 	Keep func(*state.State) (string, error)
 
 	Verbose                bool
-	Parallelism            int
+	Parallelism            engine.Parallelism
 	Workspace, OriginalDir string
 
 	idle idleProviders

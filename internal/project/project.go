@@ -18,6 +18,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/engine"
 	"loam/internal/host"
 	"loam/internal/lang/config"
 	"loam/internal/provider/plugin"
@@ -32,7 +33,7 @@ type Options struct {
 	WithQueries bool   // load .tfquery.hcl files too
 
 	Assignments []Assignment
-	Parallelism int
+	Parallelism engine.Parallelism
 	Unlocked    bool // -lock=false
 	LockTimeout time.Duration
 	StateFiles  StateFiles

@@ -86,6 +86,13 @@ type Forgot struct{ Addr addr.Object }
 // Found is a result of a query, as it arrives.
 type Found struct{ *plan.Found }
 
+// Swept closes a stretch of wide reads. Those that do not count are made again.
+type Swept struct {
+	Provider       addr.Provider
+	Reads, Counted int
+	Paused         time.Duration // from the last read's start until other calls could go on
+}
+
 // Problem carries errors as they happen. The command returns them again at its end.
 type Problem struct{ Diagnostics diag.List }
 
@@ -127,6 +134,7 @@ func (ProvisionOutput) event()   {}
 func (ProvisionFinished) event() {}
 func (Forgot) event()            {}
 func (Found) event()             {}
+func (Swept) event()             {}
 func (Problem) event()           {}
 func (PhaseStarted) event()      {}
 func (PhaseFinished) event()     {}

@@ -1,8 +1,8 @@
 // Bench times Loam beside Terraform and OpenTofu, and at growing sizes. It prints Markdown tables.
 //
-//	go run ./internal/test/bench -loam BINARY [-chart FILE] [race|scale SHAPE:N...]
+//	go run ./internal/test/bench -loam BINARY [-chart FILE] [api | race|scale SHAPE:N...]
 //
-// Without arguments it runs both parts on their standard cases.
+// Without arguments it runs all parts on their standard cases.
 package main
 
 import (
@@ -45,10 +45,12 @@ func main() {
 	switch flag.Arg(0) {
 	case "race":
 		err = b.race(casesOr(raceCases))
+	case "api":
+		err = b.slowAPI()
 	case "scale":
 		err = b.scale(casesOr(scaleCases))
 	default:
-		err = errors.Join(b.race(strings.Fields(raceCases)), b.scale(strings.Fields(scaleCases)))
+		err = errors.Join(b.slowAPI(), b.race(strings.Fields(raceCases)), b.scale(strings.Fields(scaleCases)))
 	}
 	if err == nil && *chart != "" {
 		err = os.WriteFile(*chart, drawChart(b.lines), 0o644)

@@ -112,6 +112,7 @@ const (
 	plansDenied    = "plans that -deny refused"
 	plansByPattern = "plans made again with patterns for addresses"
 	plansExpected  = "plans checked with -expect"
+	plansWide      = "plans made again with wide reads"
 	plansRepeated  = "plans made again under the law for caches"
 )
 

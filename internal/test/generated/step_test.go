@@ -21,6 +21,7 @@ type step struct {
 	number     int
 	dialect    program.Peer
 	events     []sim.Event // of this step and the earlier ones
+	service    sim.Service
 	loam, peer *tool
 	counts     *tally
 
@@ -33,7 +34,9 @@ type step struct {
 	diverged          bool         // the tools set out to do different things, so the rest of the step is not compared
 }
 
-func (s *step) world() *sim.World { return &sim.World{Step: s.number, Events: s.events} }
+func (s *step) world() *sim.World {
+	return &sim.World{Step: s.number, Events: s.events, Service: s.service}
+}
 
 var moduleLine = regexp.MustCompile(`(?m)^(module |\s+source += "\./).*`)
 
@@ -122,6 +125,7 @@ func (s *step) plan() {
 		s.checkDenials()
 		s.checkPatterns()
 		s.checkRenames()
+		s.checkWideReads()
 	}
 }
 
@@ -130,7 +134,11 @@ func (s *step) both(command []string) {
 	if s.number%3 == 0 && (command[0] == "plan" || command[0] == "apply") {
 		command = slices.Insert(slices.Clone(command), 1, "-json")
 	}
-	s.got = s.loam.run(s, command)
+	ours := command
+	if command[0] == "apply" && s.turn(3) == 0 && !expects(command) && slices.Contains(command, planFile) { // caps change only the order
+		ours = slices.Insert(slices.Clone(command), 1, "-parallelism=*sim_item=1", "-parallelism=module=2")
+	}
+	s.got = s.loam.run(s, ours)
 	if s.checkPrinted(command, s.got); !s.diverged {
 		s.want = s.peer.run(s, peerCommand(command))
 	}

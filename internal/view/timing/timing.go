@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"loam/internal/addr"
 	"loam/internal/engine/event"
 )
 
@@ -18,10 +19,11 @@ const rows = 10
 
 // Report gathers events for -timings. The zero value is ready.
 type Report struct {
-	mu       sync.Mutex
-	phases   []event.Step
-	slowest  []event.Step // sorted, slowest first
-	critical []event.Step
+	mu        sync.Mutex
+	phases    []event.Step
+	slowest   []event.Step // sorted, slowest first
+	critical  []event.Step
+	providers map[addr.Provider]*usage
 }
 
 func verbName(verb event.Verb) string {
@@ -42,7 +44,12 @@ func (r *Report) Event(e event.Event) {
 	case event.PhaseFinished:
 		r.phases = append(r.phases, event.Step{Name: string(e.Phase), Elapsed: e.Elapsed})
 		r.critical = append(r.critical, e.CriticalPath...)
+	case event.Started:
+		r.usageOf(e.Provider).start()
+	case event.Swept:
+		r.usageOf(e.Provider).add(e)
 	case event.Finished:
+		r.usageOf(e.Provider).finish()
 		if at, _ := slices.BinarySearchFunc(r.slowest, event.Step{Elapsed: e.Elapsed}, slowerFirst); at < rows {
 			r.slowest = slices.Insert(r.slowest, at, event.Step{Name: verbName(e.Verb) + " " + e.Addr.String(), Elapsed: e.Elapsed})
 			r.slowest = r.slowest[:min(rows, len(r.slowest))]
@@ -50,7 +57,7 @@ func (r *Report) Event(e event.Event) {
 	}
 }
 
-// Print writes the phases, the slowest work and the critical path. A long path keeps its slowest steps.
+// Print writes the phases, the providers, the slowest work and the critical path. A long path keeps its slowest steps.
 func (r *Report) Print(w io.Writer) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -70,6 +77,7 @@ func (r *Report) Print(w io.Writer) error {
 		}
 	}
 	section("Phases", r.phases)
+	section("Waiting for providers", r.waits())
 	section("Slowest", r.slowest)
 	section(title, critical)
 	return table.Flush()

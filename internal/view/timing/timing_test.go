@@ -18,9 +18,15 @@ import (
 
 func play(sink event.Sink, creates int) {
 	sink(event.PhaseStarted{Phase: event.Apply})
-	for i := range creates {
+	work := func(i int) event.Work {
 		at := addr.Resource{Type: "a", Name: "b"}.In(addr.ModuleInstance{}).At(addr.IntKey(i)).Current()
-		sink(event.Finished{Work: event.Work{Addr: at, Verb: event.Create}, Elapsed: time.Duration(i) * time.Second})
+		return event.Work{Addr: at, Verb: event.Create, Provider: addr.Builtin()}
+	}
+	for i := range creates {
+		sink(event.Started{Work: work(i)})
+	}
+	for i := range creates {
+		sink(event.Finished{Work: work(i), Elapsed: time.Duration(i) * time.Second})
 	}
 	critical := []event.Step{{Name: "apply a.b[1]", Elapsed: time.Second}}
 	sink(event.PhaseFinished{Phase: event.Apply, Elapsed: time.Minute, CriticalPath: critical})
@@ -34,7 +40,8 @@ func TestReportKeepsTheSlowest(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := strings.Join(strings.Fields(text.String()), " ")
-	if !strings.HasPrefix(got, "Phases: 60.000s apply Slowest: 19.000s create a.b[19] 18.000s") ||
+	if !strings.HasPrefix(got, "Phases: 60.000s apply Waiting for providers: ") ||
+		!strings.Contains(got, "terraform: operations 20, width 20 Slowest: 19.000s create a.b[19] 18.000s") ||
 		!strings.HasSuffix(got, "10.000s create a.b[10] Critical path: 1.000s apply a.b[1]") {
 		t.Fatal(got)
 	}

@@ -35,6 +35,7 @@ type providerConfig struct {
 // session is what the provider's parts share.
 type session struct {
 	configured atomic.Pointer[providerConfig]
+	crowd      atomic.Int64
 }
 
 func (s *session) config() *providerConfig { return cmp.Or(s.configured.Load(), &providerConfig{}) }
@@ -57,7 +58,12 @@ func (s *session) do(ctx context.Context, diags *diag.Diagnostics, call *cloud.C
 	case s.cloud() == "":
 		err = errors.New("there is no cloud: set the provider's dir, or FAKE_CLOUD_DIR")
 	default:
+		leave, refusal := s.admit(call.Op)
+		defer leave()
 		err = s.cloud().Do(ctx, call, faults, func() error {
+			if refusal != nil {
+				return refusal
+			}
 			if lease, leased := strings.CutPrefix(s.config().Token.ValueString(), tokenPrefix); leased {
 				if err := s.cloud().CheckLease(lease); err != nil {
 					return err

@@ -39,7 +39,7 @@ func (p *provider) ReadResource(_ context.Context, req *proto.ReadResourceReques
 	item := p.item.decode(req.CurrentState)
 	name, exists := p.world.find(text(item, "id"))
 	serial, _ := item.GetAttr("serial").AsBigFloat().Int64()
-	if note, drifted := p.world.drifted(name, int(serial)); !exists {
+	if note, drifted := p.world.drifted(name, int(serial)); !p.world.serve() || !exists {
 		item = cty.NullVal(p.item.typ)
 	} else if drifted {
 		item = with(item, values{"note": cty.StringVal(note), "tags": cty.MapVal(values{"a": cty.StringVal(note)})})

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	proto "github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -116,6 +117,8 @@ func (p *provider) ReadDataSource(_ context.Context, req *proto.ReadDataSourceRe
 	name := text(config, "name")
 	if err := p.world.failure(FailRead, name); err != nil {
 		return &proto.ReadDataSourceResponse{Diagnostics: problem(err)}, nil
+	} else if !p.world.serve() {
+		return &proto.ReadDataSourceResponse{Diagnostics: problem(errors.New("throttled"))}, nil
 	}
 	id := p.world.lookUp(name, text(config, "note"), p.region)
 	found := with(withZones(config, cty.StringVal("home")), values{"id": cty.StringVal(id), "token": cty.StringVal(secretOf(id))})

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // The providers' addresses.
@@ -43,11 +45,27 @@ type Event struct {
 
 // World is what lies outside at one step. The providers only add to its record of calls.
 type World struct {
-	Step   int
-	Events []Event
+	Step    int
+	Events  []Event
+	Service Service
 
 	mu    sync.Mutex
 	calls []string
+	crowd atomic.Int64
+}
+
+// Service says how sim's reads are served. The zero value answers all at once.
+type Service struct {
+	Latency time.Duration
+	Width   int // a read beyond it finds nothing; 0 is no limit
+}
+
+// serve waits as long as a read takes, and reports whether it was admitted.
+func (w *World) serve() bool {
+	defer w.crowd.Add(-1)
+	admitted := int(w.crowd.Add(1)) <= w.Service.Width || w.Service.Width == 0
+	time.Sleep(w.Service.Latency)
+	return admitted
 }
 
 // Calls lists, sorted, the calls that had an effect.

@@ -1,0 +1,113 @@
+package window
+
+import (
+	"sync"
+	"time"
+
+	"loam/internal/graph"
+)
+
+// sweep makes reads wide until all are done, or one fails, or there is a sign of throttling.
+type sweep struct {
+	paces map[string]pace
+
+	mu   sync.Mutex
+	room sync.Cond
+	course
+	Summary
+	flying    int
+	lastStart time.Time
+	answers   []goodAnswer
+	failures  []attempt
+}
+
+type attempt struct {
+	Read
+	began time.Time
+	width int // the reads under way, with this one
+}
+
+type goodAnswer struct {
+	Answer
+	came  time.Time
+	usual time.Duration
+}
+
+// run returns once all that it started has ended.
+func (s *sweep) run(stopped func() bool, reads []Read) {
+	var running graph.Group
+	defer running.Wait()
+	s.room.L = &s.mu
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, read := range reads {
+		for s.flying >= int(s.width) {
+			s.room.Wait()
+		}
+		if s.isAlarmed() || len(s.failures) > 0 || stopped() {
+			return
+		}
+		s.flying++
+		s.Reads, s.Widest, s.lastStart = s.Reads+1, max(s.Widest, s.flying), time.Now()
+		next := attempt{Read: read, width: s.flying}
+		running.Go(func() { s.make(next) })
+	}
+}
+
+func (s *sweep) make(read attempt) {
+	defer s.update(func() { s.flying-- })
+	read.Prepare()
+	read.began = time.Now()
+	pace, noted := s.paces[read.Kind], make(chan struct{})
+	// A provider that retries shows each throttled read as late, so the answers until now were not.
+	late := time.AfterFunc(pace.overdue, func() {
+		s.update(func() { s.odd(time.Now()) })
+		close(noted)
+	})
+	answer := read.Make()
+	came, isLate := time.Now(), !late.Stop()
+	if isLate {
+		<-noted
+	}
+	s.update(func() {
+		switch elapsed := came.Sub(read.began); {
+		case answer.Outcome == Fails:
+			s.failures = append(s.failures, read)
+		case isLate:
+		case answer.Outcome == Differs || elapsed < pace.soonest: // a refusal is quick
+			s.odd(read.began)
+		default:
+			s.good(elapsed, pace.usual)
+			s.answers = append(s.answers, goodAnswer{answer, came, pace.usual})
+		}
+	})
+}
+
+func (s *sweep) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.room.Signal()
+}
+
+// settle keeps the answers that came before any sign, and lowers the ceiling after one. Refused says that the failures are one.
+// It returns the time that the kept reads would have taken at the default width.
+func (s *sweep) settle(refused bool) (saved time.Duration) {
+	until := time.Now()
+	if s.isAlarmed() {
+		until, s.ceiling = s.since, s.width/2
+	}
+	for _, failure := range s.failures {
+		if refused && failure.began.Before(until) {
+			until, s.ceiling = failure.began, min(s.ceiling, float64(failure.width)*0.85)
+		}
+	}
+	for _, answer := range s.answers {
+		if !answer.came.After(until) {
+			answer.Keep()
+			s.Counted, saved = s.Counted+1, saved+answer.usual/Narrow
+		}
+	}
+	s.width, s.suspicion = min(s.width, s.ceiling), 0
+	return saved
+}

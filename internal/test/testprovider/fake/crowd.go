@@ -1,0 +1,30 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"loam/internal/test/testprovider/cloud"
+)
+
+// admit counts a call as under way until leave is called. The cloud's file crowded.OP holds the most that this process may have
+// at once. One more fails, or finds no object if the file goes on with the word "missing".
+func (s *session) admit(op string) (leave func(), err error) {
+	content, err := os.ReadFile(filepath.Join(string(s.cloud()), "crowded."+op))
+	if err != nil {
+		return func() {}, nil
+	}
+	var most int64
+	var mode string
+	_, _ = fmt.Sscan(string(content), &most, &mode) // the mode is optional
+	switch {
+	case s.crowd.Add(1) <= most:
+	case mode == "missing":
+		err = cloud.ErrNotFound
+	default:
+		err = errors.New("too many calls at once")
+	}
+	return func() { s.crowd.Add(-1) }, err
+}
