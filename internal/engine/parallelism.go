@@ -51,10 +51,10 @@ func (p Parallelism) limits() graph.Limits {
 	return limits
 }
 
-// capsOf returns the caps that work on an instance counts against.
-func (p Parallelism) capsOf(at addr.Instance) (caps []int) {
+// capsOf returns the caps that work on an instance counts against, at its new or its previous address.
+func (p Parallelism) capsOf(at, previous addr.Instance) (caps []int) {
 	for index, c := range p.caps {
-		if c.pattern.Covers(at) {
+		if c.pattern.Covers(at) || previous != at && c.pattern.Covers(previous) {
 			caps = append(caps, index)
 		}
 	}
@@ -65,9 +65,9 @@ func (p Parallelism) capsOf(at addr.Instance) (caps []int) {
 func (p Parallelism) constrain(schedule *order.Schedule) {
 	for index, op := range schedule.Ops {
 		if op.Change != nil {
-			schedule.Tasks[index].Caps = p.capsOf(op.Change.Addr.Instance)
+			schedule.Tasks[index].Caps = p.capsOf(op.Change.Addr.Instance, cmp.Or(op.Change.Previous, op.Change.Addr.Instance))
 		} else if op.Invocation != nil {
-			schedule.Tasks[index].Caps = p.capsOf(op.Invocation.Addr)
+			schedule.Tasks[index].Caps = p.capsOf(op.Invocation.Addr, op.Invocation.Addr)
 		}
 	}
 }
@@ -104,7 +104,13 @@ func subjectsAmong(bound []*instance) func(index int) subject {
 
 // work runs jobs that call providers, on the workers. Each keeps to its caps, and out of the way of its provider's wide reads.
 func (r *run) work(n int, subjectOf func(index int) subject, job func(index int)) {
-	capsOf := func(index int) []int { return r.Parallelism.capsOf(subjectOf(index).at) }
+	capsOf := func(index int) []int {
+		at := subjectOf(index).at
+		if r.moved == nil {
+			return r.Parallelism.capsOf(at, at)
+		}
+		return r.Parallelism.capsOf(at, r.moved.Origin(at))
+	}
 	r.workers.EachCapped(n, capsOf, func(index int) {
 		r.windows[subjectOf(index).provider].Work(func() { job(index) })
 	})

@@ -48,6 +48,7 @@ func (e *Engine) Plan(ctx context.Context, previous *state.State, request PlanRe
 	if !r.report(diags) {
 		return nil, r.end()
 	}
+	r.moved = moved
 	d := &draft{run: r, selection: selectNodes(r.graph, request.Options, nil, moved.State), earlier: request.Earlier}
 	d.prestart()
 	if !r.validate(request.GenerateConfig) {
@@ -58,7 +59,7 @@ func (e *Engine) Plan(ctx context.Context, previous *state.State, request PlanRe
 	d.plan = &plan.Plan{Options: request.Options, Timestamp: now, Previous: previous, Prior: moved.State.Clone(), Changes: &plan.Changes{}}
 	d.recordInputs(request.Inputs)
 	d.selectMatches(request.Inputs, moved)
-	p := newPlanner(d, moved, request.GenerateConfig)
+	p := newPlanner(d, request.GenerateConfig)
 	p.startEvaluator(request.Inputs)
 	if request.Mode == plan.Query {
 		p.query()
@@ -88,8 +89,8 @@ type planner struct {
 	actions  actionPlanner
 }
 
-func newPlanner(d *draft, moved *moves.Result, generateConfig bool) *planner {
-	stored, fates := newInventory(d, moved), &fates{mode: d.plan.Mode}
+func newPlanner(d *draft, generateConfig bool) *planner {
+	stored, fates := newInventory(d), &fates{mode: d.plan.Mode}
 	first, triggers := findCreateFirst(d, stored), &triggers{draft: d, stored: stored}
 	deferrer := &deferrer{draft: d, stored: stored, fates: fates, triggers: triggers, first: first}
 	observer := &observer{draft: d, stored: stored, fates: fates, first: first}
@@ -101,7 +102,7 @@ func newPlanner(d *draft, moved *moves.Result, generateConfig bool) *planner {
 		},
 		data:     newDataPlanner(d, stored, fates, deferrer),
 		removals: &removalPlanner{draft: d, stored: stored, fates: fates, first: first, deferrer: deferrer},
-		lister:   &lister{run: d.run, changes: d.plan.Changes, state: moved.State, generates: generateConfig},
+		lister:   &lister{run: d.run, changes: d.plan.Changes, state: d.moved.State, generates: generateConfig},
 		actions:  actionPlanner{run: d.run, changes: d.plan.Changes},
 	}
 }

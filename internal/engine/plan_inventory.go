@@ -11,7 +11,6 @@ import (
 	"loam/internal/diag"
 	"loam/internal/engine/eval"
 	"loam/internal/engine/lifecycle"
-	"loam/internal/engine/moves"
 	"loam/internal/engine/plan"
 	"loam/internal/provider"
 	"loam/internal/state"
@@ -41,19 +40,18 @@ func (s *stored) needsConversion(to addr.Provider) bool {
 // inventory takes the stored objects, after moves, through their providers. It alone writes the plan's objects and drift.
 type inventory struct {
 	*draft
-	moved   *moves.Result
 	objects map[addr.Object]*stored // the map is read-only
 	entries []state.Entry           // the same, sorted
 
 	mu sync.Mutex // guards plan.Prior and plan.Drift
 }
 
-func newInventory(d *draft, moved *moves.Result) *inventory {
-	entries := moved.State.All()
-	v := &inventory{draft: d, moved: moved, entries: entries, objects: make(map[addr.Object]*stored, len(entries))}
+func newInventory(d *draft) *inventory {
+	entries := d.moved.State.All()
+	v := &inventory{draft: d, entries: entries, objects: make(map[addr.Object]*stored, len(entries))}
 	all := make([]stored, len(entries))
 	for index, entry := range entries {
-		all[index].Entry, all[index].previous = entry, moved.Origin(entry.Addr.Instance)
+		all[index].Entry, all[index].previous = entry, d.moved.Origin(entry.Addr.Instance)
 		v.objects[entry.Addr] = &all[index]
 	}
 	return v

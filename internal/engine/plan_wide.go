@@ -11,14 +11,14 @@ import (
 	"loam/internal/engine/window"
 )
 
-// mayGoWide reports whether no -parallelism of the user's holds for the instance.
-func (r *run) mayGoWide(at addr.Instance) bool {
-	return r.Parallelism.most == 0 && len(r.Parallelism.capsOf(at)) == 0
+// mayGoWide reports whether no -parallelism of the user's holds for the object.
+func (r *run) mayGoWide(s *stored) bool {
+	return r.Parallelism.most == 0 && len(r.Parallelism.capsOf(s.Addr.Instance, s.previous)) == 0
 }
 
 // kindOf tells aliases apart, since one region is further away than another. An object under a cap has no kind.
 func (r *run) kindOf(via addr.ProviderConfig, s *stored) string {
-	if !r.mayGoWide(s.Addr.Instance) {
+	if !r.mayGoWide(s) {
 		return ""
 	}
 	return via.String() + " " + s.Addr.Type
@@ -39,7 +39,7 @@ func (v *inventory) openWindows(mayRefresh func(*stored) bool) {
 	for _, entry := range v.entries {
 		s := v.get(entry.Addr)
 		via, diags := v.providerOfStored(s) // the plan reports an error when it comes to the object
-		if !diags.HasErrors() && mayRefresh(s) && v.mayGoWide(s.Addr.Instance) && !s.needsConversion(via.Provider) &&
+		if !diags.HasErrors() && mayRefresh(s) && v.mayGoWide(s) && !s.needsConversion(via.Provider) &&
 			v.schemas.Resource(via.Provider, s.Addr.Resource) != nil {
 			candidates[via.Provider] = append(candidates[via.Provider], candidate{s, via})
 		}

@@ -13,6 +13,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/engine/eval"
 	"loam/internal/engine/event"
+	"loam/internal/engine/moves"
 	"loam/internal/engine/window"
 	"loam/internal/graph"
 	"loam/internal/lang/config"
@@ -34,6 +35,7 @@ type run struct {
 	diags     diag.Sink
 	workers   *graph.Pool
 	windows   map[addr.Provider]*window.Window // of the providers whose reads may go wide
+	moved     *moves.Result                    // nil but in a plan
 	processes processes
 	readings  readingLog
 	mayDefer  bool // a provider may, where it fails otherwise
