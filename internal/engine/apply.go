@@ -42,6 +42,7 @@ type applier struct {
 	recorder state.Recorder
 	halt     context.CancelFunc // lets no further operation start
 	unsaved  atomic.Bool        // halt was called, since a result could not be recorded
+	outbox   outbox
 
 	deposed sync.Map // *plan.Change → addr.DeposedKey, for the old object of a create-first replacement
 }
@@ -148,6 +149,7 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	var ctx context.Context
 	ctx, a.halt = context.WithCancel(a.ctx)
 	defer a.halt()
+	defer a.outbox.Wait() // after a panic too
 	results := make([]result, len(schedule.Ops))
 	a.Parallelism.constrain(schedule)
 	path := graph.Run(ctx, schedule.Tasks, a.Parallelism.limits(), func(index int) bool {
@@ -157,6 +159,7 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 		}
 		return results[index] == opDone
 	})
+	a.outbox.Wait()
 	var critical []event.Step
 	for _, span := range path {
 		if name := schedule.Ops[span.Task].String(); name != "" {
@@ -181,7 +184,7 @@ func (a *applier) perform(op order.Op) bool {
 		defer a.emit(event.Forgot{Addr: op.Change.Addr})
 		return a.record(state.Entry{Addr: op.Change.Addr})
 	case order.Invoke:
-		return a.invoke(op.Node, op.Invocation)
+		return a.catchUp() && a.invoke(op.Node, op.Invocation)
 	default:
 		return true
 	}

@@ -44,6 +44,9 @@ func (a *applier) readLate(i *instance, settings cty.Value) (lifecycle.Object, b
 		return lifecycle.Object{}, i.report(diag.Errorf("Configuration still unknown at apply",
 			"The data source reads objects that this plan leaves out. Apply without -target."))
 	}
+	if !a.catchUp() {
+		return lifecycle.Object{}, false
+	}
 	object, deferred, ok := a.read(i, settings)
 	if ok && deferred != provider.NotDeferred {
 		ok = i.report(diag.Errorf("Provider deferred a planned read", "Apply again to read it."))
@@ -92,6 +95,10 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	if !a.begin(intent, depose...) {
 		return prior, false
 	}
+	if a.ctx.Err() != nil { // interrupted while the intent was on its way
+		a.finish(intent, false, restore...)
+		return prior, false
+	}
 	done := a.track(i.work(verb), prior.Value)
 	result, diags := i.Apply(a.calls, change, prior, settings)
 
@@ -102,6 +109,10 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	edits := []state.Entry{entryOf(saved)}
 	if !saved.Exists() && restore != nil {
 		edits = restore
+	}
+	if !diags.HasErrors() && !result.Lost && len(provisioners) == 0 {
+		i.report(diags)
+		return result.Object, a.post(intent, edits, func() { done(result.Value, diags) })
 	}
 	ok := a.finish(intent, result.Lost, edits...)
 	ok = i.report(diags) && ok
@@ -130,23 +141,9 @@ func (a *applier) destroy(planned *plan.Change) bool {
 	}
 	work := i.work(event.Destroy)
 	work.Addr = at
-	done := a.track(work, prior.Value)
-
-	provisioners := a.Config.DestroyProvisioners(at.Config())
-	if len(provisioners) > 0 && !old.Tainted && at.Deposed == "" {
-		in := a.graph.Root
-		if declared := a.graph.Namespace(at.Module.Static()); declared != nil {
-			in = declared
-		}
-		diags := a.provision(i, provisioners, a.evaluator.DestroyContext(in, at.Key, prior.Value))
-		if !a.report(diags) {
-			done(cty.NilVal, diags)
-			return false
-		}
-	}
 	intent := state.Intent{Addr: at, Operation: state.Destroy}
-	if !a.begin(intent) {
-		done(cty.NilVal, diag.Errorf("Destroy not started", "Its intent could not be recorded."))
+	done, ok := a.beginDestroy(i, intent, work, prior)
+	if !ok {
 		return false
 	}
 	result, diags := i.Apply(a.calls, &change, prior, cty.NullVal(i.Schema.Block.Type()))
@@ -155,44 +152,46 @@ func (a *applier) destroy(planned *plan.Change) bool {
 		left.Tainted = old.Tainted
 		inherit(left, old)
 	}
-	ok := a.finish(intent, result.Lost, state.Entry{Addr: at, Object: left})
+	edits := []state.Entry{{Addr: at, Object: left}}
+	if !diags.HasErrors() && !result.Lost {
+		i.report(diags)
+		return a.post(intent, edits, func() { done(cty.NilVal, diags) })
+	}
+	ok = a.finish(intent, result.Lost, edits...)
 	done(cty.NilVal, diags)
 	return i.report(diags) && ok
 }
 
-// begin makes the intent durable. If that fails, the operation must not start.
-func (a *applier) begin(intent state.Intent, edits ...state.Entry) bool {
-	err := a.recorder.Begin(intent, edits...)
-	if err != nil {
-		edits = nil
-	}
-	return a.commit(err, edits)
-}
-
-// finish records a result. Where the answer was lost, the intent stays open, and so in doubt.
-func (a *applier) finish(intent state.Intent, lost bool, edits ...state.Entry) bool {
-	if lost {
-		return a.record(edits...)
-	}
-	return a.commit(a.recorder.Finish(intent, edits...), edits)
-}
-
-func (a *applier) record(edits ...state.Entry) bool {
-	return a.commit(a.recorder.Record(edits...), edits)
-}
-
-// commit keeps the edits in memory even if they could not be written, so that the last save can try again.
-func (a *applier) commit(err error, edits []state.Entry) bool {
-	if len(edits) > 0 {
-		a.mu.Lock()
-		for _, edit := range edits {
-			a.state.Set(edit.Addr, edit.Object)
+// beginDestroy runs an object's destroy provisioners, and makes the intent durable.
+func (a *applier) beginDestroy(
+	i *instance, intent state.Intent, work event.Work, prior lifecycle.Object,
+) (done func(cty.Value, diag.List), ok bool) {
+	at := intent.Addr
+	if provisioners := a.Config.DestroyProvisioners(at.Config()); len(provisioners) > 0 && !prior.Tainted && at.Deposed == "" {
+		if !a.catchUp() {
+			return nil, false
 		}
-		a.mu.Unlock()
+		in := a.graph.Root
+		if declared := a.graph.Namespace(at.Module.Static()); declared != nil {
+			in = declared
+		}
+		done = a.track(work, prior.Value)
+		diags := a.provision(i, provisioners, a.evaluator.DestroyContext(in, at.Key, prior.Value))
+		if !a.report(diags) {
+			done(cty.NilVal, diags)
+			return nil, false
+		}
 	}
-	if err != nil {
-		a.unsaved.Store(true)
-		a.halt()
+	ok = a.begin(intent)
+	if done == nil {
+		if ok && a.ctx.Err() != nil { // interrupted while the intent was on its way
+			a.finish(intent, false)
+			return nil, false
+		}
+		done = a.track(work, prior.Value)
 	}
-	return a.report(saveFailed(err))
+	if !ok {
+		done(cty.NilVal, diag.Errorf("Destroy not started", "Its intent could not be recorded."))
+	}
+	return done, ok
 }

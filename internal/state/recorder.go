@@ -34,3 +34,13 @@ type Recorder interface {
 	// Record makes edits that no intent announced.
 	Record(edits ...Entry) error
 }
+
+// Poster is a Recorder for which an operation need not wait until its result has arrived.
+// So the result can share a request with the next intent.
+type Poster interface {
+	// IsRemote reports whether Post is worth its while.
+	IsRemote() bool
+	// Post is Finish in two steps. It puts the result in line, and no later Begin succeeds unless the
+	// result has arrived. The caller then calls deliver without delay, which returns as Finish does.
+	Post(intent Intent, edits ...Entry) (deliver func() error)
+}

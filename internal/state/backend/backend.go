@@ -87,6 +87,8 @@ type Workspace interface {
 // Where there is no room for a journal, Append fails with ErrNoJournal, and Segments either does
 // too or returns nothing.
 type Journal interface {
+	// IsRemote reports whether each append is a request over a network, and so worth sharing.
+	IsRemote() bool
 	// Segments returns every segment, sorted by name. Each holds its appends in order, up to the
 	// first that is missing. The last may be cut short, unless it succeeded.
 	Segments(ctx context.Context) ([]Segment, error)

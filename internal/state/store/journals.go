@@ -25,6 +25,7 @@ type journals struct {
 	local    backend.Journal
 	localDir string // as it is shown
 	marker   string // the file that says that localDir has been explained
+	batching batching
 
 	mu         sync.Mutex
 	homes      map[string]backend.Journal
@@ -85,8 +86,8 @@ func (j *journals) newSegment(previous *segment, in chain) *segment {
 	defer j.mu.Unlock()
 	j.generation++
 	name := strings.TrimSuffix(fmt.Sprintf("%010d-%.8s-%s", j.generation, backend.NewID(), in), "-")
-	g := &segment{name: name, journals: j, previous: previous}
-	g.syncEnded.L = &g.mu
+	g := &segment{name: name, journals: j, previous: previous, added: make(chan struct{}, 1)}
+	g.writeEnded.L, g.syncEnded.L = &g.mu, &g.mu
 	return g
 }
 

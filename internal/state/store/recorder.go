@@ -46,6 +46,14 @@ func (s *Store) Begin(intent state.Intent, edits ...state.Entry) error {
 
 // Finish implements state.Recorder.
 func (s *Store) Finish(intent state.Intent, edits ...state.Entry) error {
+	return s.Post(intent, edits...)()
+}
+
+// IsRemote implements state.Poster.
+func (s *Store) IsRemote() bool { return s.workspace.IsRemote() && !s.journals.hasNoRoom() }
+
+// Post implements state.Poster.
+func (s *Store) Post(intent state.Intent, edits ...state.Entry) (deliver func() error) {
 	doubt := Doubt{Intent: intent}
 	defer s.setRunning(doubt, false)
 	return s.keep(record{Edits: edits, Close: []Doubt{doubt}})
@@ -56,7 +64,7 @@ func (s *Store) Record(edits ...state.Entry) error {
 	if len(edits) == 0 {
 		return nil
 	}
-	return s.keep(record{Edits: edits})
+	return s.keep(record{Edits: edits})()
 }
 
 func (s *Store) setRunning(doubt Doubt, running bool) {
@@ -66,38 +74,54 @@ func (s *Store) setRunning(doubt Doubt, running bool) {
 	if running {
 		s.running[doubt.key()] = true
 		delete(s.told, doubt.key())
+		s.journals.batching.sawRunning(len(s.running))
 	}
 }
 
-// keep puts a result in the journal, or else in the rescue file.
-func (s *Store) keep(r record) error {
-	err := s.commit(r, false)
-	if err != nil && s.takeOver() == nil {
-		s.mu.Lock()
-		s.unsaved = append(s.unsaved, r.Edits...)
-		s.mu.Unlock()
-		s.writeRescue()
+// keep puts a result in line for the journal. Should that not take it, deliver writes the rescue file.
+func (s *Store) keep(r record) (deliver func() error) {
+	if err := s.takeOver(); err != nil {
+		return func() error { return err }
 	}
-	return err
+	segment, end := s.enqueue(r)
+	return func() error {
+		err := s.flush(r, segment, end, false)
+		if err != nil {
+			s.mu.Lock()
+			s.unsaved = append(s.unsaved, r.Edits...)
+			s.mu.Unlock()
+			s.writeRescue()
+		}
+		return err
+	}
 }
 
-// commit applies the record and journals it. Both happen under one lock, so their orders agree.
+// commit applies the record and journals it.
 func (s *Store) commit(r record, durable bool) error {
 	if err := s.takeOver(); err != nil {
 		return err
 	}
+	segment, end := s.enqueue(r)
+	return s.flush(r, segment, end, durable)
+}
+
+// enqueue applies the record and puts it in line. Both happen under one lock, so their orders agree.
+func (s *Store) enqueue(r record) (in *segment, end int64) {
 	line, err := encodeRecord(r, s.options.Encryption)
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.segment == nil {
 		s.rotate()
 	}
 	s.apply(r)
 	s.created = append(s.created, r.created()...)
 	s.dirty = s.dirty || len(r.Edits) > 0
-	segment, end := s.segment, s.segment.add(line, err)
-	s.mu.Unlock()
+	return s.segment, s.segment.addIntents(len(r.Open), line, err)
+}
 
-	if err := segment.flush(s.ctx, end, durable); err != nil {
+// flush waits for a record that is in line, and starts the work that then goes on in the background.
+func (s *Store) flush(r record, in *segment, end int64, durable bool) error {
+	if err := in.flush(s.ctx, end, durable); err != nil {
 		s.fail(err)
 		return s.cannotSave(err)
 	}

@@ -2,9 +2,12 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"loam/internal/addr"
 	"loam/internal/diag"
@@ -89,11 +92,14 @@ func (s *Store) read(ctx context.Context) ([]byte, []backend.Segment, error) {
 	if !s.hasLock() {
 		return s.readUnlocked(ctx)
 	}
+	var segments []backend.Segment
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
+		segments, err = s.journals.read(ctx)
+		return err
+	})
 	data, err := s.workspace.Read(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	segments, err := s.journals.read(ctx)
+	err = cmp.Or(err, beside.Wait())
 	return data, segments, err
 }
 

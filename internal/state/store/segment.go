@@ -5,7 +5,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"loam/internal/state/backend"
 )
@@ -18,46 +18,65 @@ type segment struct {
 
 	mu      sync.Mutex
 	pending []byte
-	length  int64 // written and pending
-	err     error // after which nothing more is written, since the segment would have a gap
+	intents int           // among the pending records
+	added   chan struct{} // tells the writer that more is pending
+	length  int64         // written and pending
+	err     error         // after which nothing more is written, since the segment would have a gap
+
+	written    int64
+	writing    bool
+	writeEnded sync.Cond // on mu
 
 	synced    int64
 	syncErr   error // results are still written after it
 	syncing   bool
 	syncEnded sync.Cond // on mu
 
-	writeMu  sync.Mutex
+	// These belong to whoever is writing.
 	previous *segment        // is flushed before this one is begun
+	gap      error           // why an earlier segment lacks its end
 	home     backend.Journal // set by the first write
-	written  atomic.Int64
 }
 
 // add queues an encoded record, and returns the offset of its end.
-func (g *segment) add(line []byte, encodeErr error) int64 {
+func (g *segment) add(line []byte, encodeErr error) int64 { return g.addIntents(0, line, encodeErr) }
+
+// addIntents is add for a record that opens that many intents.
+func (g *segment) addIntents(intents int, line []byte, encodeErr error) int64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.pending, g.length, g.err = append(g.pending, line...), g.length+int64(len(line)), cmp.Or(g.err, encodeErr)
+	g.intents += intents
+	select {
+	case g.added <- struct{}{}:
+	default:
+	}
 	return g.length
 }
 
-func (g *segment) broken(err error) error {
+func (g *segment) pendingIntents() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.err = cmp.Or(g.err, err)
-	return g.err
+	return g.intents
 }
 
 func (g *segment) flushAll(ctx context.Context) error { return g.flush(ctx, g.add(nil, nil), true) }
 
 // flush returns once the bytes up to end would outlive the process or, if durable, the machine.
 func (g *segment) flush(ctx context.Context, end int64, durable bool) error {
-	err := g.write(ctx, end)
-	if err != nil || !durable {
-		return err
-	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for g.synced < end {
+	for g.written < end {
+		switch {
+		case g.writing:
+			g.writeEnded.Wait()
+		case g.err != nil:
+			return g.err
+		default:
+			g.write(ctx)
+		}
+	}
+	for durable && g.synced < end {
 		switch {
 		case g.syncErr != nil:
 			return g.syncErr // an fsync that is repeated can succeed although the bytes are gone
@@ -75,7 +94,9 @@ func (g *segment) sync(ctx context.Context) {
 	g.syncing = true
 	g.mu.Unlock()
 	runtime.Gosched() // lets the workers that are about to write share this sync
-	written := g.written.Load()
+	g.mu.Lock()
+	written := g.written
+	g.mu.Unlock()
 	err := g.home.Sync(ctx, g.name)
 	g.mu.Lock()
 	g.syncing, g.syncErr = false, err
@@ -85,31 +106,48 @@ func (g *segment) sync(ctx context.Context) {
 	g.syncEnded.Broadcast()
 }
 
-func (g *segment) write(ctx context.Context, end int64) (err error) {
-	g.writeMu.Lock()
-	defer g.writeMu.Unlock()
-	offset := g.written.Load()
-	if offset >= end {
-		return nil
+// write sends all that is pending. It is called with mu held, and lets go of it meanwhile.
+func (g *segment) write(ctx context.Context) {
+	g.writing = true
+	g.mu.Unlock()
+	g.finishPrevious(ctx)
+	g.journals.batching.gather(g.added, g.pendingIntents)
+	g.mu.Lock()
+	batch, offset, err := g.pending, g.written, g.err
+	if g.intents > 0 { // they would begin in the place of operations whose results are missing
+		err = cmp.Or(err, g.gap)
 	}
-	if g.previous != nil {
-		_ = g.previous.flushAll(ctx) // its own writers hear of a failure
-		g.previous = nil
+	g.pending, g.intents = nil, 0
+	g.mu.Unlock()
+	if err == nil {
+		err = g.append(ctx, offset, batch)
 	}
 	g.mu.Lock()
-	batch, err := g.pending, g.err
-	g.pending = nil
-	g.mu.Unlock()
-	switch {
-	case err != nil:
-	case offset == 0:
+	g.writing, g.err = false, cmp.Or(g.err, err)
+	if err == nil {
+		g.written += int64(len(batch))
+	}
+	g.writeEnded.Broadcast()
+}
+
+func (g *segment) finishPrevious(ctx context.Context) {
+	if previous := g.previous; previous != nil {
+		_ = previous.flushAll(ctx) // its own writers hear of a failure
+		previous.mu.Lock()
+		g.previous, g.gap = nil, cmp.Or(previous.err, previous.gap)
+		previous.mu.Unlock()
+	}
+}
+
+func (g *segment) append(ctx context.Context, offset int64, batch []byte) (err error) {
+	began := time.Now()
+	if offset == 0 {
 		g.home, err = g.journals.create(ctx, g.name, batch)
-	default:
+	} else {
 		err = g.home.Append(ctx, g.name, offset, batch)
 	}
-	if err != nil {
-		return g.broken(err)
+	if err == nil && g.home.IsRemote() {
+		g.journals.batching.sawRequest(time.Since(began))
 	}
-	g.written.Add(int64(len(batch)))
-	return nil
+	return err
 }

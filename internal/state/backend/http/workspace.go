@@ -118,5 +118,6 @@ func (*workspace) Segments(context.Context) ([]backend.Segment, error) {
 	return nil, backend.ErrNoJournal
 }
 func (*workspace) Append(context.Context, string, int64, []byte) error { return backend.ErrNoJournal }
+func (*workspace) IsRemote() bool                                      { return false }
 func (*workspace) Sync(context.Context, string) error                  { return nil }
 func (*workspace) Remove(context.Context, string) error                { return nil }

@@ -35,6 +35,9 @@ func NewJournal(dir string) *Journal { return &Journal{dir: dir} }
 
 func (j *Journal) file(segment string) string { return filepath.Join(j.dir, segment+segmentSuffix) }
 
+// IsRemote implements backend.Journal.
+func (*Journal) IsRemote() bool { return false }
+
 // Segments implements backend.Journal.
 func (j *Journal) Segments(context.Context) ([]backend.Segment, error) {
 	entries, err := os.ReadDir(j.dir)

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,21 +76,30 @@ func (w *workspace) Append(ctx context.Context, segment string, offset int64, da
 	return err
 }
 
+func (*workspace) IsRemote() bool { return true }
+
 func (*workspace) Sync(context.Context, string) error { return nil }
 
 func (w *workspace) Remove(ctx context.Context, segment string) error {
+	var check errgroup.Group
+	check.Go(func() error { return w.checkLock(ctx) })
 	keys, err := w.store.List(ctx, w.place.Journal+segment+"/")
-	if err != nil && (w.hasRoom.Load() || !errors.Is(err, ErrDenied)) {
+	if errors.Is(err, ErrDenied) && !w.hasRoom.Load() {
+		err = nil
+	}
+	if err := cmp.Or(check.Wait(), err); err != nil || len(keys) == 0 {
 		return err
 	}
-	if err := w.checkLock(ctx); err != nil || len(keys) == 0 {
+	// The first is deleted plainly. To purge it could uncover a version from an attempt whose reply was lost, and so half a segment.
+	first := slices.Min(keys)
+	if err := deleteAll(ctx, w.store, []string{first}); err != nil {
 		return err
 	}
-	slices.Sort(keys)
-	if err := deleteAll(ctx, w.store, keys[:1]); err != nil {
-		return err
+	keys = slices.DeleteFunc(keys, func(key string) bool { return key == first })
+	if purger, ok := w.store.(Purger); ok {
+		keys = purger.Purge(ctx, first, keys)
 	}
-	return deleteAll(ctx, w.store, keys[1:])
+	return deleteAll(ctx, w.store, keys)
 }
 
 func deleteAll(ctx context.Context, store Store, keys []string) error {

@@ -58,6 +58,12 @@ type Store interface {
 	Place(workspace string) Place
 }
 
+// Purger is a Store that can delete many objects in one request, and for good where it keeps versions.
+type Purger interface {
+	// Purge removes the objects, and what is kept of one that is already deleted, as far as it may. It returns the keys that are left.
+	Purge(ctx context.Context, deleted string, keys []string) (left []string)
+}
+
 // Place says where the parts of one workspace are.
 type Place struct {
 	URL      string // for people

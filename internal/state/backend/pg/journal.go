@@ -61,6 +61,8 @@ func (w *workspace) Append(ctx context.Context, segment string, offset int64, da
 	return err
 }
 
+func (*workspace) IsRemote() bool { return true }
+
 func (*workspace) Sync(context.Context, string) error { return nil }
 
 func (w *workspace) Remove(ctx context.Context, segment string) error {

@@ -46,6 +46,7 @@ func (o object) Get(ctx context.Context) (objects.Content, error) {
 		return objects.Content{}, o.explain("read", o.key, err)
 	}
 	defer out.Body.Close()
+	o.sawVersion(o.key, out.VersionId)
 	content := objects.Content{Version: objects.Version(aws.ToString(out.ETag))}
 	content.Data, err = io.ReadAll(out.Body)
 	if err != nil {
@@ -84,6 +85,7 @@ func (o object) Put(ctx context.Context, data []byte, condition objects.Version)
 		}
 		return "", err
 	}
+	o.sawVersion(o.key, out.VersionId)
 	return objects.Version(aws.ToString(out.ETag)), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,6 +28,8 @@ type bucket struct {
 	*config
 	client *s3.Client
 	table  *table // nil without dynamodb_table
+
+	versions sync.Map // key → the ID of the version that was last read or written, in a bucket that keeps versions
 }
 
 func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, error) {
