@@ -46,7 +46,7 @@ type Backend interface {
 //
 // Fencing: a handle can lose its lock, to ForceUnlock or because it was thought dead. From then on
 // Write, Delete, Append and Remove fail with ErrFenced. An Append succeeds only if whoever takes the lock
-// next will see its bytes, so where the store cannot do both at once: write, then check the lock.
+// next will see its bytes, so where the store cannot do both at once, it checks the lock as well.
 // A handle that never locked (-lock=false) writes unfenced.
 type Workspace interface {
 	// Read returns the stored state, or nothing where there is none.

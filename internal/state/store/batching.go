@@ -6,43 +6,44 @@ import (
 )
 
 // longestGathering is the most that a record is held back for others to join it.
-const longestGathering = 40 * time.Millisecond
+const longestGathering = 50 * time.Millisecond
 
 // batching lets the workers of an apply share requests to a remote journal. One request releases them all, and quick operations end
 // a moment apart. If the first result left alone, the others would wait out its request, and then their own.
 type batching struct {
 	mu       sync.Mutex
 	quickest time.Duration // of the requests so far; zero for a journal on this machine
-	widest   int           // the most operations that were under way at once
+	answered time.Time     // when the last append ended
+	expected int           // the intents that it carried, and those that were in line by then
 }
 
-func (b *batching) sawRequest(took time.Duration) {
+func (b *batching) sawRequest(began time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.quickest == 0 || took < b.quickest {
+	if took := time.Since(began); b.quickest == 0 || took < b.quickest {
 		b.quickest = took
 	}
 }
 
-func (b *batching) sawRunning(operations int) {
+func (b *batching) expect(intents int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.widest = max(b.widest, operations)
+	b.answered, b.expected = time.Now(), intents
 }
 
-// gather waits while records keep coming, until each worker has its next intent in line. It never takes longer than a request.
+// gather waits until the workers that the last append released are back with their next intents. It never takes longer than a
+// request, and far less where that append is long past.
 func (b *batching) gather(added <-chan struct{}, intents func() int) {
 	b.mu.Lock()
-	limit, workers := min(b.quickest, longestGathering), b.widest
+	limit, expected := min(b.quickest, longestGathering), b.expected
+	wait := max(limit-time.Since(b.answered), limit/5)
 	b.mu.Unlock()
 	if limit == 0 {
 		return
 	}
-	for deadline := time.After(limit); intents() < workers; {
+	for deadline := time.After(wait); expected == 0 || intents() < expected; {
 		select {
 		case <-added:
-		case <-time.After(limit / 4):
-			return
 		case <-deadline:
 			return
 		}

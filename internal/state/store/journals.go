@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/local"
@@ -48,7 +49,11 @@ func (j *journals) read(ctx context.Context) ([]backend.Segment, error) {
 	var all []backend.Segment
 	clear(j.homes)
 	for _, home := range []backend.Journal{j.shared, j.local} {
+		began := time.Now()
 		segments, err := home.Segments(ctx)
+		if err == nil && home.IsRemote() {
+			j.batching.sawRequest(began)
+		}
 		if errors.Is(err, backend.ErrNoJournal) {
 			j.noRoom = true
 		} else if err != nil {

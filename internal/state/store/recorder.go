@@ -74,7 +74,6 @@ func (s *Store) setRunning(doubt Doubt, running bool) {
 	if running {
 		s.running[doubt.key()] = true
 		delete(s.told, doubt.key())
-		s.journals.batching.sawRunning(len(s.running))
 	}
 }
 

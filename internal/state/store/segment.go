@@ -113,8 +113,8 @@ func (g *segment) write(ctx context.Context) {
 	g.finishPrevious(ctx)
 	g.journals.batching.gather(g.added, g.pendingIntents)
 	g.mu.Lock()
-	batch, offset, err := g.pending, g.written, g.err
-	if g.intents > 0 { // they would begin in the place of operations whose results are missing
+	batch, offset, intents, err := g.pending, g.written, g.intents, g.err
+	if intents > 0 { // they would begin in the place of operations whose results are missing
 		err = cmp.Or(err, g.gap)
 	}
 	g.pending, g.intents = nil, 0
@@ -127,6 +127,7 @@ func (g *segment) write(ctx context.Context) {
 	if err == nil {
 		g.written += int64(len(batch))
 	}
+	g.journals.batching.expect(intents + g.intents)
 	g.writeEnded.Broadcast()
 }
 
@@ -147,7 +148,7 @@ func (g *segment) append(ctx context.Context, offset int64, batch []byte) (err e
 		err = g.home.Append(ctx, g.name, offset, batch)
 	}
 	if err == nil && g.home.IsRemote() {
-		g.journals.batching.sawRequest(time.Since(began))
+		g.journals.batching.sawRequest(began)
 	}
 	return err
 }

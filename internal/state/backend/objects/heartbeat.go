@@ -12,11 +12,12 @@ import (
 // beatsPerLease lets several beats fail before the lock is at risk.
 const beatsPerLease = 6
 
-// hold keeps a lock alive. Safety never rests on its clock, only on what the store says.
+// hold keeps a lock alive. Only the store says who has it, never this clock.
 type hold struct {
 	locks []Object
 	id    string
 	lease time.Duration
+	taken time.Time
 	stop  func() // returns once no beat is under way
 
 	renewed   atomic.Int64 // wall time, which runs on while a machine sleeps
@@ -27,7 +28,7 @@ type hold struct {
 func startHolding(ctx context.Context, locks []Object, id string, lease time.Duration) *hold {
 	stopped, stop := context.WithCancel(ctx)
 	done := make(chan struct{})
-	h := &hold{locks: locks, id: id, lease: lease, stop: func() { stop(); <-done }}
+	h := &hold{locks: locks, id: id, lease: lease, taken: time.Now(), stop: func() { stop(); <-done }}
 	h.renewed.Store(time.Now().UnixNano())
 	go func() {
 		defer close(done)

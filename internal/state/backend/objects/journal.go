@@ -22,7 +22,7 @@ func (w *workspace) appendKey(segment string, offset int64) string {
 }
 
 func (w *workspace) Segments(ctx context.Context) ([]backend.Segment, error) {
-	keys, err := w.store.List(ctx, w.place.Journal)
+	keys, err := w.listSettled(ctx)
 	if err != nil {
 		return nil, noRoomIfDenied(err)
 	}
@@ -63,13 +63,14 @@ func (w *workspace) Append(ctx context.Context, segment string, offset int64, da
 	if first { // a journal that could be written but not removed would grow for ever
 		err = unlessMissing(object.Delete(ctx, Any))
 	}
+	var checkLock func() error
 	if err == nil {
-		_, err = object.Put(ctx, data, Any)
+		checkLock, err = w.putAppend(ctx, segment, object, data)
 	}
 	switch {
 	case err == nil:
 		w.hasRoom.Store(true)
-		return w.checkLock(ctx)
+		return checkLock()
 	case first:
 		return noRoomIfDenied(err)
 	}
@@ -81,6 +82,7 @@ func (*workspace) IsRemote() bool { return true }
 func (*workspace) Sync(context.Context, string) error { return nil }
 
 func (w *workspace) Remove(ctx context.Context, segment string) error {
+	w.dropAnchor(segment)
 	var check errgroup.Group
 	check.Go(func() error { return w.checkLock(ctx) })
 	keys, err := w.store.List(ctx, w.place.Journal+segment+"/")

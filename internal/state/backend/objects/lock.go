@@ -70,6 +70,7 @@ func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 			return err
 		}
 	}
+	w.anchor.Store(nil)
 	earlier := w.held.Swap(startHolding(context.WithoutCancel(ctx), w.place.Locks, info.ID, lease))
 	if earlier != nil {
 		earlier.stop()

@@ -17,8 +17,9 @@ type workspace struct {
 	store Store
 	place Place
 
-	held    atomic.Pointer[hold] // nil without a lock
-	hasRoom atomic.Bool          // for a journal
+	held    atomic.Pointer[hold]   // nil without a lock
+	hasRoom atomic.Bool            // for a journal
+	anchor  atomic.Pointer[string] // a segment that the lock's next holder is sure to find
 
 	mu   sync.Mutex        // guards what this handle last read or wrote:
 	seen Version           // Any if it has done neither
@@ -86,6 +87,7 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 
 // Delete removes the journal first, so that a later workspace of the same name never inherits it.
 func (w *workspace) Delete(ctx context.Context) error {
+	w.anchor.Store(nil)
 	h := w.held.Load()
 	if h != nil && h.releasing.Load() { // an earlier attempt may have arrived
 		if stored, err := w.stored(ctx); err != nil || stored.Version == Absent {
