@@ -149,7 +149,7 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	var ctx context.Context
 	ctx, a.halt = context.WithCancel(a.ctx)
 	defer a.halt()
-	defer a.outbox.Wait() // after a panic too
+	defer a.drain() // after a panic too
 	results := make([]result, len(schedule.Ops))
 	a.Parallelism.constrain(schedule)
 	path := graph.Run(ctx, schedule.Tasks, a.Parallelism.limits(), func(index int) bool {
@@ -159,7 +159,7 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 		}
 		return results[index] == opDone
 	})
-	a.outbox.Wait()
+	a.drain()
 	var critical []event.Step
 	for _, span := range path {
 		if name := schedule.Ops[span.Task].String(); name != "" {

@@ -66,8 +66,15 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	if !creates {
 		intent.Operation, verb, prior = state.Update, event.Update, priorOf(planned, old)
 	}
-	change, diags := i.Replan(a.calls, planned, i.request(prior, settings))
-	if !i.report(diags) || a.ctx.Err() != nil {
+	var change *plan.Change
+	replan := func() bool {
+		var diags diag.List
+		change, diags = i.Replan(a.calls, planned, i.request(prior, settings))
+		return i.report(diags) && a.ctx.Err() == nil
+	}
+	// The intent of a plain create is the same whatever the new plan says, so a remote recorder can have it meanwhile.
+	early := creates && planned.Action != plan.CreateThenDelete && a.poster() != nil
+	if early && !a.beginDuring(intent, replan) || !early && !replan() {
 		return prior, false
 	}
 	entryOf := func(object lifecycle.Object) state.Entry {
@@ -92,7 +99,7 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 		a.deposed.Store(planned, aside.Deposed)
 		depose, restore = []state.Entry{{Addr: at}, {Addr: aside, Object: old}}, []state.Entry{{Addr: aside}, {Addr: at, Object: old}}
 	}
-	if !a.begin(intent, depose...) {
+	if !early && !a.begin(intent, depose...) {
 		return prior, false
 	}
 	if a.ctx.Err() != nil { // interrupted while the intent was on its way

@@ -18,6 +18,19 @@ func (a *applier) begin(intent state.Intent, edits ...state.Entry) bool {
 	return a.commit(err, edits)
 }
 
+// beginDuring is begin, with the operation's last preparations made while the intent is on its way.
+func (a *applier) beginDuring(intent state.Intent, prepare func() bool) bool {
+	var begun, prepared bool
+	var both graph.Group
+	both.Go(func() { begun = a.begin(intent) })
+	both.Go(func() { prepared = prepare() })
+	both.Wait()
+	if begun && !prepared {
+		a.finish(intent, false)
+	}
+	return begun && prepared
+}
+
 // finish records a result. Where the answer was lost, the intent stays open, and so in doubt.
 func (a *applier) finish(intent state.Intent, lost bool, edits ...state.Entry) bool {
 	if lost {
@@ -26,11 +39,19 @@ func (a *applier) finish(intent state.Intent, lost bool, edits ...state.Entry) b
 	return a.commit(a.recorder.Finish(intent, edits...), edits)
 }
 
+// poster is nil unless the recorder is remote.
+func (a *applier) poster() state.Poster {
+	if poster, ok := a.recorder.(state.Poster); ok && poster.IsRemote() {
+		return poster
+	}
+	return nil
+}
+
 // post is finish for an operation that has nothing left to do but to announce its end. Where the recorder is remote, the worker
 // goes on meanwhile, so that its next intent can share the request. Nothing is announced before it has arrived.
 func (a *applier) post(intent state.Intent, edits []state.Entry, announce func()) bool {
-	poster, ok := a.recorder.(state.Poster)
-	if !ok || !poster.IsRemote() {
+	poster := a.poster()
+	if poster == nil {
 		defer announce()
 		return a.finish(intent, false, edits...)
 	}
@@ -40,6 +61,14 @@ func (a *applier) post(intent state.Intent, edits []state.Entry, announce func()
 		announce()
 	})
 	return a.commit(nil, edits)
+}
+
+// drain waits for every result that was posted.
+func (a *applier) drain() {
+	if poster := a.poster(); poster != nil {
+		poster.Hurry()
+	}
+	a.outbox.Wait()
 }
 
 // catchUp comes before work that no intent announces. It reports whether the results that were posted have arrived.

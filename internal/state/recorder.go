@@ -43,4 +43,6 @@ type Poster interface {
 	// Post is Finish in two steps. It puts the result in line, and no later Begin succeeds unless the
 	// result has arrived. The caller then calls deliver without delay, which returns as Finish does.
 	Post(intent Intent, edits ...Entry) (deliver func() error)
+	// Hurry says that no further intent is about to come, so the results in line need not allow for one.
+	Hurry()
 }

@@ -11,6 +11,8 @@ const longestGathering = 50 * time.Millisecond
 // batching lets the workers of an apply share requests to a remote journal. One request releases them all, and quick operations end
 // a moment apart. If the first result left alone, the others would wait out its request, and then their own.
 type batching struct {
+	hurried chan struct{} // ends one gathering
+
 	mu       sync.Mutex
 	quickest time.Duration // of the requests so far; zero for a journal on this machine
 	answered time.Time     // when the last append ended
@@ -36,7 +38,10 @@ func (b *batching) expect(intents int) {
 func (b *batching) gather(added <-chan struct{}, intents func() int) {
 	b.mu.Lock()
 	limit, expected := min(b.quickest, longestGathering), b.expected
-	wait := max(limit-time.Since(b.answered), limit/5)
+	wait := limit / 5
+	if expected > 0 {
+		wait = max(wait, limit-time.Since(b.answered))
+	}
 	b.mu.Unlock()
 	if limit == 0 {
 		return
@@ -44,8 +49,18 @@ func (b *batching) gather(added <-chan struct{}, intents func() int) {
 	for deadline := time.After(wait); expected == 0 || intents() < expected; {
 		select {
 		case <-added:
+		case <-b.hurried:
+			return
 		case <-deadline:
 			return
 		}
+	}
+}
+
+// signal never waits. Its channel has room for one.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
 	}
 }

@@ -41,6 +41,7 @@ func newJournals(workspace backend.Workspace, options Options) *journals {
 	path := options.Host.Path(dir)
 	return &journals{
 		shared: workspace, local: local.NewJournal(path), localDir: dir, marker: path + ".explained", homes: map[string]backend.Journal{},
+		batching: batching{hurried: make(chan struct{}, 1)},
 	}
 }
 
@@ -127,10 +128,10 @@ func (j *journals) hasNoRoom() bool {
 	return j.noRoom
 }
 
-func (j *journals) isEmpty() bool {
+func (j *journals) count() int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return len(j.homes) == 0
+	return len(j.homes)
 }
 
 // removeBefore removes the segments older than keep, or all if it is nil. The oldest goes first,

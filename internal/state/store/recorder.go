@@ -59,6 +59,9 @@ func (s *Store) Post(intent state.Intent, edits ...state.Entry) (deliver func() 
 	return s.keep(record{Edits: edits, Close: []Doubt{doubt}})
 }
 
+// Hurry implements state.Poster.
+func (s *Store) Hurry() { signal(s.journals.batching.hurried) }
+
 // Record implements state.Recorder.
 func (s *Store) Record(edits ...state.Entry) error {
 	if len(edits) == 0 {

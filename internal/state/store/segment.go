@@ -47,10 +47,7 @@ func (g *segment) addIntents(intents int, line []byte, encodeErr error) int64 {
 	defer g.mu.Unlock()
 	g.pending, g.length, g.err = append(g.pending, line...), g.length+int64(len(line)), cmp.Or(g.err, encodeErr)
 	g.intents += intents
-	select {
-	case g.added <- struct{}{}:
-	default:
-	}
+	signal(g.added)
 	return g.length
 }
 

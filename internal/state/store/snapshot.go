@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"loam/internal/addr"
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/version"
@@ -60,6 +61,7 @@ func (s *Store) replace(next *state.State, goesBy identity, doubts handover) err
 			return err
 		}
 	}
+	ends := s.endsJournal(next)
 	if changed {
 		s.mu.Lock()
 		if next.Lineage == now.Lineage || goesBy == keepIdentity {
@@ -68,7 +70,7 @@ func (s *Store) replace(next *state.State, goesBy identity, doubts handover) err
 		s.state, s.dirty = next, true
 		s.mu.Unlock()
 	}
-	if err := s.saveLocked(); err != nil {
+	if err := s.saveLocked(ends); err != nil {
 		return err
 	}
 	return s.Accept(doubts.end)
@@ -77,16 +79,32 @@ func (s *Store) replace(next *state.State, goesBy identity, doubts handover) err
 func (s *Store) save() error {
 	s.snapshotMu.Lock()
 	defer s.snapshotMu.Unlock()
-	return s.saveLocked()
+	return s.saveLocked(false)
+}
+
+// endsJournal reports whether a remote journal would have nothing to say once next is stored. Then no segment need name the snapshot,
+// which saves three round trips: after a crash, the next run takes it for another tool's, and misses nothing in it.
+func (s *Store) endsJournal(next *state.State) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	isWhole := s.segment != nil && s.journals.count() == 1 && s.failure == nil
+	if !s.IsRemote() || s.chain != lockedChain || !isWhole || len(s.doubts) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(s.state.All(), func(e state.Entry) bool { return e.Addr.Mode == addr.Managed && next.Get(e.Addr) != e.Object })
 }
 
 // saveLocked stores the state if it has changed, while no operation is under way.
-func (s *Store) saveLocked() error {
+func (s *Store) saveLocked(endsJournal bool) error {
 	s.mu.Lock()
 	dirty := s.dirty
 	s.mu.Unlock()
 	if dirty {
-		s.saveErr = s.snapshot()
+		if endsJournal {
+			s.saveErr = s.lastSnapshot()
+		} else {
+			s.saveErr = s.snapshot()
+		}
 		if s.saveErr != nil {
 			s.fail(s.saveErr)
 			s.writeRescue()
@@ -123,7 +141,7 @@ func (s *Store) snapshotInBackground() {
 func (s *Store) snapshot() error {
 	s.mu.Lock()
 	var segment *segment
-	if s.segment != nil || !s.journals.isEmpty() {
+	if s.segment != nil || s.journals.count() > 0 {
 		s.rotate()
 		segment = s.segment
 	}
@@ -149,16 +167,41 @@ func (s *Store) snapshot() error {
 			s.fail(journalErr)
 		}
 	}
+	if err := s.store(data, name, created); err != nil {
+		return err
+	}
+	if segment != nil && journalErr == nil {
+		_ = s.journals.removeBefore(s.ctx, segment) // recovery passes over what is left
+	}
+	return nil
+}
+
+// lastSnapshot stores a state that ends the journal, and removes that. The caller holds snapshotMu, and nothing is being recorded.
+func (s *Store) lastSnapshot() error {
+	copied := s.State()
+	data, err := s.encode(copied)
+	if err == nil {
+		err = s.store(data, nameOf(copied, data), len(s.created))
+	}
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.segment = nil
+	s.mu.Unlock()
+	_ = s.journals.removeBefore(s.ctx, nil) // the next snapshot, or Close, tries again
+	return nil
+}
+
+// store writes a snapshot, which holds that many of the objects that were created since the last.
+func (s *Store) store(data []byte, name *snapshotName, created int) error {
 	if err := s.workspace.Write(s.ctx, data); err != nil {
 		return err
 	}
 	s.mu.Lock()
-	s.stored, s.exists, s.rewrite, s.dirty = name, true, false, s.state.Serial != copied.Serial
+	defer s.mu.Unlock()
+	s.stored, s.exists, s.rewrite, s.dirty = name, true, false, s.state.Serial != name.Serial
 	s.created = s.created[created:]
-	s.mu.Unlock()
-	if segment != nil && journalErr == nil {
-		_ = s.journals.removeBefore(s.ctx, segment) // recovery passes over what is left
-	}
 	return nil
 }
 
