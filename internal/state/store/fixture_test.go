@@ -61,11 +61,29 @@ func (f faulty) Remove(ctx context.Context, name string) error {
 	return f.unless("remove", func() error { return f.Workspace.Remove(ctx, name) })
 }
 
+// distant is a workspace whose journal is a request away. It needs synctest's clock.
+type distant struct{ backend.Workspace }
+
+const roundTrip = 50 * time.Millisecond
+
+func (distant) IsRemote() bool { return true }
+
+func (d distant) Segments(ctx context.Context) ([]backend.Segment, error) {
+	time.Sleep(roundTrip)
+	return d.Workspace.Segments(ctx)
+}
+
+func (d distant) Append(ctx context.Context, name string, offset int64, data []byte) error {
+	time.Sleep(roundTrip)
+	return d.Workspace.Append(ctx, name, offset, data)
+}
+
 // project is a folder with a local state.
 type project struct {
 	testing.TB
-	dir   string
-	fault func(call string) error // may be nil
+	dir    string
+	fault  func(call string) error // may be nil
+	remote bool
 }
 
 func newProject(t testing.TB) *project { return &project{TB: t, dir: t.TempDir()} }
@@ -83,6 +101,9 @@ func (p *project) tryOpen(options Options) (*Store, diag.List) {
 	workspace := must((&local.Backend{Path: p.path("state")}).Open(p.Context(), backend.DefaultWorkspace))
 	if p.fault != nil {
 		workspace = faulty{workspace, p.fault}
+	}
+	if p.remote {
+		workspace = distant{workspace}
 	}
 	options.Host = host.New(p.dir, []string{"HOME=" + p.dir})
 	s, diags := Open(p.Context(), workspace, options)

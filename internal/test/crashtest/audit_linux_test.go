@@ -93,8 +93,27 @@ func addressOf(name string) string { return "fake_object." + strings.Replace(nam
 
 func (w *world) audit() findings {
 	w.Helper()
-	known := w.onRecord()
+	return w.auditOf(w.onRecord())
+}
+
+func (w *world) auditOf(known knowledge) findings {
+	w.Helper()
 	return w.account(known, func(object cloud.Object) bool { return known.doubts["create "+addressOf(object.Name)] })
+}
+
+var announcement = regexp.MustCompile(`(?m)^(\S+).*: (?:Creation complete.*\[id=(\S+)\]|Destruction complete)`)
+
+// hasWhatWasAnnounced wants each result on record that the process has printed, and counts them.
+func (w *world) hasWhatWasAnnounced(known knowledge, p *process) int {
+	w.Helper()
+	results := announcement.FindAllStringSubmatch(p.stdout.String(), -1)
+	for _, result := range results {
+		at, id := result[1], result[2]
+		if id != "" && (known.addresses[id] != at || known.doubts["create "+at]) || id == "" && known.doubts["destroy "+at] {
+			w.Fatalf("%q is not on record:\n%s", result[0], known.warnings)
+		}
+	}
+	return len(results)
 }
 
 // recover does as the messages say: it imports what exists, and accepts the other doubts.

@@ -4,12 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
 	"time"
 )
 
 var (
 	kills     = flag.Int("kills", 0, "three times the number of kills that the campaign gives each backend")
+	latency   = flag.Duration("latency", 0, "runs the campaign on S3 alone, with all of its kills, and this much for each round trip")
 	firstSeed = flag.Uint64("seed", 1, "the campaign's seed, and the first of the generated sequences")
 )
 
@@ -39,51 +41,88 @@ resource "fake_object" "spare" {
 
 // TestCampaign kills applies that create, replace and destroy, each at a random moment.
 func TestCampaign(t *testing.T) {
+	if *latency > 0 {
+		campaignWithLatency(t)
+		return
+	}
 	for name, start := range backends() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w, random := newWorld(t, start(t), campaignConfig), rand.New(rand.NewPCG(*firstSeed, 0))
-			w.steer("delay.create", "3ms")
-			w.steer("delay.delete", "3ms")
-			var killed, doubts, untracked, mostDoubts int
-			for round := 0; killed < max(*kills/3, 3); round++ {
-				size, operations, objects := (round+1)%3, campaignObjects, campaignObjects
-				switch size {
-				case 2:
-					operations *= 2
-				case 0:
-					objects = 0
-				}
-				variable := fmt.Sprint("-var=size=", size)
-				nth, after := 1+random.IntN(operations), time.Duration(random.Int64N(int64(15*time.Millisecond)))
-				wasRunning := w.killDuring(apply(variable), nth, after)
-				if wasRunning {
-					killed++
-				}
-				if w.block != "" {
-					w.checkOut()
-				}
-				found := w.audit()
-				doubts, mostDoubts, untracked = doubts+found.doubts, max(mostDoubts, found.doubts), untracked+len(found.untracked)
-				w.recover(found, variable)
-				w.isSettled(objects)
-			}
-			t.Logf("%d kills, no object lost; %d operations named as in doubt, at most %d at once; "+
-				"%d of them were creates that had made an object", killed, doubts, mostDoubts, untracked)
+			var c campaign
+			c.fight(newWorld(t, start(t), campaignConfig), max(*kills/3, 3), 0)
+			t.Log(&c)
 		})
 	}
 }
 
-// killDuring kills Loam some time after its nth operation has begun, and reports whether it was still running.
-func (w *world) killDuring(args []string, nth int, after time.Duration) bool {
+// campaign adds up what its kills have left.
+type campaign struct {
+	mu                                               sync.Mutex
+	killed, announced, doubts, untracked, mostDoubts int
+}
+
+func (c *campaign) String() string {
+	return fmt.Sprintf("%d kills, no object lost, nor any of %d results that were announced; %d operations named as in doubt, "+
+		"at most %d at once; %d of them were creates that had made an object", c.killed, c.announced, c.doubts, c.mostDoubts, c.untracked)
+}
+
+func (c *campaign) fight(w *world, kills int, lane uint64) {
+	random := rand.New(rand.NewPCG(*firstSeed, lane))
+	w.steer("delay.create", "3ms")
+	w.steer("delay.delete", "3ms")
+	for round, killed := 0, 0; killed < kills; round++ {
+		size, operations, objects := (round+1)%3, campaignObjects, campaignObjects
+		switch size {
+		case 2:
+			operations *= 2
+		case 0:
+			objects = 0
+		}
+		variable := fmt.Sprint("-var=size=", size)
+		nth, after := 1+random.IntN(operations), time.Duration(random.Int64N(int64(15*time.Millisecond+4**latency)))
+		p, stalled := w.startUntil(apply(variable), nth), *latency > 0 && random.IntN(5) == 0
+		if stalled {
+			w.stall(p)
+		}
+		wasRunning := w.kill(p, after)
+		if w.block != "" {
+			w.checkOut()
+		}
+		known := w.onRecord()
+		found, announced := w.auditOf(known), w.hasWhatWasAnnounced(known, p)
+		if stalled {
+			w.hasEveryAnswer(known)
+		}
+		c.mu.Lock()
+		if wasRunning {
+			killed, c.killed = killed+1, c.killed+1
+		}
+		c.announced, c.untracked = c.announced+announced, c.untracked+len(found.untracked)
+		c.doubts, c.mostDoubts = c.doubts+found.doubts, max(c.mostDoubts, found.doubts)
+		c.mu.Unlock()
+		w.recover(found, variable)
+		w.isSettled(objects)
+	}
+}
+
+// startUntil starts Loam, and returns once its nth operation has begun.
+func (w *world) startUntil(args []string, nth int) *process {
 	w.steer("calls.log", "")
 	p := w.start(args...)
 	w.await("an operation", func() bool { return w.begun() >= nth || p.hasEnded() })
+	return p
+}
+
+// kill kills Loam after a while, and reports whether it was still running.
+func (w *world) kill(p *process, after time.Duration) bool {
 	time.Sleep(after)
 	_ = p.Process.Kill()
 	<-p.ended
 	if p.ProcessState.Exited() {
 		w.ends(p, 0)
+	}
+	if w.distance != nil {
+		w.await("the requests that were sent", func() bool { return w.distance.UnderWay.Load() == 0 })
 	}
 	return !p.ProcessState.Exited()
 }

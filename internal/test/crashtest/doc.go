@@ -5,7 +5,11 @@
 //
 //	go test ./internal/test/crashtest -run Campaign -v -timeout 1h -kills 300
 //
-// So is the test of the recovery law, unless it is given a number of seeds:
+// With -latency, it runs on S3 alone, behind a proxy that delays each request:
+//
+//	go test ./internal/test/crashtest -run Campaign -v -timeout 1h -kills 300 -latency 50ms
+//
+// The test of the recovery law is short unless it is given a number of seeds:
 //
 //	go test ./internal/test/crashtest -run RecoveryLaw -timeout 1h -seeds 300
 package crashtest

@@ -10,13 +10,15 @@ import (
 type place struct {
 	block string   // a terraform block that holds the backend block; none for the working folder
 	env   []string // more for the environment
+
+	distance *servers.Distance // nil where the server answers at once
 }
 
 // on starts a backend's server for the length of a test.
 func on(start func(testing.TB) servers.Server) func(*testing.T) place {
 	return func(t *testing.T) place {
 		config := start(t)("state")
-		return place{config.Block(), config.Env}
+		return place{block: config.Block(), env: config.Env}
 	}
 }
 

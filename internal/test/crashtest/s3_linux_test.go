@@ -5,7 +5,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -20,8 +19,7 @@ import (
 type outage struct{ status, refused atomic.Int32 }
 
 func (o *outage) before(t *testing.T, config servers.Config) place {
-	address := config.Settings["endpoints"].GetAttr("s3").AsString()
-	target, _ := url.Parse(address)
+	target, _ := url.Parse(config.Settings["endpoints"].GetAttr("s3").AsString())
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if status := o.status.Load(); status != 0 {
@@ -32,7 +30,7 @@ func (o *outage) before(t *testing.T, config servers.Config) place {
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return place{block: strings.ReplaceAll(config.Block(), address, server.URL)}
+	return place{block: config.Through(server.URL).Block()}
 }
 
 func TestOnS3(t *testing.T) {
@@ -49,6 +47,21 @@ func TestOnS3(t *testing.T) {
 		o.status.Store(0)
 		w.ends(p, 0, "12 added")
 		w.isSettled(rowObjects)
+	})
+
+	t.Run("an interrupt stops the operations whose intents are on their way", func(t *testing.T) {
+		var o outage
+		w := newWorld(t, o.before(t, server("interrupted")), rowConfig)
+		p := w.midApply()
+		o.status.Store(http.StatusServiceUnavailable)
+		w.answer()
+		w.await("a refusal", func() bool { return o.refused.Load() > 0 })
+		w.ok(p.Process.Signal(syscall.SIGINT))
+		w.await("a retry", func() bool { return o.refused.Load() > 2 })
+		o.status.Store(0)
+		w.ends(p, 1, "Interrupt received")
+		w.beganNothingMore()
+		w.isSettled(parallelism)
 	})
 
 	t.Run("a lasting failure leaves a file to push", func(t *testing.T) {

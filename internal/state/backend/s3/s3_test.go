@@ -55,6 +55,7 @@ func TestOnMoto(t *testing.T) {
 		err := backendtest.Open(t, Kind(), moto("a").With(settings)).Lock(t.Context(), backend.NewLockInfo("test", ""))
 		backendtest.Explains(t, err, want)
 	}
+	t.Run("a versioned bucket", func(t *testing.T) { removesFromAVersionedBucket(t, moto) })
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) servers.Config {

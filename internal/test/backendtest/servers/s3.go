@@ -40,6 +40,13 @@ func S3(t testing.TB) Server {
 	}
 }
 
+// Through returns an S3 configuration whose bucket is reached at another address, such as a proxy's.
+func (c Config) Through(address string) Config {
+	endpoints := c.Settings["endpoints"].AsValueMap()
+	endpoints["s3"] = cty.StringVal(address)
+	return c.With(Settings{"endpoints": cty.ObjectVal(endpoints)})
+}
+
 // WithDynamoDB returns an S3 server whose states are locked in the table instead.
 func (s Server) WithDynamoDB() Server {
 	return func(name string) Config {
