@@ -2,6 +2,7 @@ package value
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -17,15 +18,7 @@ func Agrees(a, b cty.Value) bool {
 	case !a.CanIterateElements() || !b.CanIterateElements() || a.LengthInt() != b.LengthInt():
 		return false
 	case b.Type().IsSetType():
-		others := b.AsValueSlice()
-		for _, element := range a.Elements() {
-			i := slices.IndexFunc(others, func(other cty.Value) bool { return Agrees(element, other) })
-			if i < 0 {
-				return false
-			}
-			others[i], others = others[0], others[1:]
-		}
-		return true
+		return setAgrees(a, b)
 	}
 	others := b.ElementIterator()
 	for key, element := range a.Elements() {
@@ -33,6 +26,36 @@ func Agrees(a, b cty.Value) bool {
 		if otherKey, other := others.Element(); !key.RawEquals(otherKey) || !Agrees(element, other) {
 			return false
 		}
+	}
+	return true
+}
+
+// setAgrees gives each element of a the first of b's that agrees and is still free. That one changes places with the first free one.
+func setAgrees(a, b cty.Value) bool {
+	elements, others := a.AsValueSlice(), b.AsValueSlice()
+	order, places := make([]int, len(others)), make([]int, len(others)) // each is the other's inverse
+	for i := range others {
+		order[i], places[i] = i, i
+	}
+	groups := sync.OnceValue(func() []*Lookalikes { return FindLookalikes(elements, others) })
+	for i, element := range elements {
+		if Agrees(element, others[order[i]]) {
+			continue
+		}
+		candidates, found := order, len(others)
+		if a.Type().Equals(b.Type()) {
+			candidates = groups()[i].Values
+		}
+		for _, other := range candidates {
+			if place := places[other]; i < place && place < found && Agrees(element, others[other]) {
+				found = place
+			}
+		}
+		if found == len(others) {
+			return false
+		}
+		order[i], order[found] = order[found], order[i]
+		places[order[i]], places[order[found]] = i, found
 	}
 	return true
 }

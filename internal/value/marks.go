@@ -96,17 +96,10 @@ func (m Marks) Apply(v cty.Value) cty.Value {
 	if m.IsEmpty() {
 		return v
 	}
-	var all []cty.PathValueMarks
 	for mark, paths := range m.lists() {
-		for _, path := range *paths {
-			i := slices.IndexFunc(all, func(at cty.PathValueMarks) bool { return at.Path.Equals(path) })
-			if i < 0 {
-				i, all = len(all), append(all, cty.PathValueMarks{Path: path, Marks: cty.ValueMarks{}})
-			}
-			all[i].Marks[mark] = struct{}{}
-		}
+		v = NewPathSet(*paths).mark(v, mark)
 	}
-	return v.MarkWithPaths(all)
+	return v
 }
 
 // With returns the union of both.
@@ -116,6 +109,20 @@ func (m Marks) With(other Marks) Marks {
 
 func union(a, b []cty.Path) []cty.Path {
 	all := slices.Concat(a, b)
-	slices.SortFunc(all, func(x, y cty.Path) int { return strings.Compare(PathString(x), PathString(y)) })
+	if len(all) < 2 {
+		return all
+	}
+	type spelled struct {
+		path cty.Path
+		text string
+	}
+	sorted := make([]spelled, len(all))
+	for i, path := range all {
+		sorted[i] = spelled{path, PathString(path)}
+	}
+	slices.SortFunc(sorted, func(x, y spelled) int { return strings.Compare(x.text, y.text) })
+	for i := range sorted {
+		all[i] = sorted[i].path
+	}
 	return slices.CompactFunc(all, cty.Path.Equals)
 }

@@ -41,5 +41,5 @@ func orNothing(v cty.Value) cty.Value {
 }
 
 func same(a, b cty.Value) bool {
-	return a.IsNull() && b.IsNull() || a.IsWhollyKnown() && a.RawEquals(b)
+	return a.IsNull() && b.IsNull() || a.RawEquals(b) && a.IsWhollyKnown()
 }

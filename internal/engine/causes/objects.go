@@ -49,8 +49,9 @@ func (t *tracer) historyOf(c *plan.Change) history {
 }
 
 func remarked(was, is value.Marks) (parts []part) {
+	before, after := value.NewPathSet(was.Sensitive), value.NewPathSet(is.Sensitive)
 	for _, path := range slices.Concat(was.Sensitive, is.Sensitive) {
-		if slices.ContainsFunc(was.Sensitive, path.Equals) != slices.ContainsFunc(is.Sensitive, path.Equals) && len(path) > 0 {
+		if before.Has(path) != after.Has(path) && len(path) > 0 {
 			parts = append(parts, partAt(path))
 		}
 	}

@@ -31,8 +31,7 @@ func Resource(ctx context.Context, r lifecycle.Resource, provider string, state 
 		config = rewrite(block, nil, plain, fromState)
 	}
 	// The schema's marks cover whole sets, where only the flagged attributes need to be left out.
-	flagged := block.SensitivePaths(plain)
-	marks.Sensitive = slices.DeleteFunc(marks.Sensitive, func(path cty.Path) bool { return slices.ContainsFunc(flagged, path.Equals) })
+	marks.Sensitive = slices.DeleteFunc(marks.Sensitive, value.NewPathSet(block.SensitivePaths(plain)).Has)
 	withheld := map[string]bool{}
 	config = rewrite(block, nil, marks.Apply(config), func(a argument) cty.Value {
 		if a.Sensitive || a.Nested == nil && value.HasSecret(a.value) || a.value.IsMarked() {

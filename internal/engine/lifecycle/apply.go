@@ -84,7 +84,7 @@ func (r Resource) checkResult(change *plan.Change, planned cty.Value, reply prov
 		hidden := r.secretsOf(change.After)
 		for path, part := range cty.DeepValues(got) {
 			if !part.IsKnown() {
-				shown, _ := hidden.cut(path)
+				shown, _ := hidden.Cut(path)
 				diags = append(diags, r.bug(invalidResult,
 					"left %s.%s unknown after applying. The state has it as null, and keeps the rest", r.Addr, value.PathString(shown))...)
 			}

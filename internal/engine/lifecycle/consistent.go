@@ -1,11 +1,10 @@
 package lifecycle
 
 import (
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/provider/schema"
+	"loam/internal/value"
 )
 
 // checkOutcome finds where a later value (the final plan, or the result) breaks the promise
@@ -99,21 +98,42 @@ func checkSet(at cty.Path, planned, actual cty.Value, check comparison) []proble
 	if len(got) > len(promised) {
 		return problemAt(at, "planned %d elements, got %d", len(promised), len(got))
 	}
-	if !allMatched(promised, got, func(p, g cty.Value) bool { return len(check(at, p, g)) == 0 }) {
+	keeps := func(p, g int) bool { return len(check(at, promised[p], got[g])) == 0 }
+	isKept := func(g, p int) bool { return keeps(p, g) }
+	kept, wanted := make([]bool, len(promised)), make([]bool, len(got))
+	for i, group := range value.FindLookalikes(promised, got) {
+		if group.Patterns[0] == i {
+			match(group.Patterns, group.Values, kept, keeps)
+			match(group.Values, group.Patterns, wanted, isKept)
+		}
+	}
+	// The check forgives a few differences that part lookalikes, such as unknown blocks.
+	if !allMatched(kept, len(got), keeps) {
 		return problemAt(at, "a planned element of the set is missing")
 	}
-	if !allMatched(got, promised, func(g, p cty.Value) bool { return len(check(at, p, g)) == 0 }) {
+	if !allMatched(wanted, len(promised), isKept) {
 		return problemAt(at, "an element of the set was not planned")
 	}
 	return nil
 }
 
-// allMatched starts each search at the element's own position, since both sets are usually in the same order.
-func allMatched(these, those []cty.Value, match func(this, that cty.Value) bool) bool {
+// match notes which of these have a counterpart among those. Each search starts at the element's own position,
+// since both are usually in the same order.
+func match(these, those []int, matched []bool, fits func(this, that int) bool) {
 	for i, this := range these {
-		i = min(i, len(those))
-		matches := func(that cty.Value) bool { return match(this, that) }
-		if !slices.ContainsFunc(those[i:], matches) && !slices.ContainsFunc(those[:i], matches) {
+		for j := 0; j < len(those) && !matched[this]; j++ {
+			matched[this] = fits(this, those[(i+j)%len(those)])
+		}
+	}
+}
+
+// allMatched tries each element that has no counterpart yet against all of the other set.
+func allMatched(matched []bool, others int, fits func(this, that int) bool) bool {
+	for this, found := range matched {
+		for j := 0; j < others && !found; j++ {
+			found = fits(this, (this+j)%others)
+		}
+		if !found {
 			return false
 		}
 	}

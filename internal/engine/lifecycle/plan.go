@@ -179,7 +179,7 @@ func (p *planner) replacePaths(asked []cty.Path, prior, planned cty.Value) ([]ct
 		before, hadBefore := lookup(prior, path)
 		after, hasAfter := lookup(planned, path)
 		if !hadBefore && !hasAfter {
-			shown, _ := p.secretsOf(p.Config, p.Prior.Value).cut(path)
+			shown, _ := p.secretsOf(p.Config, p.Prior.Value).Cut(path)
 			p.diags = append(p.diags, p.bug(invalidPlan,
 				"wants to replace %s because of %s, which it does not have", p.Addr, value.PathString(shown))...)
 			return nil, false

@@ -42,7 +42,7 @@ func (r Resource) blame(summary, what string, problems []problem, values ...cty.
 	hidden := r.secretsOf(values...)
 	var diags diag.List
 	for _, p := range problems {
-		path, secret := hidden.cut(p.path)
+		path, secret := hidden.Cut(p.path)
 		if len(p.path) > 0 && secret {
 			p.text = "the values differ, and are secret"
 		}
@@ -61,7 +61,7 @@ func (r Resource) tolerate(what string, check func() []problem, values ...cty.Va
 	}
 	hidden := r.secretsOf(values...)
 	for _, p := range check() {
-		path, _ := hidden.cut(p.path)
+		path, _ := hidden.Cut(p.path)
 		r.Log.Warn("tolerating a legacy provider's "+what, "resource", r.Addr.String(), "attribute", value.PathString(path))
 	}
 }

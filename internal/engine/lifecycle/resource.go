@@ -117,9 +117,10 @@ func (r Resource) validate(ctx context.Context, config, plain cty.Value, marks v
 
 func (r Resource) refuseEphemeral(config cty.Value) diag.List {
 	_, marks := value.Unmark(r.Schema.Block.WithoutWriteOnly(config))
+	hidden := r.secretsOf(config)
 	var diags diag.List
 	for _, path := range marks.Ephemeral {
-		name, _ := r.secretsOf(config).cut(path)
+		name, _ := hidden.Cut(path)
 		diags = append(diags, about(path, diag.Errorf("Invalid use of ephemeral value",
 			"The state keeps %q, so it cannot hold an ephemeral value. Use a write-only argument, if the resource has one.",
 			value.PathString(name)))...)

@@ -10,11 +10,13 @@ import (
 	"loam/internal/value"
 )
 
-// secrets are the paths whose values no message may show.
-type secrets []cty.Path
+// secretsOf returns the paths whose values no message may show. The keys inside those values are secret too.
+func (r Resource) secretsOf(values ...cty.Value) *value.PathSet {
+	return value.NewPathSet(r.secretPaths(values...))
+}
 
-func (r Resource) secretsOf(values ...cty.Value) secrets {
-	var all secrets
+func (r Resource) secretPaths(values ...cty.Value) []cty.Path {
+	var all []cty.Path
 	for _, v := range values {
 		if present(v) {
 			plain, marks := value.Unmark(v)
@@ -25,19 +27,6 @@ func (r Resource) secretsOf(values ...cty.Value) secrets {
 	return all
 }
 
-// cut shortens a path that leads into a secret, whose keys are secret too.
-// It also reports whether the value at the path is, or holds, a secret.
-func (s secrets) cut(path cty.Path) (cty.Path, bool) {
-	touches := false
-	for _, secret := range s {
-		if path.HasPrefix(secret) {
-			path = secret
-		}
-		touches = touches || secret.HasPrefix(path)
-	}
-	return path, touches
-}
-
 // redact takes the values' secret strings out of a provider's messages, which often quote their input.
 func (r Resource) redact(diags diag.List, values ...cty.Value) diag.List {
 	if len(diags) == 0 {
@@ -45,8 +34,11 @@ func (r Resource) redact(diags diag.List, values ...cty.Value) diag.List {
 	}
 	var parts []cty.Value
 	for _, v := range values {
-		for _, path := range r.secretsOf(v) {
-			plain, _ := value.Unmark(v)
+		if !present(v) {
+			continue
+		}
+		plain, _ := value.Unmark(v)
+		for _, path := range r.secretPaths(v) {
 			if secret, found := lookup(plain, path); found {
 				parts = append(parts, secret)
 			}

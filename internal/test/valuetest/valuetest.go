@@ -3,6 +3,7 @@ package valuetest
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -55,6 +56,26 @@ func (s *Source) Value(ty cty.Type) cty.Value {
 	if !s.Plain && s.IntN(10) == 0 {
 		return v.Mark(Pick(s, value.Sensitive, value.Hidden, value.Ephemeral))
 	}
+	return v
+}
+
+// Blur makes some parts of a value without marks unknown, and a few null.
+func (s *Source) Blur(v cty.Value) cty.Value {
+	var blurred []cty.Path // chosen first, since Transform takes attributes in no fixed order
+	for path := range cty.DeepValues(v) {
+		if s.IntN(8) == 0 {
+			blurred = append(blurred, path.Copy())
+		}
+	}
+	v, _ = cty.Transform(v, func(path cty.Path, part cty.Value) (cty.Value, error) {
+		switch i := slices.IndexFunc(blurred, path.Equals); {
+		case i < 0:
+			return part, nil
+		case i%3 == 1:
+			return cty.NullVal(part.Type()), nil
+		}
+		return cty.UnknownVal(part.Type()), nil
+	})
 	return v
 }
 
