@@ -28,6 +28,7 @@ type importer struct {
 	deferrer  *deferrer
 	generates bool
 	targets   graph.Memo[*config.Node, map[addr.Instance]*plan.Importing]
+	blocks    graph.Memo[*config.Node, map[addr.Instance][]*config.Node]
 }
 
 // targetsOf evaluates an import block. It returns nil where that fails.
@@ -118,29 +119,40 @@ func importSource(b *eval.Block, key addr.Key, validating bool) (*plan.Importing
 	return &plan.Importing{ID: id.AsString()}, nil
 }
 
+// blocksOf returns the import blocks of each instance of a resource. It returns nil where one fails.
+func (p *importer) blocksOf(resource *config.Node) map[addr.Instance][]*config.Node {
+	return p.blocks.Get(resource, func() map[addr.Instance][]*config.Node {
+		blocks := map[addr.Instance][]*config.Node{}
+		for _, node := range resource.Imports {
+			targets := p.targetsOf(node)
+			if targets == nil {
+				return nil
+			}
+			for at := range targets {
+				blocks[at] = append(blocks[at], node)
+			}
+		}
+		return blocks
+	})
+}
+
 // load evaluates a resource's import blocks, which a worker could not wait for.
 func (p *importer) load(resource *config.Node) bool {
-	for _, node := range resource.Imports {
-		if p.plan.Mode == plan.Normal && p.targetsOf(node) == nil {
-			return false
-		}
-	}
-	return true
+	return p.plan.Mode != plan.Normal || len(resource.Imports) == 0 || p.blocksOf(resource) != nil
 }
 
 func (p *importer) find(resource *config.Node, at addr.Instance) *plan.Importing {
-	if p.plan.Mode != plan.Normal {
+	if p.plan.Mode != plan.Normal || len(resource.Imports) == 0 {
 		return nil
 	}
-	var found *plan.Importing
-	for _, node := range resource.Imports {
-		if importing := p.targetsOf(node)[at]; importing != nil && found != nil {
-			p.report(duplicateImport(node, at))
-		} else if importing != nil {
-			found = importing
-		}
+	blocks := p.blocksOf(resource)[at]
+	if len(blocks) == 0 {
+		return nil
 	}
-	return found
+	for _, node := range blocks[1:] {
+		p.report(duplicateImport(node, at))
+	}
+	return p.targetsOf(blocks[0])[at]
 }
 
 func (r *run) importObject(i *instance, s *stored, importing *plan.Importing) {

@@ -40,7 +40,7 @@ func (e *Evaluator) Block(node *config.Node, in addr.ModuleInstance) *Block {
 func (e *Evaluator) prepare(m *module, node *config.Node) *Block {
 	c := &m.cells[node.Index]
 	c.prepared.Do(func() {
-		status := e.await(m, node.Deps)
+		status := e.awaitDeps(m, node)
 		if status.Failed {
 			return
 		}

@@ -108,6 +108,7 @@ type Evaluator struct {
 
 	optimized graph.Memo[*hcl.Expression, hcl.Expression]
 	uniform   graph.Memo[*config.Node, bool]
+	imported  graph.Memo[*config.Node, Status] // by resource
 	bases     graph.Memo[*config.Namespace, *hcl.EvalContext]
 }
 
@@ -259,6 +260,16 @@ func (e *Evaluator) await(m *module, deps []*config.Node) Status {
 	}
 	status.Failed = status.Failed || e.Stopped()
 	return status
+}
+
+// awaitDeps is await for all of a node's dependencies. A resource's import blocks stand in the root,
+// and are awaited once for all instances of its module.
+func (e *Evaluator) awaitDeps(m *module, node *config.Node) Status {
+	status := e.await(m, node.Deps[:len(node.Deps)-len(node.Imports)])
+	if len(node.Imports) == 0 {
+		return status
+	}
+	return status.And(e.imported.Get(node, func() Status { return e.await(e.root, node.Imports) }))
 }
 
 func (m *module) ancestor(in *config.Namespace) *module {

@@ -38,6 +38,15 @@ type source struct {
 	addr.ConfigResource
 	key    addr.Key
 	anyKey bool
+	within addr.ModuleInstance // what holds it, seen from the statement's module
+}
+
+func (s *statement) source() source {
+	from := source{s.static(s.From), lastKey(s.From), s.whole, s.From.Module}
+	if s.From.IsModule() {
+		from.within = from.within.Parent()
+	}
+	return from
 }
 
 func lastKey(t addr.Target) addr.Key {
@@ -60,7 +69,7 @@ func Apply(g *config.Graph, previous *state.State) (*Result, diag.List) {
 	for _, tree := range g.Root.All() {
 		for _, block := range tree.Moves {
 			s := &statement{block, g.Namespace(tree.Path), lastKey(block.From).IsNone() && lastKey(block.To).IsNone()}
-			from := source{s.static(s.From), lastKey(s.From), s.whole}
+			from := s.source()
 			r.statements, r.bySource[from] = append(r.statements, s), append(r.bySource[from], s)
 			r.mentioned[s.static(s.From)], r.mentioned[s.static(s.To)] = true, true
 		}
@@ -174,7 +183,7 @@ func (r *Result) relocate(entries []state.Entry, destinations map[addr.Instance]
 // It stops before a statement that would merge a whole resource or module with one that is held.
 func (r *Result) follow(at addr.Instance, held map[addr.Target]bool) journey {
 	j := journey{from: at, to: at}
-	var used []*statement
+	used := map[*statement]bool{}
 	for len(r.statements) > 0 {
 		s, next := r.step(j.to, used)
 		if s == nil {
@@ -184,7 +193,7 @@ func (r *Result) follow(at addr.Instance, held map[addr.Target]bool) journey {
 			j.refused = next
 			break
 		}
-		j.to, used = next, append(used, s)
+		j.to, used[s] = next, true
 	}
 	j.hops, j.to.Module = len(used), r.enabled(j.to.Module)
 	if node := r.graph.Resource(at.Config()); node != nil && j.to.Config() == at.Config() && !r.mentioned[node.Addr()] {
@@ -234,24 +243,35 @@ func (r *Result) enabled(at addr.ModuleInstance) addr.ModuleInstance {
 	return parent.Child(call.Name, call.Key)
 }
 
-func (r *Result) step(at addr.Instance, used []*statement) (*statement, addr.Instance) {
-	sources := []source{{ConfigResource: at.Config(), key: at.Key}, {ConfigResource: at.Config(), anyKey: true}}
-	for module := at.Module; !module.IsRoot(); module = module.Parent() {
-		call := addr.ConfigResource{Module: module.Static()}
-		sources = append(sources, source{ConfigResource: call, key: module.Call().Key}, source{ConfigResource: call, anyKey: true})
+// step tries the resource, and then each module around it.
+func (r *Result) step(at addr.Instance, used map[*statement]bool) (*statement, addr.Instance) {
+	s := r.first(at.Config(), at.Key, at.Module, used)
+	for module := at.Module; s == nil && !module.IsRoot(); module = module.Parent() {
+		s = r.first(addr.ConfigResource{Module: module.Static()}, module.Call().Key, module.Parent(), used)
 	}
-	for _, from := range sources {
-		for _, s := range r.bySource[from] {
-			if next, ok := s.apply(at); ok && !slices.Contains(used, s) {
-				return s, next
+	if s == nil {
+		return nil, at
+	}
+	return s, s.apply(at)
+}
+
+// first returns an unused statement that takes a resource or module out of a module instance.
+// One that names the key comes first, and then that of an outer module.
+func (r *Result) first(what addr.ConfigResource, key addr.Key, in addr.ModuleInstance, used map[*statement]bool) *statement {
+	calls := in.Calls()
+	for _, from := range []source{{ConfigResource: what, key: key}, {ConfigResource: what, anyKey: true}} {
+		for depth := range len(calls) + 1 {
+			from.within = addr.ModuleInstance{}.Descend(calls[depth:])
+			if i := slices.IndexFunc(r.bySource[from], func(s *statement) bool { return !used[s] }); i >= 0 {
+				return r.bySource[from][i]
 			}
 		}
 	}
-	return nil, at
+	return nil
 }
 
-// apply moves an address that the index has matched by name and last key.
-func (s *statement) apply(at addr.Instance) (addr.Instance, bool) {
+// apply moves an address that the index has matched.
+func (s *statement) apply(at addr.Instance) addr.Instance {
 	base := at.Module.Ancestor(s.in.Depth)
 	from, to := base.Descend(s.From.Module.Calls()), base.Descend(s.To.Module.Calls())
 	if !s.From.IsModule() {
@@ -259,11 +279,11 @@ func (s *statement) apply(at addr.Instance) (addr.Instance, bool) {
 		if s.whole {
 			key = at.Key
 		}
-		return s.To.Resource.In(to).At(key), from == at.Module
+		return s.To.Resource.In(to).At(key)
 	}
 	matched := at.Module.Ancestor(from.Depth())
 	if s.whole {
 		to = to.Parent().Child(to.Call().Name, matched.Call().Key)
 	}
-	return at.Resource.In(to.Descend(at.Module.Calls()[from.Depth():])).At(at.Key), from.Parent() == matched.Parent()
+	return at.Resource.In(to.Descend(at.Module.Calls()[from.Depth():])).At(at.Key)
 }

@@ -18,11 +18,24 @@ func moved(from, to string) string {
 func TestApply(t *testing.T) {
 	const call = "module \"m\" {\n source = \"./m\"\n count = 2\n}\n-- m/main.tf --\n"
 	for name, test := range map[string]struct{ config, stored, want, problem string }{
-		"keys are kept":     {moved("x.a", "x.b"), "x.a[0] x.a[1] x.c", "x.b[0]<x.a[0] x.b[1]<x.a[1] x.c", ""},
-		"one instance":      {moved("x.a[1]", `x.a["k"]`), "x.a[0] x.a[1]", `x.a[0] x.a["k"]<x.a[1]`, ""},
-		"chain":             {moved("x.b", "x.c") + moved("x.a", "x.b"), "x.a", "x.c<x.a", ""},
-		"module":            {moved("module.a", "module.b"), "module.a[1].x.a", "module.b[1].x.a<module.a[1].x.a", ""},
-		"inside a module":   {call + moved("x.a", "x.b"), "x.a module.m[1].x.a", "x.a module.m[1].x.b<module.m[1].x.a", ""},
+		"keys are kept":   {moved("x.a", "x.b"), "x.a[0] x.a[1] x.c", "x.b[0]<x.a[0] x.b[1]<x.a[1] x.c", ""},
+		"one instance":    {moved("x.a[1]", `x.a["k"]`), "x.a[0] x.a[1]", `x.a[0] x.a["k"]<x.a[1]`, ""},
+		"chain":           {moved("x.b", "x.c") + moved("x.a", "x.b"), "x.a", "x.c<x.a", ""},
+		"module":          {moved("module.a", "module.b"), "module.a[1].x.a", "module.b[1].x.a<module.a[1].x.a", ""},
+		"inside a module": {call + moved("x.a", "x.b"), "x.a module.m[1].x.a", "x.a module.m[1].x.b<module.m[1].x.a", ""},
+		"in one instance of a module": {
+			moved("module.m[0].x.a", "module.m[0].x.b") + moved("module.m[1].x.a", "module.m[1].x.c"),
+			"module.m[0].x.a module.m[1].x.a module.m[2].x.a",
+			"module.m[0].x.b<module.m[0].x.a module.m[1].x.c<module.m[1].x.a module.m[2].x.a", "",
+		},
+		"a call in one instance of a module": {
+			moved("module.m[0].module.a", "module.m[0].module.b"), "module.m[0].module.a[1].x.a module.m[1].module.a[1].x.a",
+			"module.m[0].module.b[1].x.a<module.m[0].module.a[1].x.a module.m[1].module.a[1].x.a", "",
+		},
+		"the outer module first": {
+			moved("module.m[0].x.a", "x.c") + call + moved("x.a", "x.b"), "module.m[0].x.a module.m[1].x.a",
+			"x.c<module.m[0].x.a module.m[1].x.b<module.m[1].x.a", "",
+		},
 		"count is added":    {`resource "x" "a" { count = 2 }`, "x.a", "x.a[0]<x.a", ""},
 		"count is dropped":  {`resource "x" "a" {}`, "x.a[0] x.a[1]", "x.a<x.a[0] x.a[1]", ""},
 		"for_each is added": {`resource "x" "a" { for_each = {} }`, "x.a[0]", "x.a[0]", ""},
@@ -90,5 +103,26 @@ func TestJoinedModulesFormNoCycle(t *testing.T) {
 	}
 	if want := "[[] [x.z] [module.db.x.a x.z] [x.z] [module.db.x.a x.z]]"; fmt.Sprint(got) != want {
 		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+// BenchmarkApply has a block for each instance of a module. The time for each must not grow with their number.
+func BenchmarkApply(b *testing.B) {
+	for _, size := range []int{1000, 4000} {
+		var blocks strings.Builder
+		previous := state.New()
+		for i := range size {
+			from := fmt.Sprintf("module.m[%d].x.a", i)
+			blocks.WriteString(moved(from, fmt.Sprintf("x.b[%d]", i)))
+			previous.Set(configtest.Instance(b, from).Current(), &state.Object{})
+		}
+		g := configtest.Graph(b, blocks.String())
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				if result, _ := moves.Apply(g, previous); len(result.Arrivals()) != size {
+					b.Fatal("some objects did not move")
+				}
+			}
+		})
 	}
 }

@@ -83,7 +83,7 @@ type Node struct {
 	Import   *Import
 
 	Binding Binding // the provider configuration that the node uses, or is
-	Imports []*Node // the import blocks that name a resource
+	Imports []*Node // the import blocks that name a resource; they are the last of its Deps
 	Trigger *Node   // a resource's TriggerNode, or nil
 
 	Links     []Link  // the references whose values its expressions read

@@ -39,6 +39,8 @@ type Module struct {
 	Removals  []*Removed
 	Imports   []*Import // in a tree, only the root has any
 
+	firstRemoval map[addr.ConfigResource]int // in Removals, by what it names; a module has the zero Resource
+
 	Providers     map[LocalProvider]*Provider
 	Requirements  map[string]*Requirement // by local name, the implied ones too
 	ProviderMetas map[string]*hcl.Block   // by local name

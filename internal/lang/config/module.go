@@ -29,6 +29,7 @@ func decodeModule(dir string, files []*moduleFile) (*Module, diag.List) {
 		Providers:     map[LocalProvider]*Provider{},
 		Requirements:  map[string]*Requirement{},
 		ProviderMetas: map[string]*hcl.Block{},
+		firstRemoval:  map[addr.ConfigResource]int{},
 	}}
 	var primary hcl.Blocks
 	var overrides []hcl.Blocks

@@ -76,6 +76,10 @@ func (d *decoder) removed(block *hcl.Block) {
 			d.errorf(p.Range, "Invalid provisioner block", "A removed resource is never created. Add when = destroy.")
 		}
 	}
+	named := addr.ConfigResource{Module: r.From.Module.Static(), Resource: r.From.Resource}
+	if _, repeated := d.module.firstRemoval[named]; !repeated {
+		d.module.firstRemoval[named] = len(d.module.Removals)
+	}
 	d.module.Removals = append(d.module.Removals, r)
 }
 

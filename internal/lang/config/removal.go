@@ -12,16 +12,8 @@ import (
 func (t *Tree) Removal(resource addr.ConfigResource) *Removed {
 	var best *Removed
 	for names := resource.Module.Names(); t != nil; t, names = t.Children[names[0]], names[1:] {
-		relative := addr.ConfigResource{Resource: resource.Resource}
-		for _, name := range names {
-			relative.Module = relative.Module.Child(name)
-		}
-		var seen []addr.Target
-		for _, removal := range t.Removals {
-			if !removal.From.Touches(relative) || slices.Contains(seen, removal.From) {
-				continue
-			}
-			seen = append(seen, removal.From)
+		for _, i := range t.removalsOf(names, resource.Resource) {
+			removal := t.Removals[i]
 			if !removal.Destroy {
 				return removal
 			} else if best == nil || best.From.IsModule() {
@@ -33,6 +25,24 @@ func (t *Tree) Removal(resource addr.ConfigResource) *Removed {
 		}
 	}
 	return best
+}
+
+// removalsOf returns the places in Removals, ascending, of the first blocks for a resource below the module and for the calls on its way.
+func (m *Module) removalsOf(calls []string, resource addr.Resource) (places []int) {
+	var at addr.ConfigResource
+	note := func() {
+		if i, found := m.firstRemoval[at]; found {
+			places = append(places, i)
+		}
+	}
+	for _, name := range calls {
+		at.Module = at.Module.Child(name)
+		note()
+	}
+	at.Resource = resource
+	note()
+	slices.Sort(places)
+	return places
 }
 
 // checkRemovals reports the removed blocks whose subject is still declared.
