@@ -52,6 +52,17 @@ func TestWalk(t *testing.T) {
 		"modules": {
 			call + resource("b", "count = var.n"), eval.Defer, `module.m["p"].x.b[0] module.m["q"].x.b[0] module.m["q"].x.b[1]`,
 		},
+		"the same in each module": {
+			strings.Replace(call, " n =", " all = [1]\n n =", 1) + "variable \"all\" {}\n" +
+				"locals { own = [for v in var.all : v * var.n] }\n" +
+				resource("b", `for_each = toset(["${length(var.all)}-${sum([var.n])}-${sum(local.own)}"])`),
+			eval.Defer, `module.m["p"].x.b["1-1-1"] module.m["q"].x.b["1-2-2"]`,
+		},
+		"the same only in one call": {
+			call + "module \"o\" {\n source = \"../o\"\n count = 2\n all = range(var.n)\n}\n-- o/main.tf --\nvariable \"all\" {}\n" +
+				resource("b", "count = length(var.all) - 1"),
+			eval.Defer, `module.m["q"].module.o[0].x.b[0] module.m["q"].module.o[1].x.b[0]`,
+		},
 		"deferred":       {a + resource("b", "count = x.a.later"), eval.Defer, "x.a x.b[*]"},
 		"refused":        {a + resource("b", "count = x.a.later"), eval.Refuse, "x.a Invalid count argument"},
 		"symbolic":       {resource("b", "count = 0"), eval.Symbolic, "x.b[*]"},

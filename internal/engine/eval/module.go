@@ -10,6 +10,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/graph"
 	"loam/internal/lang/config"
+	"loam/internal/lang/expr"
 )
 
 // call is a module call in one instance of the calling module.
@@ -18,6 +19,7 @@ type call struct {
 	children []*module // by the block's keys
 	shared   []shared  // by the child's Node.Index
 	values   graph.Memo[string, cty.Value]
+	siblings *expr.Siblings // nil where there is nothing to share
 }
 
 // shared is what all instances of a call have in common for one node, so that N consumers of M instances cost N+M.
@@ -36,6 +38,9 @@ type shared struct {
 
 func (e *Evaluator) instantiate(b *Block, in *config.Namespace) *call {
 	c := &call{block: b, children: make([]*module, len(b.Keys)), shared: make([]shared, len(in.Nodes))}
+	if len(b.Keys) > 1 {
+		c.siblings = e.siblingsIn(in)
+	}
 	for i, key := range b.Keys {
 		child := &module{
 			addr: b.Module.Child(in.Call.Name, key), in: in, parent: b.module,

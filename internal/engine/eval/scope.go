@@ -107,7 +107,11 @@ func (e *Evaluator) scopeWith(m *module, node *config.Node, own cty.Value) *hcl.
 		slices.SortFunc(named, func(a, b *config.Node) int { return cmp.Compare(a.ID, b.ID) })
 		symbols.put(e.moduleValue(m, child.CallNode, slices.Compact(named)), "module", child.Call.Name)
 	}
-	scope := expr.NewScope(e.base(m.in), symbols.attributes())
+	var siblings *expr.Siblings
+	if m.call != nil {
+		siblings = m.call.siblings
+	}
+	scope := siblings.NewScope(e.base(m.in), symbols.attributes())
 	if e.Watch != nil {
 		scope.Functions = e.Watch(node, scope)
 	}

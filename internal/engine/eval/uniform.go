@@ -3,8 +3,10 @@ package eval
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"loam/internal/addr"
 	"loam/internal/lang/config"
 	"loam/internal/lang/expr"
 )
@@ -18,6 +20,21 @@ func (e *Evaluator) share(m *module, node *config.Node, compute func() (cty.Valu
 	all := &m.call.shared[node.Index]
 	all.computed.Do(func() { all.value, all.valueStatus = compute() })
 	return all.value, all.valueStatus
+}
+
+// siblingsIn shares the parts of expressions that read only uniform nodes, such as length(var.names), in the same way.
+func (e *Evaluator) siblingsIn(in *config.Namespace) *expr.Siblings {
+	return &expr.Siblings{IsUniform: func(traversal hcl.Traversal) bool {
+		var node *config.Node
+		switch ref, diags := addr.ParseRef(traversal); {
+		case diags.HasErrors():
+		case ref.Kind == addr.RefVariable:
+			node = in.Input(ref.Name)
+		case ref.Kind == addr.RefLocal:
+			node = in.Local(ref.Name)
+		}
+		return node != nil && e.isUniform(node)
+	}}
 }
 
 // isUniform reports whether a node of a called module is sure to have one value in all instances of one call.

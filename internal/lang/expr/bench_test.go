@@ -19,6 +19,7 @@ func BenchmarkInstances(b *testing.B) {
 		`lookup(big, each, "")`, `lookup(tomap(big), "x${each}", "")`, `length(big) + count`, `element(a[*].id, count)`,
 		`big[each]`, `contains(keys(big), each)`, `index(keys(big), each)`, `try(big[each], null)`, `try(big["x${each}"], null)`,
 		`count > 9 ? big : {}`, `count > 9 ? a : []`, `contains(toset([for v in a : v.id]), each)`, `sort(keys(big))[count]`,
+		`slice(a, count, count + 1)`, `count > 9 ? big : {(each) = "x"}`, `count > 9 ? a : [{id = each}]`,
 	} {
 		for _, size := range []int{2000, 20000} {
 			keys, list, big := make([]cty.Value, size), make([]cty.Value, size), map[string]cty.Value{}

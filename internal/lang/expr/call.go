@@ -74,6 +74,8 @@ func (c *call) hasShortcut() bool {
 		return count == 2 || count == 3
 	case c.name == "element":
 		return count == 2
+	case c.name == "slice":
+		return count == 3
 	default:
 		return count == 2 && c.first != nil && (c.name == "contains" || c.name == "index")
 	}
@@ -89,6 +91,8 @@ func (c *call) shortcut(ctx *hcl.EvalContext, args []outcome) (cty.Value, bool) 
 		return length(args[0].value)
 	case "element":
 		return element(args[0].value, args[1].value)
+	case "slice":
+		return slice(args[0].value, args[1].value, args[2].value)
 	case "lookup":
 		return lookup(args)
 	}
@@ -104,18 +108,48 @@ func length(collection cty.Value) (cty.Value, bool) {
 	return cty.NumberIntVal(int64(collection.LengthInt())).WithMarks(marks), true
 }
 
-func element(list, index cty.Value) (cty.Value, bool) {
-	list, listMarks := list.Unmark()
-	index, indexMarks := index.Unmark()
-	ty := list.Type()
-	if !ty.IsListType() && !ty.IsTupleType() || list.LengthInt() == 0 || index.Type() != cty.Number || !isPresent(index) {
-		return cty.NilVal, false
+// position reads an index that is a whole number, and not negative.
+func position(index cty.Value) (int64, bool) {
+	index, _ = index.Unmark()
+	if index.Type() != cty.Number || !isPresent(index) {
+		return 0, false
 	}
 	i, accuracy := index.AsBigFloat().Int64()
-	if accuracy != big.Exact || i < 0 {
+	return i, accuracy == big.Exact && i >= 0
+}
+
+func isSequence(v cty.Value) bool { return v.Type().IsListType() || v.Type().IsTupleType() }
+
+func element(list, index cty.Value) (cty.Value, bool) {
+	list, marks := list.Unmark()
+	i, ok := position(index)
+	if !ok || !isSequence(list) || list.LengthInt() == 0 {
 		return cty.NilVal, false
 	}
-	return list.Index(cty.NumberIntVal(i%int64(list.LengthInt()))).WithMarks(listMarks, indexMarks), true
+	return list.Index(cty.NumberIntVal(i%int64(list.LengthInt()))).WithMarks(marks, index.Marks()), true
+}
+
+func slice(list, from, to cty.Value) (cty.Value, bool) {
+	list, marks := list.Unmark()
+	start, hasStart := position(from)
+	end, hasEnd := position(to)
+	if !hasStart || !hasEnd || !isSequence(list) || start > end || end > int64(list.LengthInt()) {
+		return cty.NilVal, false
+	}
+	items := make([]cty.Value, end-start)
+	for i := range items {
+		items[i] = list.Index(cty.NumberIntVal(start + int64(i)))
+	}
+	var result cty.Value
+	switch {
+	case list.Type().IsTupleType():
+		result = cty.TupleVal(items)
+	case len(items) == 0:
+		result = cty.ListValEmpty(list.Type().ElementType())
+	default:
+		result = cty.ListVal(items)
+	}
+	return result.WithMarks(marks, from.Marks(), to.Marks()), true
 }
 
 func lookup(args []outcome) (cty.Value, bool) {
@@ -176,7 +210,7 @@ func (c *call) search(ctx *hcl.EvalContext, list, sought cty.Value) (cty.Value, 
 	if sought.Type() != cty.String || !isPresent(sought) {
 		return cty.NilVal, false
 	}
-	known, _ := c.first.shared(ctx, 0, func(*hcl.EvalContext) outcome { return outcome{strings: indexStrings(list)} })
+	known, _ := c.first.shared(ctx, "", func(*hcl.EvalContext) outcome { return outcome{strings: indexStrings(list)} })
 	if known.strings == nil {
 		return cty.NilVal, false
 	}

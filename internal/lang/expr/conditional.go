@@ -3,6 +3,7 @@ package expr
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -17,7 +18,8 @@ import (
 type conditional struct {
 	standIn
 	stock    hclsyntax.ConditionalExpr
-	branches *inputs // if they are the same for all instances
+	branches *inputs    // if both are the same for all instances
+	branch   [2]*inputs // of each one that is the same for all instances
 }
 
 // choice is what a valid condition says.
@@ -42,7 +44,9 @@ func (c *conditional) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		chosen = whenFalse
 	}
 	if c.branches != nil {
-		known, ok := c.branches.shared(ctx, int(chosen), func(scope *hcl.EvalContext) outcome { return c.choose(scope, plain, chosen) })
+		known, ok := c.branches.shared(ctx, strconv.Itoa(int(chosen)), func(scope *hcl.EvalContext) outcome {
+			return c.choose(scope, plain, chosen)
+		})
 		if ok && len(known.diags) == 0 { // a diagnostic may be about the condition too, so it needs the instance
 			return known.value.WithMarks(marks), nil
 		}
@@ -57,15 +61,15 @@ func (c *conditional) choose(ctx *hcl.EvalContext, condition cty.Value, chosen c
 	if chosen != undecided && a.Type().IsPrimitiveType() && a.Type() == b.Type() {
 		return outcome{value: both[chosen].value.WithSameMarks(condition, a, b), diags: both[chosen].diags}
 	}
-	if common, ok := commonCollection(a, b); ok {
+	if common, ok := c.commonType(ctx, [2]cty.Value{a, b}); ok {
 		// HCL is left with operands of one type, and nothing to unify.
 		converted, failed := both, false
 		for i, branch := range both {
 			converted[i].value = cty.UnknownVal(common).RefineNotNull().WithMarks(branch.value.Marks())
 			if choice(i) == chosen {
-				var err error
-				converted[i].value, err = value.Convert(branch.value, common)
-				failed = err != nil || !converted[i].value.Type().Equals(common)
+				convert := func() cty.Value { return convertTo(branch.value, common) }
+				converted[i].value = c.remembered(ctx, i, "as "+common.GoString(), convert)
+				failed = converted[i].value == cty.NilVal
 			}
 		}
 		if !failed {
@@ -73,6 +77,72 @@ func (c *conditional) choose(ctx *hcl.EvalContext, condition cty.Value, chosen c
 		}
 	}
 	return c.ask(ctx, outcome{value: condition}, both[whenTrue], both[whenFalse])
+}
+
+// convertTo returns cty.NilVal unless the value takes just that type.
+func convertTo(v cty.Value, ty cty.Type) cty.Value {
+	converted, err := value.Convert(v, ty)
+	if err != nil || !converted.Type().Equals(ty) {
+		return cty.NilVal
+	}
+	return converted
+}
+
+// remembered answers a question about one branch, and only once if the branch is the same for all instances.
+func (c *conditional) remembered(ctx *hcl.EvalContext, branch int, question string, answer func() cty.Value) cty.Value {
+	if in := c.branch[branch]; in != nil {
+		if known, ok := in.shared(ctx, question, func(*hcl.EvalContext) outcome { return outcome{value: answer()} }); ok {
+			return known.value
+		}
+	}
+	return answer()
+}
+
+// commonType is commonCollection, which need not go through a large branch again for each small one that it meets.
+// Two of different sizes can meet only in a collection, so just the types of the small one's members count.
+func (c *conditional) commonType(ctx *hcl.EvalContext, both [2]cty.Value) (cty.Type, bool) {
+	for large, in := range c.branch {
+		if small := both[1-large].Type(); in != nil && isPresent(both[1-large]) && size(both[large].Type()) > size(small) {
+			sample := c.remembered(ctx, large, "beside "+memberTypes(small), func() cty.Value {
+				if common, ok := commonCollection(both[whenTrue], both[whenFalse]); ok {
+					return cty.NullVal(common)
+				}
+				return cty.DynamicVal
+			})
+			return sample.Type(), sample.IsNull()
+		}
+	}
+	return commonCollection(both[whenTrue], both[whenFalse])
+}
+
+// size counts the members of an object or tuple type.
+func size(ty cty.Type) int {
+	switch {
+	case ty.IsObjectType():
+		return len(ty.AttributeTypes())
+	case ty.IsTupleType():
+		return ty.Length()
+	}
+	return 0
+}
+
+// memberTypes spells a type, without the names and the repetitions of its members.
+func memberTypes(ty cty.Type) string {
+	var spelled []string
+	switch {
+	case ty.IsObjectType():
+		for _, member := range ty.AttributeTypes() {
+			spelled = append(spelled, member.GoString())
+		}
+		slices.Sort(spelled)
+		return "object of " + strings.Join(slices.Compact(spelled), ", ")
+	case ty.IsTupleType():
+		for _, member := range ty.TupleElementTypes() {
+			spelled = append(spelled, member.GoString())
+		}
+		return "tuple of " + strings.Join(slices.Compact(spelled), ", ")
+	}
+	return ty.GoString()
 }
 
 // ask leaves the decision to HCL.

@@ -52,7 +52,7 @@ type memoized struct {
 }
 
 func (m *memoized) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	known, ok := m.inputs.shared(ctx, 0, func(scope *hcl.EvalContext) outcome { return evaluate(m.inner, scope) })
+	known, ok := m.inputs.shared(ctx, "", func(scope *hcl.EvalContext) outcome { return evaluate(m.inner, scope) })
 	if ok {
 		return known.result()
 	}

@@ -50,6 +50,8 @@ type inputs struct {
 	reads   bool // it calls a function that reads from outside
 	impure  bool // it may give another result each time
 	element bool // it reads the present element of a splat around it
+
+	of []hclsyntax.Expression // set where a result is remembered
 }
 
 func (in *inputs) add(other inputs) {
@@ -73,6 +75,15 @@ func forInstances() rewriter { return rewriter{bound: []string{"count", "each", 
 func (r rewriter) invariant(in inputs) bool {
 	isBound := func(name string) bool { return slices.Contains(r.bound, name) }
 	return !r.forgetful && !in.impure && !in.element && !slices.ContainsFunc(in.names, isBound)
+}
+
+// steady returns the inputs under which a result of the expressions is remembered, or nil if it is not invariant.
+func (r rewriter) steady(in inputs, of ...hclsyntax.Expression) *inputs {
+	if !r.invariant(in) {
+		return nil
+	}
+	in.of = of
+	return &in
 }
 
 // rewrite returns e's quicker form, and adds its inputs to those of its parent.
@@ -108,7 +119,7 @@ func (r rewriter) rewrite(e hclsyntax.Expression, parent *inputs) hclsyntax.Expr
 	case len(in.names) == 0 && !in.calls:
 		return &constant{standIn: standFor(e), inner: inner}
 	}
-	return &memoized{standFor(e), inner, in}
+	return &memoized{standFor(e), inner, *r.steady(in, e)}
 }
 
 // rebuild copies a node with its children rewritten.
@@ -193,13 +204,14 @@ func (r rewriter) loop(e *hclsyntax.ForExpr, in *inputs) *loop {
 }
 
 func (r rewriter) conditional(e *hclsyntax.ConditionalExpr, in *inputs) hclsyntax.Expression {
-	var branches inputs
+	var a, b, branches inputs
 	c := &conditional{standIn: standFor(e), stock: *e}
 	c.stock.Condition = r.rewrite(e.Condition, in)
-	c.stock.TrueResult, c.stock.FalseResult = r.rewrite(e.TrueResult, &branches), r.rewrite(e.FalseResult, &branches)
-	if r.invariant(branches) {
-		c.branches = &branches
-	}
+	c.stock.TrueResult, c.stock.FalseResult = r.rewrite(e.TrueResult, &a), r.rewrite(e.FalseResult, &b)
+	branches.add(a)
+	branches.add(b)
+	c.branches = r.steady(branches, e.TrueResult, e.FalseResult)
+	c.branch = [2]*inputs{r.steady(a, e.TrueResult), r.steady(b, e.FalseResult)}
 	in.add(branches)
 	return c
 }
@@ -219,9 +231,7 @@ func (r rewriter) call(e *hclsyntax.FunctionCallExpr, in *inputs) hclsyntax.Expr
 	if c.name != "convert" { // whose second argument is a type
 		copy(c.stock.Args[1:], r.rewriteAll(e.Args[1:], in))
 	}
-	if r.invariant(first) {
-		c.first = &first
-	}
+	c.first = r.steady(first, e.Args[0])
 	in.add(first)
 	return c
 }

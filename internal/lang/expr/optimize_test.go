@@ -34,6 +34,9 @@ func child(scope *hcl.EvalContext, vars map[string]cty.Value) *hcl.EvalContext {
 	return ctx
 }
 
+// Of several mismatches cty names whichever it meets first, and Loam no secret.
+const unstableWords = `(element|attribute) "\w+"|^The (true and false|two branches) .*`
+
 // describe gives all that a person is shown of diagnostics, the values of variables included.
 func describe(diags hcl.Diagnostics, unstable *regexp.Regexp) (lines []string) {
 	for _, d := range diags {
@@ -53,8 +56,7 @@ func describe(diags hcl.Diagnostics, unstable *regexp.Regexp) (lines []string) {
 // In these, a and b are the scope's; each is the instance's, and so is item, as a dynamic block's iterator is.
 func TestOptimizeKeepsResults(t *testing.T) {
 	root := &hcl.EvalContext{Functions: funcs.Table(funcs.Env{})}
-	// Of several mismatches cty names whichever it meets first, and Loam no secret.
-	unstable := regexp.MustCompile(`(element|attribute) "\w+"|^The (true and false|two branches) .*`)
+	unstable := regexp.MustCompile(unstableWords)
 	for _, source := range []string{
 		`lookup(a, each.key)`, `lookup(a, each.key, b)`, `core::lookup(a, item, null)`, `lookup(a, each.value, "x")`,
 		`length(each.value)`, `length([a, each.key])`, `length(a...)`,
@@ -63,6 +65,9 @@ func TestOptimizeKeepsResults(t *testing.T) {
 		`each.flag ? a : b`, `each.flag ? a : {}`, `each.flag ? [] : a`, `each.flag ? a : null`, `each.value ? a : a`,
 		`each.flag ? each.value : a`, `each.flag ? item : "x"`, `each.flag ? a.a : b[0]`,
 		`each.flag ? [a, a] : tolist([b])`, `each.flag ? tomap({a = b}) : {b = a, c = a}`, `each.flag ? [a, b] : [b]`,
+		`each.flag ? a : {z = item}`, `each.flag ? [item, each.index] : a`, `each.flag ? {a = a, b = b} : {a = each.value}`,
+		`each.flag ? [a, a, b] : [each.value]`, `each.flag ? {} : {a = item}`, `each.flag ? tolist([a]) : [each.value]`,
+		`slice(a, each.index, 2)`, `slice([a, b, 1], 1, each.index)`, `slice(tolist([a, a, a]), each.index, each.value)`,
 		`a[each.key]`, `try(a[each.key], a.b, null)`, `[a[*].a, each.value[*].a, [a][*][item], a[*].b[*].c]`,
 		`[for k, v in a : [v, upper(item), length(b)] if k != each.key]`, `{for each in a : "k" => [for a in b : [a, each]]...}`,
 		`{a = 1, (item) = a, "${each.key}" = -1 + 2, b.c = 3}`, `"%{for v in a}${v}${item}%{endfor}"`,

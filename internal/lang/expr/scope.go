@@ -20,11 +20,7 @@ var memoType = cty.Capsule("memo", reflect.TypeFor[memo]())
 // NewScope returns the context that all instances of a block share, concurrently. Each evaluates
 // in a child of it. The variables must not change afterwards.
 func NewScope(parent *hcl.EvalContext, vars map[string]cty.Value) *hcl.EvalContext {
-	holder := parent.NewChild()
-	holder.Variables = map[string]cty.Value{memoName: cty.CapsuleVal(memoType, &memo{})}
-	scope := holder.NewChild()
-	scope.Variables = vars
-	return scope
+	return (*Siblings)(nil).NewScope(parent, vars)
 }
 
 // IsScope reports whether NewScope made the context. Those below it hold the variables of instances and loops.
@@ -33,20 +29,37 @@ func IsScope(ctx *hcl.EvalContext) bool {
 }
 
 type memo struct {
+	siblings *Siblings // may be nil
+
 	mu      sync.Mutex
 	entries map[memoKey]func() outcome
+}
+
+func (m *memo) get(key memoKey, compute func() outcome) outcome {
+	m.mu.Lock()
+	entry := m.entries[key]
+	if entry == nil {
+		entry = sync.OnceValue(compute)
+		if m.entries == nil {
+			m.entries = map[memoKey]func() outcome{}
+		}
+		m.entries[key] = entry
+	}
+	m.mu.Unlock()
+	return entry()
 }
 
 // memoKey names one of the things that a node remembers.
 type memoKey struct {
 	owner   *inputs
-	variant int
+	variant string
 }
 
 type outcome struct {
 	value   cty.Value
 	diags   hcl.Diagnostics
 	strings *stringIndex
+	differs bool // between siblings, so it was not computed
 }
 
 // result copies the diagnostics, which each instance may go on to change.
@@ -61,24 +74,17 @@ func (o outcome) result() (cty.Value, hcl.Diagnostics) {
 // shared returns what compute gives in the scope above ctx, where it runs once. It reports false
 // if there is nothing to share: ctx is no scope's descendant, or gives the inputs another meaning,
 // as the iterator of a dynamic block does.
-func (in *inputs) shared(ctx *hcl.EvalContext, variant int, compute func(*hcl.EvalContext) outcome) (outcome, bool) {
+func (in *inputs) shared(ctx *hcl.EvalContext, variant string, compute func(*hcl.EvalContext) outcome) (outcome, bool) {
 	scope, m := in.scopeAbove(ctx)
-	if m == nil || scope == ctx {
+	if m == nil {
 		return outcome{}, false
 	}
 	key := memoKey{in, variant}
-	m.mu.Lock()
-	entry := m.entries[key]
-	if entry == nil {
-		// A copy, since a splat keeps its present element by context.
-		entry = sync.OnceValue(func() outcome { return compute(new(*scope)) })
-		if m.entries == nil {
-			m.entries = map[memoKey]func() outcome{}
-		}
-		m.entries[key] = entry
+	inScope := func() outcome { return compute(new(*scope)) } // a copy, since a splat keeps its present element by context
+	if known, ok := m.siblings.shared(key, inScope); ok || scope == ctx {
+		return known, ok
 	}
-	m.mu.Unlock()
-	return entry(), true
+	return m.get(key, inScope), true
 }
 
 func (in *inputs) scopeAbove(ctx *hcl.EvalContext) (*hcl.EvalContext, *memo) {
