@@ -21,7 +21,7 @@ type Difference struct {
 func Compare(expected, planned *Changes) []Difference {
 	c := comparison{secrets: expected.secrets.with(planned.secrets)}
 	for _, c.subject = range keysOf(expected.bySubject, planned.bySubject) {
-		missing, extra := unmatched(expected.bySubject[c.subject], planned.bySubject[c.subject], sameChange)
+		missing, extra := unmatched(expected.bySubject[c.subject], planned.bySubject[c.subject], (*change).digest, sameChange)
 		for ; len(missing) > 0 && len(extra) > 0; missing, extra = missing[1:], extra[1:] {
 			c.changes(missing[0], extra[0])
 		}
@@ -44,6 +44,8 @@ func keysOf[K cmp.Ordered, V any](a, b map[K]V) []K {
 func sameChange(a, b *change) bool {
 	return a.String() == b.String() && equal(a.importing, b.importing) && equal(a.before, b.before) && equal(a.after, b.after)
 }
+
+func (ch *change) digest() uint32 { return hash(0, ch.action) }
 
 // String names all that the change does.
 func (ch *change) String() string {
@@ -135,7 +137,7 @@ func (c *comparison) values(p place) {
 	case slices.ContainsFunc(p.all(), c.secrets.hidesPart):
 		c.differs("%s: a sensitive value differs", p)
 	case p.both(list):
-		missing, extra := unmatched(p.expected.elements, p.planned.elements, equal)
+		missing, extra := unmatched(p.expected.elements, p.planned.elements, (*item).digest, equal)
 		for _, element := range missing {
 			c.differs("%s: expected the element %s", p, element.spelled())
 		}

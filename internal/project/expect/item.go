@@ -2,8 +2,11 @@ package expect
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
+	"hash/fnv"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,7 +81,7 @@ func equal(a, b *item) bool {
 	case a.kind == object:
 		return maps.EqualFunc(a.members, b.members, equal)
 	case a.unordered || b.unordered:
-		onlyA, onlyB := unmatched(a.elements, b.elements, equal)
+		onlyA, onlyB := unmatched(a.elements, b.elements, (*item).digest, equal)
 		return len(onlyA)+len(onlyB) == 0
 	}
 	return a.text == b.text && slices.EqualFunc(a.elements, b.elements, equal)
@@ -91,17 +94,56 @@ func sameNumber(a, b string) bool {
 	return xErr == nil && yErr == nil && x.AsBigFloat().Cmp(y.AsBigFloat()) == 0
 }
 
-// unmatched pairs off equal elements, and returns the rest. It is linear where both lists have one order.
-func unmatched[T any](a, b []T, same func(T, T) bool) (onlyA, onlyB []T) {
-	onlyB = slices.Clone(b)
+// digest is the same for equal items. The order of elements does not count, since either item may be a set.
+func (it *item) digest() (sum uint32) {
+	if it == nil {
+		return 0
+	}
+	content := it.text
+	if it.kind == number {
+		if parsed, err := cty.ParseNumberVal(content); err == nil {
+			rounded, _ := parsed.AsBigFloat().Float64()
+			content = strconv.FormatFloat(math.Abs(rounded), 'g', -1, 64) // zero has two signs
+		}
+	}
+	for _, element := range it.elements {
+		sum += element.digest()
+	}
+	for name, member := range it.members {
+		sum += hash(member.digest(), name)
+	}
+	return hash(sum, content)
+}
+
+func hash(number uint32, content string) uint32 {
+	h := fnv.New32a()
+	h.Write(append(binary.LittleEndian.AppendUint32(nil, number), content...))
+	return h.Sum32()
+}
+
+// unmatched pairs off equal elements, which have one digest, and returns the rest in their order.
+func unmatched[T any](a, b []T, digest func(T) uint32, same func(T, T) bool) (onlyA, onlyB []T) {
+	waiting, paired := map[uint32][]int{}, make([]bool, len(b))
+	for i, element := range b {
+		key := digest(element)
+		waiting[key] = append(waiting[key], i)
+	}
 	for _, element := range a {
-		i := slices.IndexFunc(onlyB, func(other T) bool { return same(element, other) })
+		key := digest(element)
+		others := waiting[key]
+		i := slices.IndexFunc(others, func(other int) bool { return same(element, b[other]) })
 		if i < 0 {
 			onlyA = append(onlyA, element)
 			continue
 		}
-		copy(onlyB[1:], onlyB[:i])
-		onlyB = onlyB[1:]
+		paired[others[i]] = true
+		copy(others[1:], others[:i])
+		waiting[key] = others[1:]
+	}
+	for i, element := range b {
+		if !paired[i] {
+			onlyB = append(onlyB, element)
+		}
 	}
 	return onlyA, onlyB
 }

@@ -7,12 +7,15 @@ import (
 
 // secrets holds the primitives and the keys inside secret values. The other tools do not mark
 // a provider's copy of a secret, so a copy is known by its content.
-type secrets struct{ texts, keys map[string]bool }
+type secrets struct {
+	texts, keys map[string]bool
+	remover     *strings.Replacer // of the longer texts; only the result of with has it, and can be asked
+}
 
 // minEmbedded is the length from which a secret is looked for inside longer text too.
 const minEmbedded = 4
 
-func newSecrets() secrets { return secrets{map[string]bool{}, map[string]bool{}} }
+func newSecrets() secrets { return secrets{texts: map[string]bool{}, keys: map[string]bool{}} }
 
 func (s secrets) gather(it *item, inside bool) {
 	if it == nil {
@@ -33,22 +36,21 @@ func (s secrets) gather(it *item, inside bool) {
 }
 
 func (s secrets) with(other secrets) secrets {
-	all := secrets{maps.Clone(s.texts), maps.Clone(s.keys)}
+	all := secrets{texts: maps.Clone(s.texts), keys: maps.Clone(s.keys)}
 	maps.Copy(all.texts, other.texts)
 	maps.Copy(all.keys, other.keys)
+	var removals []string
+	for secret := range all.texts {
+		if len(secret) >= minEmbedded {
+			removals = append(removals, secret, "")
+		}
+	}
+	all.remover = strings.NewReplacer(removals...)
 	return all
 }
 
 func (s secrets) shownBy(content string) bool {
-	if s.texts[content] || s.keys[content] && len(content) >= minEmbedded {
-		return true
-	}
-	for secret := range s.texts {
-		if len(secret) >= minEmbedded && strings.Contains(content, secret) {
-			return true
-		}
-	}
-	return false
+	return s.texts[content] || s.keys[content] && len(content) >= minEmbedded || s.remover.Replace(content) != content
 }
 
 // hides reports whether the item itself may not be shown, nor any key of it.
