@@ -22,6 +22,10 @@ func shapes() map[string]shape {
 		"blocks":      {files: blocks, steps: all},
 		"builtin":     {files: builtin, steps: all},
 		"expressions": {files: expressions, steps: all},
+		"collections": {files: collections, steps: all},
+		"imports":     {files: imports, steps: all},
+		"refactor":    {files: refactor, steps: all},
+		"large-value": {files: largeValue, steps: all},
 		"path":        {files: longestPath, steps: []step{applyStep}},
 		"aws":         {files: queues, steps: all[:1], warm: true},
 		"aws-large":   {files: templates, steps: all[:1], warm: true},
@@ -108,6 +112,72 @@ resource "terraform_data" "b" {
   input = element(values(terraform_data.a)[*].id, count.index)
 }
 `, n/100)
+}
+
+// names declares a list of n names, in hundreds, and a map of them.
+func names(n int) string {
+	return fmt.Sprintf(`locals {
+  names = flatten([for a in range(%d) : [for b in range(100) : "k${a * 100 + b}"]])
+  index = { for i, name in local.names : name => i }
+}
+`, n/100)
+}
+
+// collections hands whole collections to a function, a conditional and a module, each beside a value of the instance.
+func collections(n int) map[string]string {
+	files := only(`%smodule "each" {
+  source   = "./each"
+  for_each = local.index
+  all      = local.names
+  own = jsonencode([
+    slice(local.names, each.value, each.value + 1),
+    (each.value %% 2 == 0 ? local.index : { (each.key) = 0 })[each.key],
+  ])
+}
+`, names(n))
+	files["each/main.tf"] = `variable "all" { type = set(string) }
+variable "own" { type = string }
+resource "terraform_data" "a" { input = [var.own, length(var.all)] }
+`
+	return files
+}
+
+func imports(n int) map[string]string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, "import {\n  to = terraform_data.a[%d]\n  id = \"k%[1]d\"\n}\n", i)
+	}
+	return only("resource \"terraform_data\" \"a\" { count = %d }\n%s", n, &text)
+}
+
+// refactor starts from a state of n objects. It has a moved block for each of one half, and a removed block for each of the other.
+func refactor(n int) map[string]string {
+	const stored = `{"module": %q, "mode": "managed", "type": "terraform_data", "name": %q,
+"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [{"schema_version": 0, "attributes": {"id": "k"}}]}`
+	var text strings.Builder
+	var resources []string
+	for i := range n / 2 {
+		fmt.Fprintf(&text, "moved {\n  from = module.old[%d].terraform_data.a\n  to   = terraform_data.a[%[1]d]\n}\n", i)
+		fmt.Fprintf(&text, "removed {\n  from = terraform_data.b%d\n  lifecycle { destroy = false }\n}\n", i)
+		resources = append(resources, fmt.Sprintf(stored, fmt.Sprintf("module.old[%d]", i), "a"))
+		resources = append(resources, fmt.Sprintf(stored, "", fmt.Sprint("b", i)))
+	}
+	files := only("resource \"terraform_data\" \"a\" { count = %d }\n%s", n/2, &text)
+	files["terraform.tfstate"] = `{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "bench", "resources": [` +
+		strings.Join(resources, ",") + "]}"
+	return files
+}
+
+// largeValue is one object with n sensitive strings, and a set of n objects that the plan knows only in part.
+func largeValue(n int) map[string]string {
+	return only(`%sresource "terraform_data" "first" {}
+resource "terraform_data" "a" {
+  input = {
+    secrets = { for name in local.names : name => sensitive(name) }
+    set     = toset([for name in local.names : { digest = sha1("${terraform_data.first.id}${name}"), name = name }])
+  }
+}
+`, names(n))
 }
 
 // longestPath is a chain of ten 1 s steps beside n independent ones of 0.9 s.
