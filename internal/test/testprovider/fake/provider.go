@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -36,6 +37,7 @@ type providerConfig struct {
 type session struct {
 	configured atomic.Pointer[providerConfig]
 	crowd      atomic.Int64
+	turn       sync.Mutex
 }
 
 func (s *session) config() *providerConfig { return cmp.Or(s.configured.Load(), &providerConfig{}) }
