@@ -61,8 +61,9 @@ func (v *inventory) openWindows(mayRefresh func(*stored) bool) {
 			},
 			Stuck: func() {
 				v.report(diag.Errorf("Provider no longer reads its objects",
-					"The provider %s has been failing to read objects that it read a moment ago, so what it says of others cannot be believed. "+
-						"Reading many at once may have used up a quota. Wait, and plan again with -parallelism=%d.", source.Short(), window.Narrow))
+					"The provider %s has been failing to read objects that it read a moment ago, so its other answers cannot be believed. "+
+						"Reading many at once may have used up a quota. Wait, and plan again with -parallelism=%d.",
+					source.Short(), window.Narrow))
 			},
 		}
 	}

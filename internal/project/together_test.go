@@ -1,7 +1,10 @@
 package project_test
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -169,7 +172,9 @@ func startRecordingS3(t *testing.T) *recordingS3 {
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	owner, signer := regexp.MustCompile(`root\d\d`), regexp.MustCompile(`Credential=[^/]*`)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name := owner.FindString(r.URL.String())
+		body, _ := io.ReadAll(r.Body) // a request to delete many objects names them there
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		name := cmp.Or(owner.FindString(r.URL.String()), string(owner.Find(body)))
 		s.mu.Lock()
 		if s.signers[name] == nil {
 			s.signers[name] = map[string]bool{}

@@ -42,7 +42,8 @@ func (p *planning) run(t *testing.T, wide bool, seed uint64) *planning {
 			}
 		}
 		w := &window.Window{
-			Context: t.Context(), Turn: &sync.Mutex{}, Swept: func(s window.Summary) { p.sweeps = append(p.sweeps, s) }, Stuck: func() { p.stuck.Store(true) },
+			Context: t.Context(), Turn: &sync.Mutex{}, Swept: func(s window.Summary) { p.sweeps = append(p.sweeps, s) },
+			Stuck: func() { p.stuck.Store(true) },
 			Backlog: func() (reads []window.Read) {
 				for i := range taken {
 					if !taken[i].Load() {
