@@ -24,6 +24,7 @@ type stored struct {
 
 	loading, refreshing sync.Once
 	taken, announced    atomic.Bool   // by the plan or by a sweep
+	broken              atomic.Bool   // see window.Read
 	confirmed           *confirmation // written only while no job of its provider runs
 
 	object   lifecycle.Object // the latest that is known

@@ -54,7 +54,7 @@ func (v *inventory) refresh(i *instance, s *stored) {
 		} else if w := v.windows[i.Provider.Provider]; w == nil {
 			accept(i.Refresh(v.calls, prior))
 		} else {
-			w.Read(window.Read{Kind: v.kindOf(i.Provider, s), Make: func() window.Answer {
+			w.Read(window.Read{Kind: v.kindOf(i.Provider, s), Broken: &s.broken, Make: func() window.Answer {
 				fresh, deferred, diags := i.Refresh(v.calls, prior)
 				return window.Answer{Outcome: outcomeOf(prior, fresh, deferred, diags), Keep: func() { accept(fresh, deferred, diags) }}
 			}})

@@ -89,7 +89,7 @@ func (v *inventory) wideRead(s *stored, via *connection) window.Read {
 		i = v.bind(s.Addr.Instance, via, nil)
 		loaded, problems = i.Load(v.calls, s.Object)
 	}
-	return window.Read{Kind: v.kindOf(via.addr, s), Prepare: prepare, Make: func() window.Answer {
+	return window.Read{Kind: v.kindOf(via.addr, s), Prepare: prepare, Broken: &s.broken, Make: func() window.Answer {
 		done := v.announce(i, s, loaded)
 		fresh, deferred, diags := i.Refresh(v.calls, loaded)
 		done(loaded.Value, nil)

@@ -55,5 +55,11 @@ func (w *Window) wereRefused(failures []attempt) bool {
 	}
 	wasCalm := w.awaitCalm()
 	again.Wait()
-	return refused.Load() || !wasCalm && len(failures) > 0
+	if refused.Load() || !wasCalm && len(failures) > 0 {
+		return true
+	}
+	for _, failure := range failures {
+		failure.Broken.Store(true)
+	}
+	return false
 }

@@ -9,7 +9,7 @@ import (
 // widen makes a sweep if that is worth it, and if the jobs under way end soon: a slow one must not hold up all others.
 func (w *Window) widen() {
 	scouts, reads, paces := w.choose()
-	worthwhile := len(scouts)+len(reads) >= Least || w.course.ceiling > 0 && len(reads) >= 3*Narrow
+	worthwhile := len(scouts)+len(reads) >= Least || w.course.ceiling > 0 && len(reads) >= leastMore
 	w.locked(func() { w.sinceTry = 0 })
 	if !worthwhile {
 		return
@@ -18,7 +18,7 @@ func (w *Window) widen() {
 	for _, pace := range paces {
 		longest = max(longest, pace.overdue)
 	}
-	if !w.gate.alone(longest, w.sweep) {
+	if !w.gate.alone(longest, w.sweepAll) {
 		w.locked(func() { w.patience = 2*w.patience + 4*Narrow })
 	}
 }
@@ -39,13 +39,25 @@ func (w *Window) choose() (scouts, reads []Read, paces map[string]pace) {
 	return scouts, reads, pacesOf(w.kinds)
 }
 
-// sweep runs while no job does. It ends with the provider calm.
-func (w *Window) sweep() {
+// sweepAll runs while no job does. It ends with the provider calm.
+func (w *Window) sweepAll() {
 	w.scout()
-	_, reads, paces := w.choose()
+	for !w.isStopped() && !w.isClosed() {
+		_, reads, paces := w.choose()
+		if len(reads) < leastMore {
+			return
+		}
+		w.sweep(reads, paces)
+	}
+}
+
+// A sweep that loses time, while all together have gained none, earns strikes by what ended it. An object that is really gone says little
+// against width, and a provider that refuses one width may do well below it. One that slows down is at its limit.
+const forFailure, forRefusal, forAlarm, mostStrikes = 1, 2, 4, 3
+
+func (w *Window) sweep(reads []Read, paces map[string]pace) {
 	s, start := &sweep{paces: paces, course: w.course}, time.Now()
-	isFirst := s.ceiling == 0
-	if isFirst {
+	if s.ceiling == 0 {
 		s.width, s.ceiling = firstWidth, widest
 	}
 	s.run(func() bool { return w.isStopped() || w.isClosed() }, reads)
@@ -53,11 +65,23 @@ func (w *Window) sweep() {
 		return
 	}
 	refused := len(s.answers) < s.Reads && w.wereRefused(s.failures)
-	w.gained += s.settle(refused) - time.Since(start)
+	strikes := forFailure
+	if refused {
+		strikes = forRefusal
+	} else if s.isAlarmed() {
+		strikes = forAlarm
+	}
+	gain := s.settle(refused) - time.Since(start)
+	var slack time.Duration // a twentieth of what the rest would take at the default width
+	if strikes == forFailure {
+		slack = paces[reads[0].Kind].usual * time.Duration(len(reads)-s.Reads) / Narrow / 20
+	}
+	if w.gained += gain; gain < 0 && w.gained+slack < 0 {
+		w.strikes += strikes
+	}
 	w.course, s.Paused = s.course, time.Since(s.lastStart)
 	w.locked(func() {
-		// A provider that refuses some width may do well below it, so that first loss is no reason to give up.
-		w.closed = w.closed || s.ceiling < leastGain || w.gained < 0 && (!isFirst || !refused)
+		w.closed = w.closed || s.ceiling < leastGain || w.strikes > mostStrikes
 		w.wary = Narrow
 	})
 	w.Swept(s.Summary)

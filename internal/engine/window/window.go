@@ -16,8 +16,10 @@ import (
 const (
 	// Narrow is the default width, at which every answer is believed.
 	Narrow = 10
-	// Least is the number of reads that a sweep needs, so that one which fails costs the plan no more than a tenth of its time.
+	// Least is the number of reads that the first sweep needs, so that one which fails costs the plan about a tenth of its time.
 	Least = 128
+	// leastMore is the number that a later one needs.
+	leastMore = 3 * Narrow
 
 	widest = 100
 	// leastGain is the narrowest that is worth a sweep.
@@ -41,6 +43,7 @@ type Read struct {
 	Kind    string // reads of one kind take about the same time; one without a kind is neither timed nor used as a witness
 	Prepare func() // a sweep calls it before it starts the clock
 	Make    func() Answer
+	Broken  *atomic.Bool // one for each object; set once its read has failed again while the provider was calm
 }
 
 // Answer is the result of a read.
@@ -66,8 +69,9 @@ type Window struct {
 	stuck atomic.Bool
 
 	// These are guarded by Turn.
-	course course        // zero before the first sweep
-	gained time.Duration // by all sweeps, against the default width
+	course  course        // zero before the first sweep
+	gained  time.Duration // by all sweeps, against the default width
+	strikes int           // for the sweeps that lost time
 
 	mu        sync.Mutex
 	kinds     map[string]*kind
@@ -106,7 +110,7 @@ func (w *Window) Read(read Read) {
 		return
 	}
 	answer := w.observe(read)
-	if answer.Outcome == Fails && w.isWary() {
+	if answer.Outcome == Fails && w.isWary() && !read.Broken.Load() {
 		w.awaitCalm()
 		if !w.isStopped() {
 			answer = read.Make()
