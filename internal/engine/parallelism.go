@@ -21,6 +21,9 @@ type Parallelism struct {
 	caps []patternCap
 }
 
+// mostWorkers is plenty, and each takes memory from the start.
+const mostWorkers = 10_000
+
 // patternCap bounds the operations on all that a pattern covers, together.
 type patternCap struct {
 	pattern addr.Pattern
@@ -35,7 +38,7 @@ func (p *Parallelism) Set(text string) error {
 		return errors.New("it must be a whole number of at least 1, or PATTERN=N with such a number")
 	}
 	if cut < 0 {
-		p.most = most
+		p.most = min(most, mostWorkers)
 		return nil
 	}
 	pattern, err := addr.ParsePattern(text[:cut])

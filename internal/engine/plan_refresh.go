@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"loam/internal/addr"
@@ -70,14 +71,18 @@ func (v *inventory) announce(i *instance, s *stored, prior lifecycle.Object) fun
 	return v.track(event.Work{Addr: s.Addr, Verb: event.Refresh, Provider: i.Provider.Provider}, prior.Value)
 }
 
-// outcomeOf takes even a warning for a difference, since it may say that the provider gave up.
 func outcomeOf(prior, fresh lifecycle.Object, deferred provider.Deferral, diags diag.List) window.Outcome {
-	if diags.HasErrors() || !fresh.Exists() {
+	switch {
+	case slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == provider.Ended }):
+		return window.Ends
+	case diags.HasErrors() || !fresh.Exists():
 		return window.Fails
+	case len(diags) > 0:
+		return window.Warns
 	}
 	before, _ := value.Unmark(prior.Value)
 	after, _ := value.Unmark(fresh.Value)
-	if len(diags) > 0 || deferred != provider.NotDeferred || !value.OnlyFills(before, after) {
+	if deferred != provider.NotDeferred || !value.OnlyFills(before, after) {
 		return window.Differs
 	}
 	return window.Confirms

@@ -23,6 +23,9 @@ type Factory interface {
 	Start(ctx context.Context, p addr.Provider) (Client, error)
 }
 
+// Ended is the summary of the error that a call gives once the provider's process has ended.
+const Ended = "Plugin did not respond"
+
 // Client is one running instance of a provider. It is safe for concurrent use.
 // ValidateConfig, Validate and Call work before Configure, which is called at most once.
 type Client interface {

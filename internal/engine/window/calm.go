@@ -11,55 +11,71 @@ import (
 // longestCalm bounds the wait for a quota to come back. Most are counted by the second or by the minute.
 const longestCalm = 90 * time.Second
 
-// awaitCalm repeats reads that confirmed before, one at a time and ever more slowly, until one does not fail.
-// That takes at least one read's time, in which a rate limit makes room for the default width again.
-// It reports whether the first succeeded.
-func (w *Window) awaitCalm() (wasCalm bool) {
+// witnessesFor returns reads that confirmed before, of the kind if there are any: a quota may be for one kind alone.
+func (w *Window) witnessesFor(kind string) []Read {
 	w.mu.Lock()
-	witnesses := slices.Clone(w.witnesses)
-	w.mu.Unlock()
-	start, pause := time.Now(), leastLatency
-	for try := 0; !w.isStopped(); try++ {
-		if witnesses[try%len(witnesses)].Make().Outcome != Fails {
-			return try == 0
-		}
-		if time.Since(start) > longestCalm {
-			if !w.stuck.Swap(true) {
-				w.Stuck()
-			}
-			break
-		}
-		select {
-		case <-w.Context.Done():
-		case <-time.After(pause):
-			pause = min(pause+pause/2, longestCalm/20)
-		}
+	defer w.mu.Unlock()
+	if k := w.kinds[kind]; k != nil && len(k.witnesses) > 0 {
+		return slices.Clone(k.witnesses)
 	}
-	return false
+	return slices.Clone(w.witnesses)
 }
 
-// wereRefused awaits calm, and tells whether the failures came of the width. A few that fail again while the provider is calm did not.
-func (w *Window) wereRefused(failures []attempt) bool {
-	var refused atomic.Bool
-	var again graph.Group
-	if len(failures) > Narrow/2 {
-		failures = nil
-		refused.Store(true)
+// awaitCalm repeats witnesses, one at a time and ever more slowly, until one does not fail.
+// That takes at least one read's time, in which a rate limit makes room for the default width again.
+func (w *Window) awaitCalm(kind string) {
+	witnesses, start, pause := w.witnessesFor(kind), time.Now(), leastLatency
+	for try := 0; !w.isStopped() && w.make(witnesses[try%len(witnesses)]).Outcome == Fails; try++ {
+		if time.Since(start) > longestCalm {
+			if !w.gaveUp.Swap(true) {
+				w.Stuck()
+			}
+			return
+		}
+		w.sleep(pause)
+		pause = min(pause+pause/2, longestCalm/20)
 	}
-	for _, failure := range failures {
+}
+
+func (w *Window) sleep(pause time.Duration) {
+	select {
+	case <-w.Context.Done():
+	case <-time.After(pause):
+	}
+}
+
+// areBroken tells whether a sweep's failures are real: each fails again just before witnesses of its kind do well.
+// One witness would prove little, since a spent quota may let a call through now and then.
+// It leaves the provider calm: unless the default width works at once, the lead is waited out.
+func (w *Window) areBroken(failures []attempt) bool {
+	var recovered, unwell atomic.Bool
+	var again graph.Group
+	expect := func(read Read, outcome Outcome, otherwise *atomic.Bool) {
 		again.Go(func() {
-			if w.isStopped() || failure.Make().Outcome != Fails {
-				refused.Store(true)
+			if w.isStopped() || w.make(read).Outcome != outcome {
+				otherwise.Store(true)
 			}
 		})
 	}
-	wasCalm := w.awaitCalm()
-	again.Wait()
-	if refused.Load() || !wasCalm && len(failures) > 0 {
-		return true
+	for some := range slices.Chunk(failures, Narrow/2) {
+		for _, failure := range some {
+			expect(failure.Read, Fails, &recovered)
+		}
+		w.sleep(leastLatency)
+		for i := range Narrow - len(some) {
+			known := w.witnessesFor(some[i%len(some)].Kind)
+			expect(known[i%len(known)], Confirms, &unwell)
+		}
+		if again.Wait(); unwell.Load() {
+			w.awaitLevel()
+			w.awaitCalm(some[0].Kind)
+		}
+		if unwell.Load() || recovered.Load() {
+			return false
+		}
 	}
 	for _, failure := range failures {
 		failure.Broken.Store(true)
 	}
-	return false
+	return true
 }

@@ -18,13 +18,27 @@ type kind struct {
 	latencies []time.Duration
 	usual     time.Duration // their median
 	confirms  bool          // the last did
+	witnesses []Read        // the latest that did
 }
 
 // pace is the range of times in which the reads of a kind come unless they are throttled.
 type pace struct{ soonest, usual, overdue time.Duration }
 
+type paces map[string]pace
+
+// of gives a kind that has not been timed the slowest pace, and no lower bound.
+func (p paces) of(kind string) pace {
+	known, ok := p[kind]
+	if !ok {
+		for _, other := range p {
+			known.usual, known.overdue = max(known.usual, other.usual), max(known.overdue, other.overdue)
+		}
+	}
+	return known
+}
+
 // pacesOf allows twice the usual time, or up to four times where the provider's reads scatter at the default width too.
-func pacesOf(kinds map[string]*kind) map[string]pace {
+func pacesOf(kinds map[string]*kind) paces {
 	ratios := []float64{1}
 	for _, k := range kinds {
 		for _, latency := range k.latencies {
@@ -35,19 +49,27 @@ func pacesOf(kinds map[string]*kind) map[string]pace {
 	}
 	slices.Sort(ratios)
 	scatter := ratios[len(ratios)*4/5]
-	factor, paces := min(max(2, scatter*scatter), 4), map[string]pace{}
+	factor, all := min(max(2, scatter*scatter), 4), paces{}
 	for name, k := range kinds {
-		paces[name] = pace{time.Duration(float64(k.usual) / factor / 1.5), k.usual, time.Duration(float64(k.usual)*factor) + jitter}
+		if k.usual >= leastLatency {
+			all[name] = pace{time.Duration(float64(k.usual) / factor / 1.5), k.usual, time.Duration(float64(k.usual)*factor) + jitter}
+		}
 	}
-	return paces
+	return all
 }
 
 // course steers the width by the answers, and watches them for a sign of throttling.
 type course struct {
 	width, ceiling float64
+	growth         float64 // for each good answer
 
 	suspicion float64
 	since     time.Time // from when the odd answers put others in doubt
+}
+
+// firstCourse is the bolder the more reads there are: they make up for the ones that are lost when the width overshoots.
+func firstCourse(reads int) course {
+	return course{width: firstWidth, ceiling: widest, growth: min(max(0.2, float64(reads)/1800), 0.6)}
 }
 
 func (c *course) isAlarmed() bool { return c.suspicion >= alarm }
@@ -59,7 +81,7 @@ func (c *course) good(elapsed, usual time.Duration) {
 	}
 	c.suspicion = max(0, c.suspicion-forgiveness)
 	if elapsed <= usual*5/4 {
-		c.width = min(c.ceiling, c.width+0.5)
+		c.width = min(c.ceiling, c.width+c.growth)
 	} else if elapsed > usual*3/2 {
 		c.width = max(Narrow, c.width-0.5)
 	}

@@ -9,7 +9,8 @@ import (
 
 // sweep makes reads wide until all are done, or one fails, or there is a sign of throttling.
 type sweep struct {
-	paces map[string]pace
+	window *Window
+	paces  paces
 
 	mu   sync.Mutex
 	room sync.Cond
@@ -58,13 +59,13 @@ func (s *sweep) make(read attempt) {
 	defer s.update(func() { s.flying-- })
 	read.Prepare()
 	read.began = time.Now()
-	pace, noted := s.paces[read.Kind], make(chan struct{})
+	pace, noted := s.paces.of(read.Kind), make(chan struct{})
 	// A provider that retries shows each throttled read as late, so the answers until now were not.
 	late := time.AfterFunc(pace.overdue, func() {
 		s.update(func() { s.odd(time.Now()) })
 		close(noted)
 	})
-	answer := read.Make()
+	answer := s.window.make(read.Read)
 	came, isLate := time.Now(), !late.Stop()
 	if isLate {
 		<-noted
@@ -74,11 +75,11 @@ func (s *sweep) make(read attempt) {
 		case answer.Outcome == Fails:
 			s.failures = append(s.failures, read)
 		case isLate:
-		case answer.Outcome == Differs || elapsed < pace.soonest: // a refusal is quick
+		case answer.Outcome != Confirms || elapsed < pace.soonest: // a refusal is quick
 			s.odd(read.began)
 		default:
 			s.good(elapsed, pace.usual)
-			s.answers = append(s.answers, goodAnswer{answer, came, pace.usual})
+			s.answers = append(s.answers, goodAnswer{answer.Answer, came, pace.usual})
 		}
 	})
 }

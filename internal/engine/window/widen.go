@@ -8,23 +8,19 @@ import (
 
 // widen makes a sweep if that is worth it, and if the jobs under way end soon: a slow one must not hold up all others.
 func (w *Window) widen() {
-	scouts, reads, paces := w.choose()
+	scouts, reads, expected := w.choose()
 	worthwhile := len(scouts)+len(reads) >= Least || w.course.ceiling > 0 && len(reads) >= leastMore
 	w.locked(func() { w.sinceTry = 0 })
 	if !worthwhile {
 		return
 	}
-	var longest time.Duration
-	for _, pace := range paces {
-		longest = max(longest, pace.overdue)
-	}
-	if !w.gate.alone(longest, w.sweepAll) {
+	if !w.gate.alone(expected.of("").overdue, w.sweepAll) {
 		w.locked(func() { w.patience = 2*w.patience + 4*Narrow })
 	}
 }
 
 // choose picks from the backlog the reads that could gain from width. The first of a kind that is new is a scout.
-func (w *Window) choose() (scouts, reads []Read, paces map[string]pace) {
+func (w *Window) choose() (scouts, reads []Read, expected paces) {
 	backlog, scouted := w.Backlog(), map[string]bool{}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -43,47 +39,43 @@ func (w *Window) choose() (scouts, reads []Read, paces map[string]pace) {
 func (w *Window) sweepAll() {
 	w.scout()
 	for !w.isStopped() && !w.isClosed() {
-		_, reads, paces := w.choose()
+		_, reads, expected := w.choose()
 		if len(reads) < leastMore {
 			return
 		}
-		w.sweep(reads, paces)
+		w.sweep(reads, expected)
 	}
 }
 
-// A sweep that loses time, while all together have gained none, earns strikes by what ended it. An object that is really gone says little
-// against width, and a provider that refuses one width may do well below it. One that slows down is at its limit.
-const forFailure, forRefusal, forAlarm, mostStrikes = 1, 2, 4, 3
-
-func (w *Window) sweep(reads []Read, paces map[string]pace) {
-	s, start := &sweep{paces: paces, course: w.course}, time.Now()
+func (w *Window) sweep(reads []Read, expected paces) {
+	s, start := &sweep{window: w, paces: expected, course: w.course}, time.Now()
 	if s.ceiling == 0 {
-		s.width, s.ceiling = firstWidth, widest
+		s.course = firstCourse(len(reads))
 	}
+	w.locked(func() { w.paces = expected })
+	w.setSweeping(true)
 	s.run(func() bool { return w.isStopped() || w.isClosed() }, reads)
+	w.setSweeping(false)
 	if s.Reads == 0 {
 		return
 	}
-	refused := len(s.answers) < s.Reads && w.wereRefused(s.failures)
-	strikes := forFailure
+	refused := len(s.failures) > 0 && !w.areBroken(s.failures)
+	if len(s.failures) == 0 && len(s.answers) < s.Reads {
+		w.awaitCalm(reads[s.Reads-1].Kind)
+	}
+	ended := byFailure
 	if refused {
-		strikes = forRefusal
+		ended = byRefusal
 	} else if s.isAlarmed() {
-		strikes = forAlarm
+		ended = byAlarm
 	}
 	gain := s.settle(refused) - time.Since(start)
-	var slack time.Duration // a twentieth of what the rest would take at the default width
-	if strikes == forFailure {
-		slack = paces[reads[0].Kind].usual * time.Duration(len(reads)-s.Reads) / Narrow / 20
-	}
-	if w.gained += gain; gain < 0 && w.gained+slack < 0 {
-		w.strikes += strikes
-	}
 	w.course, s.Paused = s.course, time.Since(s.lastStart)
-	w.locked(func() {
-		w.closed = w.closed || s.ceiling < leastGain || w.strikes > mostStrikes
-		w.wary = Narrow
-	})
+	w.ledger.enter(s.Summary, ended, gain, expected.of(reads[0].Kind).usual*time.Duration(len(reads)-s.Reads)/Narrow)
+	if !w.ledger.allowsAnother(ended, s.ceiling, len(reads)) {
+		w.Close()
+	}
+	w.locked(func() { w.wary = Narrow })
 	w.Swept(s.Summary)
 }
 
@@ -95,7 +87,8 @@ func (w *Window) scout() {
 	pool.Each(len(scouts), func(index int) {
 		if !w.isStopped() {
 			scouts[index].Prepare()
-			if answer := w.observe(scouts[index]); answer.Outcome == Confirms {
+			answer := w.believable(scouts[index], w.make(scouts[index]))
+			if w.learn(scouts[index], answer); answer.Outcome == Confirms {
 				answer.Keep()
 			}
 		}

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// Narrow is the default width, at which every answer is believed.
+	// Narrow is the default width.
 	Narrow = 10
-	// Least is the number of reads that the first sweep needs, so that one which fails costs the plan about a tenth of its time.
-	Least = 128
+	// Least is the number of reads that the first sweep needs to be worth the time that it loses if it fails.
+	Least = 160
 	// leastMore is the number that a later one needs.
 	leastMore = 3 * Narrow
 
@@ -35,7 +35,9 @@ type Outcome uint8
 const (
 	Confirms Outcome = iota
 	Differs
+	Warns // perhaps that the provider gave up
 	Fails // with an error, or by finding no object: throttling can look like either
+	Ends  // the provider's process
 )
 
 // Read refreshes one object. It has no effect on the plan but through Keep, so it may be made any number of times.
@@ -65,13 +67,12 @@ type Window struct {
 	// Stuck is called once, where reads that worked before a sweep go on failing, so that no answer can be believed.
 	Stuck func()
 
-	gate  gate
-	stuck atomic.Bool
+	gate   gate
+	gaveUp atomic.Bool // the plan is sure to fail
 
 	// These are guarded by Turn.
-	course  course        // zero before the first sweep
-	gained  time.Duration // by all sweeps, against the default width
-	strikes int           // for the sweeps that lost time
+	course course // zero before the first sweep
+	ledger ledger
 
 	mu        sync.Mutex
 	kinds     map[string]*kind
@@ -79,7 +80,11 @@ type Window struct {
 	sinceTry  int    // slow reads at the default width since a sweep was last considered
 	patience  int    // how many of them the next needs beyond Narrow
 	closed    bool
-	wary      int // how many failures are yet to be borne out before one is taken at its word
+	distrust  int   // see believable
+	paces     paces // as of the last sweep
+	sweeping  bool
+	level     time.Time // when the lead ends
+	wary      int       // how many failures are yet to be borne out before one is taken at its word
 }
 
 // Summary is what came of one sweep.
@@ -94,6 +99,9 @@ func (w *Window) Work(job func()) {
 		job()
 		return
 	}
+	if !w.mayTry() { // the job's other calls cannot be made twice
+		w.awaitLevel()
+	}
 	w.gate.pass(job)
 	if w.isDue() && w.Turn.TryLock() {
 		defer w.Turn.Unlock()
@@ -103,22 +111,14 @@ func (w *Window) Work(job func()) {
 	}
 }
 
-// Read makes a read at the default width, inside a job. A sweep may have used up a quota, so after one a failure is tried again.
+// Read makes a read at the default width, inside a job. After a sweep it may wait, and make the read again.
 func (w *Window) Read(read Read) {
 	if w == nil {
 		read.Make().Keep()
 		return
 	}
-	answer := w.observe(read)
-	if answer.Outcome == Fails && w.isWary() && !read.Broken.Load() {
-		w.awaitCalm()
-		if !w.isStopped() {
-			answer = read.Make()
-		}
-		if answer.Outcome == Fails {
-			w.locked(func() { w.wary-- })
-		}
-	}
+	answer := w.believable(read, w.make(read))
+	w.learn(read, answer)
 	answer.Keep()
 }
 
@@ -129,14 +129,39 @@ func (w *Window) Close() {
 	}
 }
 
-func (w *Window) observe(read Read) Answer {
-	start := time.Now()
-	answer := read.Make()
-	elapsed := time.Since(start)
-	if read.Kind == "" {
-		return answer
-	}
+// timed is an answer with its circumstances.
+type timed struct {
+	Answer
+	elapsed time.Duration
+	onTime  bool // by the paces of the last sweep
+	ahead   bool // the read began during a lead
+}
 
+// make is the way of every read to the provider.
+func (w *Window) make(read Read) timed {
+	start := time.Now()
+	var expected pace
+	var ahead bool
+	var charged time.Duration
+	w.locked(func() {
+		expected, ahead = w.paces.of(read.Kind), start.Before(w.level)
+		charged = w.charge(start, expected.usual)
+	})
+	answer := read.Make()
+	if answer.Outcome == Ends {
+		w.gaveUp.Store(true)
+	} else if answer.Outcome == Fails {
+		w.refund(charged)
+	}
+	elapsed := time.Since(start)
+	return timed{answer, elapsed, expected.soonest <= elapsed && elapsed <= expected.overdue, ahead}
+}
+
+// learn takes in a read at the default width.
+func (w *Window) learn(read Read, answer timed) {
+	if read.Kind == "" {
+		return
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.kinds == nil {
@@ -146,14 +171,18 @@ func (w *Window) observe(read Read) Answer {
 		w.kinds[read.Kind] = &kind{}
 	}
 	k := w.kinds[read.Kind]
-	if k.confirms = answer.Outcome == Confirms; k.confirms {
-		k.latencies, w.witnesses = keepLatest(k.latencies, elapsed), keepLatest(w.witnesses, read)
+	if k.confirms = answer.Outcome == Confirms; k.confirms || answer.Outcome == Differs {
+		k.latencies = keepLatest(k.latencies, answer.elapsed)
 		k.usual = slices.Sorted(slices.Values(k.latencies))[(len(k.latencies)-1)/2]
+	}
+	if k.confirms {
+		k.witnesses, w.witnesses = keepLatest(k.witnesses, read), keepLatest(w.witnesses, read)
 		if k.usual >= leastLatency {
 			w.sinceTry++
 		}
+	} else if answer.Outcome != Differs { // each of these would stop a sweep, or cost trials after it
+		w.sinceTry = max(0, w.sinceTry-Narrow/2)
 	}
-	return answer
 }
 
 func keepLatest[T any](list []T, latest T) []T {
@@ -176,9 +205,4 @@ func (w *Window) isClosed() (closed bool) {
 	return closed
 }
 
-func (w *Window) isWary() (wary bool) {
-	w.locked(func() { wary = w.wary > 0 })
-	return wary
-}
-
-func (w *Window) isStopped() bool { return w.Context.Err() != nil || w.stuck.Load() }
+func (w *Window) isStopped() bool { return w.Context.Err() != nil || w.gaveUp.Load() }

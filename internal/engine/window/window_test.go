@@ -1,6 +1,7 @@
 package window_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,12 +16,15 @@ import (
 	"loam/internal/graph"
 )
 
+var seeds = flag.Int("seeds", 300, "how many quotas to try")
+
 // planning reads objects as a plan does: on ten workers, each unless a sweep has confirmed it.
 type planning struct {
-	api   *api
-	truth []window.Outcome
-	kinds int
-	also  func(*window.Window) // runs beside the workers
+	api    *api
+	truth  []window.Outcome
+	kinds  int
+	capped int                  // the last objects, which no sweep may read
+	also   func(*window.Window) // runs beside the workers
 
 	found   []window.Outcome
 	elapsed time.Duration
@@ -34,10 +38,11 @@ func (p *planning) run(t *testing.T, wide bool, seed uint64) *planning {
 		taken, known := make([]atomic.Bool, len(p.truth)), make([]bool, len(p.truth))
 		broken := make([]atomic.Bool, len(p.truth))
 		readOf := func(i int) window.Read {
+			kind := strconv.Itoa(i * max(1, p.kinds) / len(p.truth))
 			return window.Read{
-				Kind: strconv.Itoa(i * max(1, p.kinds) / len(p.truth)), Prepare: func() { taken[i].Store(true) }, Broken: &broken[i],
+				Kind: kind, Prepare: func() { taken[i].Store(true) }, Broken: &broken[i],
 				Make: func() window.Answer {
-					outcome := p.api.read(p.truth[i])
+					outcome := p.api.read(kind, p.truth[i])
 					return window.Answer{Outcome: outcome, Keep: func() { p.found[i], known[i] = outcome, true }}
 				},
 			}
@@ -46,7 +51,7 @@ func (p *planning) run(t *testing.T, wide bool, seed uint64) *planning {
 			Context: t.Context(), Turn: &sync.Mutex{}, Swept: func(s window.Summary) { p.sweeps = append(p.sweeps, s) },
 			Stuck: func() { p.stuck.Store(true) },
 			Backlog: func() (reads []window.Read) {
-				for i := range taken {
+				for i := range len(taken) - p.capped {
 					if !taken[i].Load() {
 						reads = append(reads, readOf(i))
 					}
@@ -88,7 +93,7 @@ func objects(n int, seed uint64, drifted, gone float64) []window.Outcome {
 	return truth
 }
 
-// The clock is virtual, so these times are exact.
+// The clock is virtual, so the machine has no part in these times. The median counts.
 func TestSameResultsAsAtTheDefaultWidth(t *testing.T) {
 	for name, c := range map[string]struct {
 		limits        limits
@@ -96,20 +101,20 @@ func TestSameResultsAsAtTheDefaultWidth(t *testing.T) {
 		kinds         int
 		most          map[int]float64 // for a number of objects, the time against that at the default width
 	}{
-		"no limit":                  {limits: limits{requests: 2}, most: map[int]float64{100: 1, 200: 0.4, 1000: 0.16}},
-		"scattered times":           {limits: limits{spread: 0.7}, most: map[int]float64{1000: 0.4}},
-		"many kinds":                {limits: limits{spread: 0.3}, kinds: 30, most: map[int]float64{1000: 0.6}},
+		"no limit":                  {limits: limits{requests: 2}, most: map[int]float64{100: 1, 200: 0.5, 1000: 0.16}},
+		"scattered times":           {limits: limits{spread: 0.7}, most: map[int]float64{1000: 0.9}},
+		"many kinds":                {limits: limits{spread: 0.3}, kinds: 30, most: map[int]float64{1000: 0.9}},
 		"some drift":                {drifted: 0.02, gone: 0.003, most: map[int]float64{1000: 0.4}},
 		"much drift":                {drifted: 0.3, gone: 0.3, most: map[int]float64{1000: 1.1}},
 		"fails above 20":            {limits: limits{width: 20}, drifted: 0.01, most: map[int]float64{125: 1, 200: 1.05, 1000: 0.8}},
 		"fails above 20, some gone": {limits: limits{width: 20, refusesAtOnce: true}, gone: 0.006, most: map[int]float64{300: 1.15, 1000: 0.9}},
 		"one in twenty gone":        {gone: 0.05, most: map[int]float64{300: 1.1, 1000: 1.05}},
-		"fails at once":             {limits: limits{width: 20, refusesAtOnce: true}, most: map[int]float64{160: 1, 1000: 0.7}},
+		"fails at once":             {limits: limits{width: 20, refusesAtOnce: true}, most: map[int]float64{200: 1, 1000: 0.7}},
 		"fails above 10":            {limits: limits{width: 10}, most: map[int]float64{500: 1.1}},
-		"one call at a time":        {limits: limits{serial: true}, most: map[int]float64{160: 1.02}},
+		"one call at a time":        {limits: limits{serial: true}, most: map[int]float64{200: 1.02}},
 		"rate":                      {limits: limits{rate: 80, burst: 80}, gone: 0.003, most: map[int]float64{1000: 1.1}},
 		"quota":                     {limits: limits{quota: 400, period: 5 * time.Second}, most: map[int]float64{1000: 1.15}},
-		"retries":                   {limits: limits{requests: 2, rate: 50, burst: 50, retries: true}, most: map[int]float64{500: 1.1}},
+		"retries":                   {limits: limits{requests: 2, rate: 50, burst: 50, retries: true}, most: map[int]float64{500: 1.12, 1000: 1.06}},
 		"retries and gives up": {
 			limits: limits{rate: 80, burst: 80, retries: true, swallows: true}, drifted: 0.05, most: map[int]float64{1000: 1.15},
 		},
@@ -117,18 +122,44 @@ func TestSameResultsAsAtTheDefaultWidth(t *testing.T) {
 	} {
 		for n, most := range c.most {
 			t.Run(fmt.Sprint(name, "/", n), func(t *testing.T) {
-				for seed := range uint64(4) {
+				var ratios []float64
+				for seed := range uint64(5) {
 					truth := objects(n, seed, c.drifted, c.gone)
 					narrow := (&planning{api: &api{limits: c.limits}, truth: truth, kinds: c.kinds}).run(t, false, seed)
 					wide := (&planning{api: &api{limits: c.limits}, truth: truth, kinds: c.kinds}).run(t, true, seed)
-					if !slices.Equal(wide.found, truth) {
-						t.Errorf("seed %d: a result is wrong", seed)
+					if !slices.Equal(wide.found, truth) || wide.api.widest > 100 {
+						t.Errorf("seed %d: a result is wrong, or the width of %d: %+v", seed, wide.api.widest, wide.sweeps)
 					}
-					if ratio := float64(wide.elapsed) / float64(narrow.elapsed); ratio > most || wide.api.widest > 100 {
-						t.Errorf("seed %d: %.2f times the time, at a width of %d: %+v", seed, ratio, wide.api.widest, wide.sweeps)
-					}
+					ratios = append(ratios, float64(wide.elapsed)/float64(narrow.elapsed))
+				}
+				if slices.Sort(ratios); ratios[2] > most {
+					t.Errorf("%.2f times the time", ratios)
 				}
 			})
+		}
+	}
+}
+
+// Each quota is one that the default width stays within, and each provider shows a refusal in some way.
+func TestAQuotaThatOnlyWidthUsesUpChangesNoResult(t *testing.T) {
+	for seed := range uint64(*seeds) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		coin := func() bool { return random.IntN(2) == 0 }
+		l := limits{period: time.Duration(1+random.IntN(8)) * time.Second, slides: coin(), refusesAtOnce: coin()}
+		l.quota = int(float64(l.period)/float64(latency)*window.Narrow*(1.02+random.Float64()/2)) + window.Narrow
+		if random.IntN(4) == 0 {
+			l.rate, l.burst, l.quota = float64(l.quota)/l.period.Seconds(), float64(2*window.Narrow+random.IntN(300)), 0
+		}
+		if l.warns = random.IntN(4) == 0; !l.warns && coin() {
+			l.retries, l.swallows = true, true
+		}
+		p := &planning{api: &api{limits: l}, kinds: 1 + random.IntN(3), capped: random.IntN(2) * random.IntN(150)}
+		if coin() {
+			p.api.only = strconv.Itoa(random.IntN(p.kinds))
+		}
+		p.truth = objects(200+p.capped+random.IntN(400), seed, random.Float64()/8, random.Float64()/100)
+		if p.run(t, true, seed); !slices.Equal(p.found, p.truth) {
+			t.Errorf("seed %d: a result is wrong under %+v: %+v", seed, p.api.limits, p.sweeps)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"loam/internal/addr"
 	"loam/internal/diag"
+	"loam/internal/provider"
 )
 
 type message = protoadapt.MessageV1
@@ -109,7 +110,7 @@ func (c *connection) begin(method string) error {
 		c.log.Trace("calling provider", "provider", c.provider, "method", method)
 	}
 	if c.process != nil && c.process.hasEnded() {
-		return &callError{summary: "Plugin did not respond", detail: c.obituary("before", method)}
+		return &callError{summary: provider.Ended, detail: c.obituary("before", method)}
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ func (c *connection) explain(method string, err error) error {
 		e.summary, e.sent = "Unsupported plugin method", false
 		e.detail = fmt.Sprintf("The provider %s lacks the call %s. A newer version of it may.", c.provider, method)
 	case e.code != codes.Unknown && c.process != nil && c.process.endsWithin(2*time.Second):
-		e.summary, e.detail = "Plugin did not respond", c.obituary("during", method)
+		e.summary, e.detail = provider.Ended, c.obituary("during", method)
 	default:
 		e.detail = fmt.Sprintf("The call of %s to the provider %s failed: %s.", method, c.provider, failure.Message())
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // ballast is enough objects for reads to go wide.
-const ballast = 180
+const ballast = 200
 
 // checkWideReads tests the law for wide reads, at one step in twelve. With ballast beside the program's objects, the plan
 // against a slow provider must be the one at -parallelism=10. Every other time, the provider takes a throttled read for a missing object.

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"loam/internal/test/testprovider/cloud"
 )
+
+// errCrowdedOut is no error to whoever asked: the object seems to be gone.
+var errCrowdedOut = errors.New("crowded out")
 
 // admit counts a call as under way until leave is called. The cloud's file crowded.OP holds the most that this process may have
 // at once. One more fails. If the file goes on with the word "missing" it finds no object, and with "waits" all take turns.
@@ -26,7 +27,7 @@ func (s *session) admit(op string) (leave func(), err error) {
 	switch {
 	case s.crowd.Add(1) <= most:
 	case mode == "missing":
-		err = cloud.ErrNotFound
+		err = errCrowdedOut
 	default:
 		err = errors.New("too many calls at once")
 	}

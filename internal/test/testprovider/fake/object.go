@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -128,6 +129,10 @@ func (o object) Read(ctx context.Context, req resource.ReadRequest, resp *resour
 		}
 		return err
 	})
+	if failures := resp.Diagnostics.Errors(); len(failures) == 1 && strings.Contains(failures[0].Detail(), errCrowdedOut.Error()) {
+		resp.Diagnostics = resp.Identity.Set(ctx, identity{m.ID.ValueString()})
+		resp.State.RemoveResource(ctx)
+	}
 }
 
 func (o object) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
