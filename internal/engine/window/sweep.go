@@ -1,13 +1,14 @@
 package window
 
 import (
+	"slices"
 	"sync"
 	"time"
 
 	"loam/internal/graph"
 )
 
-// sweep makes reads wide until all are done, or one fails, or there is a sign of throttling.
+// sweep makes reads wide until all are done, or one fails, or there is a sign of throttling, or width proves to gain nothing.
 type sweep struct {
 	window *Window
 	paces  paces
@@ -18,6 +19,7 @@ type sweep struct {
 	Summary
 	flying    int
 	lastStart time.Time
+	inVain    bool
 	answers   []goodAnswer
 	failures  []attempt
 }
@@ -41,11 +43,15 @@ func (s *sweep) run(stopped func() bool, reads []Read) {
 	s.room.L = &s.mu
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	start, trial := time.Now(), max(5*Narrow, len(reads)/5)
 	for _, read := range reads {
 		for s.flying >= int(s.width) {
 			s.room.Wait()
 		}
-		if s.isAlarmed() || len(s.failures) > 0 || stopped() {
+		if trial > 0 && len(s.answers) >= trial {
+			s.inVain, trial = worthOf(s.answers) < time.Since(start)*11/10, 0
+		}
+		if s.isAlarmed() || s.inVain || len(s.failures) > 0 || stopped() {
 			return
 		}
 		s.flying++
@@ -92,8 +98,8 @@ func (s *sweep) update(change func()) {
 }
 
 // settle keeps the answers that came before any sign, and lowers the ceiling after one. Refused says that the failures are one.
-// It returns the time that the kept reads would have taken at the default width.
-func (s *sweep) settle(refused bool) (saved time.Duration) {
+// It returns their worth.
+func (s *sweep) settle(refused bool) time.Duration {
 	until := time.Now()
 	if s.isAlarmed() {
 		until, s.ceiling = s.since, s.width/2
@@ -103,12 +109,21 @@ func (s *sweep) settle(refused bool) (saved time.Duration) {
 			until, s.ceiling = failure.began, min(s.ceiling, float64(failure.width)*0.85)
 		}
 	}
-	for _, answer := range s.answers {
-		if !answer.came.After(until) {
-			answer.Keep()
-			s.Counted, saved = s.Counted+1, saved+answer.usual/Narrow
-		}
+	if s.inVain {
+		s.ceiling = Narrow
 	}
-	s.width, s.suspicion = min(s.width, s.ceiling), 0
-	return saved
+	kept := slices.DeleteFunc(s.answers, func(answer goodAnswer) bool { return answer.came.After(until) })
+	for _, answer := range kept {
+		answer.Keep()
+	}
+	s.Counted, s.width, s.suspicion = len(kept), min(s.width, s.ceiling), 0
+	return worthOf(kept)
+}
+
+// worthOf returns the time that the answers would have taken at the default width.
+func worthOf(answers []goodAnswer) (worth time.Duration) {
+	for _, answer := range answers {
+		worth += answer.usual / Narrow
+	}
+	return worth
 }

@@ -191,6 +191,13 @@ func TestALongJobDoesNotHoldUpTheReads(t *testing.T) {
 	}
 }
 
+func TestASweepEndsWhereWidthGainsNothing(t *testing.T) {
+	p := (&planning{api: &api{limits: limits{serial: true}}, truth: make([]window.Outcome, 1000)}).run(t, true, 0)
+	if len(p.sweeps) != 1 || p.sweeps[0].Reads > 250 {
+		t.Errorf("got %+v", p.sweeps)
+	}
+}
+
 func TestAClosedWindowStaysNarrow(t *testing.T) {
 	p := &planning{api: &api{}, truth: make([]window.Outcome, 300), also: (*window.Window).Close}
 	if p.run(t, true, 0); p.api.widest > window.Narrow {
