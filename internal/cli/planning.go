@@ -27,7 +27,7 @@ func (o *options) runFlags(flags *flag.FlagSet) {
 	o.inputFlag(flags)
 	o.warningsFlag(flags)
 	o.stateWriteFlags(flags)
-	flags.BoolVar(&o.timings, "timings", false, "Print where the time went: the phases, the providers, the slowest objects and the critical path.")
+	flags.BoolVar(&o.timings, "timings", false, "Print where the time went: the phases, providers, slowest objects and critical path.")
 	o.parallelismFlag(flags)
 }
 

@@ -148,9 +148,10 @@ func (w *Window) make(read Read) timed {
 		charged = w.charge(start, expected.usual)
 	})
 	answer := read.Make()
-	if answer.Outcome == Ends {
+	switch answer.Outcome {
+	case Ends:
 		w.gaveUp.Store(true)
-	} else if answer.Outcome == Fails {
+	case Fails:
 		w.refund(charged)
 	}
 	elapsed := time.Since(start)

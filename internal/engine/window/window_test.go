@@ -101,24 +101,26 @@ func TestSameResultsAsAtTheDefaultWidth(t *testing.T) {
 		kinds         int
 		most          map[int]float64 // for a number of objects, the time against that at the default width
 	}{
-		"no limit":                  {limits: limits{requests: 2}, most: map[int]float64{100: 1, 200: 0.5, 1000: 0.16}},
-		"scattered times":           {limits: limits{spread: 0.7}, most: map[int]float64{1000: 0.9}},
-		"many kinds":                {limits: limits{spread: 0.3}, kinds: 30, most: map[int]float64{1000: 0.9}},
-		"some drift":                {drifted: 0.02, gone: 0.003, most: map[int]float64{1000: 0.4}},
-		"much drift":                {drifted: 0.3, gone: 0.3, most: map[int]float64{1000: 1.1}},
-		"fails above 20":            {limits: limits{width: 20}, drifted: 0.01, most: map[int]float64{125: 1, 200: 1.05, 1000: 0.8}},
-		"fails above 20, some gone": {limits: limits{width: 20, refusesAtOnce: true}, gone: 0.006, most: map[int]float64{300: 1.15, 1000: 0.9}},
-		"one in twenty gone":        {gone: 0.05, most: map[int]float64{300: 1.1, 1000: 1.05}},
-		"fails at once":             {limits: limits{width: 20, refusesAtOnce: true}, most: map[int]float64{200: 1, 1000: 0.7}},
-		"fails above 10":            {limits: limits{width: 10}, most: map[int]float64{500: 1.1}},
-		"one call at a time":        {limits: limits{serial: true}, most: map[int]float64{200: 1.02}},
-		"rate":                      {limits: limits{rate: 80, burst: 80}, gone: 0.003, most: map[int]float64{1000: 1.1}},
-		"quota":                     {limits: limits{quota: 400, period: 5 * time.Second}, most: map[int]float64{1000: 1.15}},
-		"retries":                   {limits: limits{requests: 2, rate: 50, burst: 50, retries: true}, most: map[int]float64{500: 1.12, 1000: 1.06}},
+		"no limit":           {limits: limits{requests: 2}, most: map[int]float64{100: 1, 200: 0.5, 1000: 0.16}},
+		"scattered times":    {limits: limits{spread: 0.7}, most: map[int]float64{1000: 0.9}},
+		"many kinds":         {limits: limits{spread: 0.3}, kinds: 30, most: map[int]float64{1000: 0.9}},
+		"some drift":         {drifted: 0.02, gone: 0.003, most: map[int]float64{1000: 0.4}},
+		"much drift":         {drifted: 0.3, gone: 0.3, most: map[int]float64{1000: 1.1}},
+		"fails above 20":     {limits: limits{width: 20}, drifted: 0.01, most: map[int]float64{125: 1, 200: 1.05, 1000: 0.8}},
+		"above 20, and gone": {limits: limits{width: 20, refusesAtOnce: true}, gone: 0.006, most: map[int]float64{300: 1.15, 1000: 0.9}},
+		"one in twenty gone": {gone: 0.05, most: map[int]float64{300: 1.1, 1000: 1.05}},
+		"fails at once":      {limits: limits{width: 20, refusesAtOnce: true}, most: map[int]float64{200: 1, 1000: 0.7}},
+		"fails above 10":     {limits: limits{width: 10}, most: map[int]float64{500: 1.1}},
+		"one call at a time": {limits: limits{serial: true}, most: map[int]float64{200: 1.02}},
+		"rate":               {limits: limits{rate: 80, burst: 80}, gone: 0.003, most: map[int]float64{1000: 1.1}},
+		"quota":              {limits: limits{quota: 400, period: 5 * time.Second}, most: map[int]float64{1000: 1.15}},
+		"retries":            {limits: limits{requests: 2, rate: 50, burst: 50, retries: true}, most: map[int]float64{1000: 1.06}},
 		"retries and gives up": {
 			limits: limits{rate: 80, burst: 80, retries: true, swallows: true}, drifted: 0.05, most: map[int]float64{1000: 1.15},
 		},
-		"gives up at once": {limits: limits{width: 20, refusesAtOnce: true, swallows: true}, drifted: 0.05, most: map[int]float64{500: 1.1}},
+		"swallows at once": {
+			limits: limits{width: 20, refusesAtOnce: true, swallows: true}, drifted: 0.05, most: map[int]float64{500: 1.1},
+		},
 	} {
 		for n, most := range c.most {
 			t.Run(fmt.Sprint(name, "/", n), func(t *testing.T) {

@@ -62,7 +62,7 @@ func (s *scout) start(ctx context.Context) {
 func (s *scout) stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Installer.scout = nil
+	s.scout = nil
 	if s.cancel == nil {
 		return
 	}

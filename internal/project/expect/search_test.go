@@ -44,7 +44,8 @@ func TestShownByAsASearchDoes(t *testing.T) {
 		gathered, content, want := newSecrets(), word(10), false
 		for range s.IntN(4) {
 			secret := word(5)
-			gathered.texts[secret], want = true, want || secret == content || len(secret) >= minEmbedded && strings.Contains(content, secret)
+			gathered.texts[secret] = true
+			want = want || secret == content || len(secret) >= minEmbedded && strings.Contains(content, secret)
 		}
 		if gathered.with(newSecrets()).shownBy(content) != want {
 			t.Fatalf("%q with the secrets %v: want %t", content, gathered.texts, want)

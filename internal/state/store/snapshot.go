@@ -91,7 +91,8 @@ func (s *Store) endsJournal(next *state.State) bool {
 	if !s.IsRemote() || s.chain != lockedChain || !isWhole || len(s.doubts) > 0 {
 		return false
 	}
-	return !slices.ContainsFunc(s.state.All(), func(e state.Entry) bool { return e.Addr.Mode == addr.Managed && next.Get(e.Addr) != e.Object })
+	differs := func(e state.Entry) bool { return e.Addr.Mode == addr.Managed && next.Get(e.Addr) != e.Object }
+	return !slices.ContainsFunc(s.state.All(), differs)
 }
 
 // saveLocked stores the state if it has changed, while no operation is under way.

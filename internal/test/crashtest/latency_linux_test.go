@@ -22,7 +22,8 @@ func campaignWithLatency(t *testing.T) {
 	for lane := range lanes {
 		all.Go(func() {
 			t.Run(fmt.Sprint(lane), func(t *testing.T) {
-				c.fight(newWorld(t, farAway(t, server(fmt.Sprint("lane-", lane))), campaignConfig), max((*kills+lane)/lanes, 1), uint64(lane))
+				w := newWorld(t, farAway(t, server(fmt.Sprint("lane-", lane))), campaignConfig)
+				c.fight(w, max((*kills+lane)/lanes, 1), uint64(lane))
 			})
 		})
 	}

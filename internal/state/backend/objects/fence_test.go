@@ -103,7 +103,8 @@ func TestTheNextHolderSeesEachAppendThatCounted(t *testing.T) {
 					err = <-outcome
 					outcomes[err == nil]++
 					if !errors.Is(err, backend.ErrFenced) && (err != nil || !seen) {
-						t.Errorf("an append of %s, with the lock broken after %s, gave %v; the journal is %q", appendTakes, brokenAfter, err, segments)
+						t.Errorf("an append of %s, with the lock broken after %s, gave %v; the journal is %q",
+							appendTakes, brokenAfter, err, segments)
 					}
 				})
 			}
