@@ -15,7 +15,6 @@ func (w *Window) charge(start time.Time, usual time.Duration) (charged time.Dura
 	return charged
 }
 
-// refund takes back the charge for a read that failed, since a call that is refused uses no quota.
 func (w *Window) refund(charged time.Duration) { w.locked(func() { w.level = w.level.Add(-charged) }) }
 
 func (w *Window) setSweeping(sweeping bool) {

@@ -148,13 +148,15 @@ func (w *Window) make(read Read) timed {
 		charged = w.charge(start, expected.usual)
 	})
 	answer := read.Make()
-	switch answer.Outcome {
-	case Ends:
-		w.gaveUp.Store(true)
-	case Fails:
-		w.refund(charged)
-	}
 	elapsed := time.Since(start)
+	switch {
+	case answer.Outcome == Ends:
+		w.gaveUp.Store(true)
+	case answer.Outcome == Fails: // a call that is refused uses no quota
+		w.refund(charged)
+	case expected.soonest == 0: // its kind has no pace of its own
+		w.refund(max(0, charged-elapsed/Narrow))
+	}
 	return timed{answer, elapsed, expected.soonest <= elapsed && elapsed <= expected.overdue, ahead}
 }
 

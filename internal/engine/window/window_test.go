@@ -200,6 +200,28 @@ func TestASweepEndsWhereWidthGainsNothing(t *testing.T) {
 	}
 }
 
+func TestQuickReadsAddLittleToTheLead(t *testing.T) {
+	p := &planning{api: &api{}, truth: make([]window.Outcome, 300)}
+	p.also = func(w *window.Window) {
+		read := func(outcome window.Outcome) {
+			answer := window.Answer{Outcome: outcome, Keep: func() {}}
+			w.Work(func() { w.Read(window.Read{Make: func() window.Answer { return answer }, Broken: &atomic.Bool{}}) })
+		}
+		time.Sleep(8 * latency)
+		start := time.Now()
+		for range 5000 {
+			read(window.Confirms)
+		}
+		for range 20 {
+			read(window.Warns)
+		}
+		if waited := time.Since(start); waited < 15*latency || waited > 40*latency {
+			t.Errorf("waited %s, where 300 reads at the default width take %s", waited, 30*latency)
+		}
+	}
+	p.run(t, true, 0)
+}
+
 func TestAClosedWindowStaysNarrow(t *testing.T) {
 	p := &planning{api: &api{}, truth: make([]window.Outcome, 300), also: (*window.Window).Close}
 	if p.run(t, true, 0); p.api.widest > window.Narrow {
