@@ -95,8 +95,13 @@ func (b *bench) planLogGroups(groups int, api *logsAPI) (cells []string, ratio f
 		return nil, 0, err
 	}
 	defer os.RemoveAll(dir)
-	config := fmt.Sprintf(awsProvider+"resource \"aws_cloudwatch_log_group\" \"a\" {\n  count = %d\n  name = \"a-${count.index}\"\n}\n",
-		fmt.Sprintf("endpoints { logs = %q }", server.URL), groups)
+	// An endpoints block would cost either tool some seconds, whatever the API.
+	if err := os.Setenv("AWS_ENDPOINT_URL", server.URL); err != nil {
+		return nil, 0, err
+	}
+	defer os.Unsetenv("AWS_ENDPOINT_URL")
+	const resource = "resource \"aws_cloudwatch_log_group\" \"a\" {\n  count = %d\n  name = \"a-${count.index}\"\n}\n"
+	config := fmt.Sprintf(awsProvider+resource, "", groups)
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(config), 0o644); err != nil {
 		return nil, 0, err
 	}
