@@ -36,7 +36,7 @@ func drawChart(lines []line) []byte {
 	}
 	stroke(point{100, 0.01}, point{100_000, 10}, `stroke="#888" stroke-dasharray="4"`)
 	label(570, 60, `fill="#888"`, "linear")
-	colours := []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000"}
+	colours := []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#000", "#56b4e9", "#882255", "#999933", "#332288"}
 	for i, l := range lines {
 		colour := colours[i%len(colours)]
 		stroke(l.points[0], l.points[1], `stroke-width="2.5" stroke-linecap="round" stroke="`+colour+`"`)

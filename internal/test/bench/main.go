@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	raceCases  = "aws:1 aws-aliases:10 aws-large:1000 path:100 flat:1000 flat:10000 builtin:10000 chain:4000 modules:10000 expressions:1000"
+	raceCases  = "aws:1 aws-aliases:10 aws-large:1000 path:100 flat:1000 flat:10000 builtin:10000 chain:4000 modules:10000"
 	scaleCases = "flat:10000 chain:4000 modules:10000 blocks:5000 expressions:20000 builtin:100000 " +
 		"collections:5000 imports:5000 refactor:5000 large-value:2000"
 
