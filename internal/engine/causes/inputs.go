@@ -20,6 +20,7 @@ type input struct {
 	aside bool // it gave nothing to the value, but chose among others, or could have
 	vague bool // it fed a larger value, and perhaps not the part in question
 	asked bool // it went into a data source that gives something new
+	mixed bool // beside what is unknown in it, something known has changed
 }
 
 type identity struct {
@@ -65,6 +66,7 @@ func (in *input) absorb(other input) {
 		in.line = in.declared
 	}
 	in.aside, in.vague, in.asked = in.aside && other.aside, in.vague && other.vague, in.asked || other.asked
+	in.mixed = in.mixed || other.mixed
 	in.via, in.part = joined(in.via, other.via...), in.part.Around(other.part)
 }
 

@@ -35,6 +35,9 @@ func (f finding) causes(template plan.Cause) []plan.Cause {
 	var objects, others inputs
 	for _, in := range f.inputs {
 		switch {
+		case in.kind == plan.CauseUnknown && !f.isUnknown && in.mixed:
+			in.kind, in.vague = plan.CauseUpstream, true
+			objects = append(objects, in)
 		case in.kind == plan.CauseUnknown && !f.isUnknown: // so the value does not depend on it
 		case in.hasChanged():
 			objects = append(objects, in)

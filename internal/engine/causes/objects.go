@@ -120,7 +120,7 @@ func (t *tracer) instanceRead(b *eval.Block, key addr.Key, h history, p part) in
 	stored, planned := p.of(h.stored), p.of(h.planned)
 	switch {
 	case !planned.IsWhollyKnown():
-		in.kind = plan.CauseUnknown
+		in.kind, in.mixed = plan.CauseUnknown, !value.Agrees(planned, stored)
 	case same(stored, planned) && slices.ContainsFunc(h.remarked, p.overlaps):
 	case same(stored, planned) && h.stored.IsNull() == h.planned.IsNull():
 		if planned.Type() != cty.String || planned.IsNull() {
