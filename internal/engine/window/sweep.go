@@ -10,8 +10,7 @@ import (
 
 // sweep makes reads wide until all are done, or one fails, or there is a sign of throttling, or width proves to gain nothing.
 type sweep struct {
-	window *Window
-	paces  paces
+	window *Window // whose paces do not change during a sweep
 
 	mu   sync.Mutex
 	room sync.Cond
@@ -37,7 +36,7 @@ type goodAnswer struct {
 }
 
 // run returns once all that it started has ended.
-func (s *sweep) run(stopped func() bool, reads []Read) {
+func (s *sweep) run(reads []Read) {
 	var running graph.Group
 	defer running.Wait()
 	s.room.L = &s.mu
@@ -51,7 +50,7 @@ func (s *sweep) run(stopped func() bool, reads []Read) {
 		if trial > 0 && len(s.answers) >= trial {
 			s.inVain, trial = worthOf(s.answers) < time.Since(start)*11/10, 0
 		}
-		if s.isAlarmed() || s.inVain || len(s.failures) > 0 || stopped() {
+		if s.isAlarmed() || s.inVain || len(s.failures) > 0 || !s.window.maySweep() {
 			return
 		}
 		s.flying++
@@ -65,7 +64,7 @@ func (s *sweep) make(read attempt) {
 	defer s.update(func() { s.flying-- })
 	read.Prepare()
 	read.began = time.Now()
-	pace, noted := s.paces.of(read.Kind), make(chan struct{})
+	pace, noted := s.window.paces.of(read.Kind), make(chan struct{})
 	// A provider that retries shows each throttled read as late, so the answers until now were not.
 	late := time.AfterFunc(pace.overdue, func() {
 		s.update(func() { s.odd(time.Now()) })

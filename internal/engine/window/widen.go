@@ -38,7 +38,7 @@ func (w *Window) choose() (scouts, reads []Read, expected paces) {
 // sweepAll runs while no job does. It ends with the provider calm.
 func (w *Window) sweepAll() {
 	w.scout()
-	for !w.isStopped() && !w.isClosed() {
+	for w.maySweep() {
 		_, reads, expected := w.choose()
 		if len(reads) < leastMore {
 			return
@@ -48,13 +48,13 @@ func (w *Window) sweepAll() {
 }
 
 func (w *Window) sweep(reads []Read, expected paces) {
-	s, start := &sweep{window: w, paces: expected, course: w.course}, time.Now()
+	s, start := &sweep{window: w, course: w.course}, time.Now()
 	if s.ceiling == 0 {
 		s.course = firstCourse(len(reads))
 	}
 	w.locked(func() { w.paces = expected })
 	w.setSweeping(true)
-	s.run(func() bool { return w.isStopped() || w.isClosed() }, reads)
+	s.run(reads)
 	w.setSweeping(false)
 	if s.Reads == 0 {
 		return

@@ -203,9 +203,9 @@ func (w *Window) isDue() (due bool) {
 	return due
 }
 
-func (w *Window) isClosed() (closed bool) {
-	w.locked(func() { closed = w.closed })
-	return closed
+func (w *Window) maySweep() (may bool) {
+	w.locked(func() { may = !w.closed })
+	return may && !w.isStopped()
 }
 
 func (w *Window) isStopped() bool { return w.Context.Err() != nil || w.gaveUp.Load() }
