@@ -24,6 +24,15 @@ func ParseSelector(text string) (Selector, error) {
 	return Selector{Pattern: pattern}, err
 }
 
+// MarshalText implements encoding.TextMarshaler.
+func (s Selector) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Selector) UnmarshalText(text []byte) (err error) {
+	*s, err = ParseSelector(string(text))
+	return err
+}
+
 // Selector selects what the target does.
 func (t Target) Selector() Selector { return Selector{Address: t} }
 

@@ -96,14 +96,10 @@ func (a *applying) run(ctx context.Context, s *session, args []string) diag.List
 	}
 	s.report(s.close())
 	showOutcome(s, mode, outcome)
-	return a.leftStanding(outcome.Totals)
-}
-
-func (a *applying) leftStanding(done plan.Totals) diag.List {
 	if a.suppressForgetErrors {
 		return nil
 	}
-	return project.LeftStanding(done)
+	return project.LeftStanding(outcome.Totals)
 }
 
 func (a *applying) reviewer(s *session) project.Reviewer {

@@ -27,9 +27,11 @@ type command struct {
 // action does a command's work. What it returns is shown, and an error makes the exit code 1.
 type action func(ctx context.Context, args []string) diag.List
 
-// findCommand returns the command with the longest name that the words start with, and the words after it.
-func findCommand(words []string) (command, []string, bool) {
-	all := commands()
+// commandList is the commands of a program.
+type commandList []command
+
+// find returns the command with the longest name that the words start with, and the words after it.
+func (all commandList) find(words []string) (command, []string, bool) {
 	for length := min(2, len(words)); length > 0; length-- {
 		name := strings.Join(words[:length], " ")
 		if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
@@ -39,9 +41,9 @@ func findCommand(words []string) (command, []string, bool) {
 	return command{}, words, false
 }
 
-// subcommands returns the commands directly below a group; below "" stand the top-level ones.
-func subcommands(group string) []command {
-	return slices.DeleteFunc(commands(), func(c command) bool { return c.group() != group })
+// below returns the commands directly below a group; below "" stand the top-level ones.
+func (all commandList) below(group string) []command {
+	return slices.DeleteFunc(slices.Clone(all), func(c command) bool { return c.group() != group })
 }
 
 func (c command) group() string { return c.name[:max(0, strings.LastIndex(c.name, " "))] }
@@ -74,33 +76,32 @@ func (c command) prepare(s *session) (*flag.FlagSet, action) {
 }
 
 // parse reads the flags, and checks the number of the arguments after them.
-func (c command) parse(flags *flag.FlagSet, args []string) diag.List {
+func (c command) parse(program string, flags *flag.FlagSet, args []string) diag.List {
+	misuse := func(summary, detail string) diag.List {
+		return diag.Errorf(summary, "%s\n\nFor help, run:\n  %s %s -help", detail, program, c.name)
+	}
 	if err := flags.Parse(args); err != nil {
 		hint := ""
 		if _, name, unknown := strings.Cut(err.Error(), "not defined: "); unknown {
 			hint = diag.Suggest(name, flagNames(flags))
 		}
-		return c.misuse("Failed to parse command-line flags", err.Error()+"."+hint)
+		return misuse("Failed to parse command-line flags", err.Error()+"."+hint)
 	}
 	names := strings.Fields(c.args)
 	required := len(names) - strings.Count(c.args, "[")
 	switch {
 	case flags.NArg() < required:
-		return c.misuse("Too few command line arguments", fmt.Sprintf("The command needs %s.", c.args))
+		return misuse("Too few command line arguments", fmt.Sprintf("The command needs %s.", c.args))
 	case flags.NArg() <= len(names) || strings.Contains(c.args, "..."):
 		return nil
 	case strings.HasPrefix(flags.Arg(len(names)), "-"):
-		return c.misuse("Too many command line arguments", "Options must come before the other arguments.")
+		return misuse("Too many command line arguments", "Options must come before the other arguments.")
 	case len(names) == 0:
-		return c.misuse("Too many command line arguments",
+		return misuse("Too many command line arguments",
 			"The command takes only options. To work in another folder, use the global -chdir option.")
 	default:
-		return c.misuse("Too many command line arguments", fmt.Sprintf("The command takes only %s.", c.args))
+		return misuse("Too many command line arguments", fmt.Sprintf("The command takes only %s.", c.args))
 	}
-}
-
-func (c command) misuse(summary, detail string) diag.List {
-	return diag.Errorf(summary, "%s\n\nFor help, run:\n  loam %s -help", detail, c.name)
 }
 
 func flagNames(flags *flag.FlagSet) []string {

@@ -3,7 +3,7 @@ package cli
 import "slices"
 
 // commands lists every command.
-func commands() []command {
+func commands() commandList {
 	return slices.Concat(metadataCommands(), stateCommands(), workspaceCommands(), []command{
 		// Working with a configuration.
 		fmtCommand(),

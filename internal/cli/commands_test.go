@@ -25,13 +25,13 @@ func TestEachCommandIsDocumentedAndItsExamplesParse(t *testing.T) {
 		for _, line := range strings.Split(c.example, "loam ")[1:] {
 			line, _, _ = strings.Cut(line, "\n")
 			words, err := shellwords.Parse(line)
-			shown, args, found := findCommand(words)
+			shown, args, found := commands().find(words)
 			if err != nil || !found {
 				t.Errorf("%q is no command", line)
 				continue
 			}
-			flags, _ := shown.prepare(newSession(host.Host{}))
-			if diags := shown.parse(flags, args); diags.HasErrors() {
+			flags, _ := shown.prepare(newSession(host.Host{}, loam()))
+			if diags := shown.parse("loam", flags, args); diags.HasErrors() {
 				t.Errorf("%q: %s", line, diags)
 			}
 		}

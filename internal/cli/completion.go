@@ -47,7 +47,7 @@ func (s *session) complete(line string) {
 	if len(words) == 0 {
 		return
 	}
-	c, rest, found := findCommand(words[1:])
+	c, rest, found := s.program.commands.find(words[1:])
 	var candidates []string
 	if found {
 		flags, _ := c.prepare(s)
@@ -57,7 +57,7 @@ func (s *session) complete(line string) {
 	}
 	if !strings.HasPrefix(partial, "-") {
 		if candidates = nil; len(rest) == 0 {
-			candidates = wordsOf(subcommands(c.name))
+			candidates = wordsOf(s.program.commands.below(c.name))
 		}
 	}
 	for _, candidate := range slices.Sorted(slices.Values(candidates)) {

@@ -46,12 +46,14 @@ func (o *estateOptions) chooses() bool { return o.choice.Patterns != nil || o.ch
 
 // openEstate opens the estate that the flags describe. A command calls it once, and not open.
 func (s *session) openEstate() *estate.Estate {
-	s.screen = &estateScreen{s: s, whole: s.view(), options: s.viewOptions(), consoles: map[string]*rootConsole{}}
-	s.estate = estate.Open(estate.Options{
-		Options: s.projectOptions(), Screen: s.screen, Choice: s.choice, RootsAtOnce: s.rootsAtOnce,
-	})
+	s.estate = estate.Open(s.estateSettings())
 	s.onKill(s.estate.Kill)
 	return s.estate
+}
+
+func (s *session) estateSettings() estate.Options {
+	s.screen = &estateScreen{s: s, whole: s.view(), options: s.viewOptions(), consoles: map[string]*rootConsole{}}
+	return estate.Options{Options: s.projectOptions(), Screen: s.screen, Choice: s.choice, RootsAtOnce: s.rootsAtOnce}
 }
 
 // refuseForEstate refuses the options that name something of one root, if any of them is given.

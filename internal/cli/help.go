@@ -11,15 +11,14 @@ import (
 const helpWidth = 79
 
 func (s *session) overview() {
-	s.printf("Usage: loam [-chdir=DIR] COMMAND [options] [arguments]\n\n")
-	s.printf("Loam plans and applies Terraform and OpenTofu configurations.\n\nMain commands:\n")
-	main := []string{"init", "validate", "plan", "apply", "destroy"}
+	s.printf("Usage: %s [-chdir=DIR] COMMAND [options] [arguments]\n\n%s\n\nMain commands:\n", s.program.name, s.program.about)
+	all, main := s.program.commands, s.program.main
 	for _, name := range main {
-		c, _, _ := findCommand([]string{name})
+		c, _, _ := all.find([]string{name})
 		s.helpRow(name, c.summary, 14)
 	}
 	s.printf("\nOther commands:\n")
-	s.listCommands(slices.DeleteFunc(subcommands(""), func(c command) bool { return slices.Contains(main, c.name) }), 14)
+	s.listCommands(slices.DeleteFunc(all.below(""), func(c command) bool { return slices.Contains(main, c.name) }), 14)
 	s.printf("\nGlobal options:\n")
 	s.helpRow("-chdir=DIR", "Work in DIR. It stands before the command.", 14)
 	s.helpRow("-help", "Show this help, or a command's.", 14)
@@ -39,8 +38,8 @@ func (s *session) help(c command, flags *flag.FlagSet) {
 		usage = "COMMAND [options] [arguments]"
 	}
 	about := strings.TrimSpace(c.summary + ".\n\n" + c.detail)
-	s.printf("Usage: loam %s %s\n\n%s\n", c.name, strings.TrimSpace(usage), wordwrap.WrapString(about, helpWidth))
-	if below := subcommands(c.name); len(below) > 0 {
+	s.printf("Usage: %s %s %s\n\n%s\n", s.program.name, c.name, strings.TrimSpace(usage), wordwrap.WrapString(about, helpWidth))
+	if below := s.program.commands.below(c.name); len(below) > 0 {
 		s.printf("\nCommands:\n")
 		s.listCommands(below, 18)
 	}

@@ -34,9 +34,13 @@ func Main(args []string) int {
 }
 
 // Run is Main for a given folder, environment and name of the program. It calls enter for -chdir, before anything is read.
-func Run(h host.Host, enter func(dir string) error, program string, args []string) (code int) {
-	s := newSession(h)
+func Run(h host.Host, enter func(dir string) error, program string, args []string) int {
+	s := newSession(h, loam())
 	s.alias = view.AliasOf(program)
+	return s.run(enter, args)
+}
+
+func (s *session) run(enter func(dir string) error, args []string) (code int) {
 	ctx, stop := s.watchSignals(context.Background())
 	defer stop()
 	defer func() {
@@ -73,7 +77,7 @@ func (s *session) dispatch(ctx context.Context, enter func(string) error, args [
 	if diags.HasErrors() {
 		return diags
 	}
-	c, args, found := findCommand(args)
+	c, args, found := s.program.commands.find(args)
 	switch {
 	case !found && len(args) == 0:
 		s.overview()
@@ -99,7 +103,7 @@ func (s *session) dispatch(ctx context.Context, enter func(string) error, args [
 		return nil
 	}
 	extra, diags := argumentsFromEnvironment(s.Host, c)
-	diags = append(diags, c.parse(flags, append(extra, args...))...)
+	diags = append(diags, c.parse(s.program.name, flags, append(extra, args...))...)
 	if diags.HasErrors() {
 		return diags
 	}
@@ -181,8 +185,8 @@ func argumentsFromEnvironment(h host.Host, c command) ([]string, diag.List) {
 }
 
 func (s *session) unknownCommand(group, word string) {
-	hint := diag.Suggest(word, wordsOf(subcommands(group)))
+	hint := diag.Suggest(word, wordsOf(s.program.commands.below(group)))
 	fmt.Fprintf(s.stderr, "Loam has no command named %q.%s\n\nTo see the commands, run:\n  %s -help\n",
-		strings.TrimSpace(group+" "+word), hint, strings.TrimSpace("loam "+group))
+		strings.TrimSpace(group+" "+word), hint, strings.TrimSpace(s.program.name+" "+group))
 	s.exitCode = exitError
 }

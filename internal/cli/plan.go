@@ -29,26 +29,25 @@ func planCommand() command {
 				if diags.HasErrors() {
 					return diags
 				}
-				hasChanges, generated, diags := makePlan(ctx, s, request)
-				if diags.HasErrors() || !hasChanges {
-					return diags
+				if s.isEstate() || estate.IsSaved(s.Host, request.Expect) {
+					return planEstate(ctx, s, request, *detailed)
 				}
-				s.report(diags)
-				s.view().NextStep(request.Out, generated)
-				if *detailed {
-					s.exitCode = exitChanges
-				}
-				return nil
+				planned, diags := s.open().Plan(ctx, request)
+				return s.concludePlan(!diags.HasErrors() && planned.HasChanges(), request.Out, planned.Generated, *detailed, diags)
 			}
 		},
 	}
 }
 
-func makePlan(ctx context.Context, s *session, request project.PlanRequest) (hasChanges bool, generated string, diags diag.List) {
-	if s.isEstate() || estate.IsSaved(s.Host, request.Expect) {
-		hasChanges, diags = planEstate(ctx, s, request)
-		return hasChanges, "", diags
+// concludePlan follows a plan that is not applied now. The paths are those that it has written.
+func (s *session) concludePlan(hasChanges bool, out, generated string, detailed bool, diags diag.List) diag.List {
+	if diags.HasErrors() || !hasChanges {
+		return diags
 	}
-	planned, diags := s.open().Plan(ctx, request)
-	return !diags.HasErrors() && planned.HasChanges(), planned.Generated, diags
+	s.report(diags)
+	s.view().NextStep(out, generated)
+	if detailed {
+		s.exitCode = exitChanges
+	}
+	return nil
 }

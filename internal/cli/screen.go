@@ -34,7 +34,7 @@ func (s *session) viewOptions() view.Options {
 		Stdout: s.stdout, Stderr: s.stderr, Sources: s.sources, Mask: &s.mask,
 		Alias: s.alias, Color: !s.noColor, JSON: s.json && s.streams,
 		Concise: s.concise, CompactWarnings: s.compactWarnings, EachWarning: !s.consolidateWarnings, InAutomation: s.inAutomation,
-		Setup: s.command == "init",
+		Setup: s.command == "init", Program: s.program.name,
 	}
 	if s.document || s.json && !s.streams {
 		options.Stdout = s.stderr

@@ -25,6 +25,7 @@ type session struct {
 	log            hclog.Logger
 	mask           addr.Mask // the instance keys that are secrets, as far as they are known
 
+	program  program
 	alias    view.Alias
 	command  string // its name
 	exitCode int    // used where the command returns no error
@@ -47,9 +48,9 @@ type session struct {
 	killers []func()
 }
 
-func newSession(h host.Host) *session {
+func newSession(h host.Host, p program) *session {
 	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(h), quoted: map[string][]byte{}}
-	s.log = newLogger(h, s.stderr, &s.mask)
+	s.program, s.log = p, newLogger(h, s.stderr, &s.mask)
 	return s
 }
 

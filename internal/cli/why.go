@@ -98,6 +98,5 @@ func rootsToExplain(ctx context.Context, s *session, options plan.Options, saved
 	} else if saved != nil {
 		return s.openEstate().Exhibit(ctx, *saved, false)
 	}
-	planned, diags := s.openEstate().Preview(ctx, options)
-	return planned.Roots, diags
+	return s.openEstate().Preview(ctx, options)
 }

@@ -28,18 +28,21 @@ type Applied struct {
 	// Attempts are the operations that were begun.
 	Attempts []plan.Attempt
 	// Release is nil unless the plan deferred something. It closes the ephemeral resources that were left open for the later rounds.
-	Release func() diag.List
+	Release func() diag.List `json:"-"`
+
+	// Begun says that the plan's prior state was stored, and with it the plan's moves and imports.
+	Begun     bool
+	Succeeded bool // all that was to run has, and without an error
 
 	// These are for Rounds.
-	begun, succeeded bool
-	owed             []addr.Instance
-	drawn            plan.Drawn
-	shared           []string
-	held             []*plan.Deferred // the destroys that another root has kept for a later round
+	Owed   []addr.Instance
+	Drawn  plan.Drawn
+	Shared []string
+	Held   []*plan.Deferred // the destroys that another root has kept for a later round
 
 	// These are for the next step, and are set only by ApplyStep.
 	Done    []bool // by operation
-	deposed map[addr.Object]addr.DeposedKey
+	Deposed map[addr.Object]addr.DeposedKey
 }
 
 // applier carries out a plan. As a source of values it reads the state that it is changing:
@@ -57,11 +60,16 @@ type applier struct {
 
 	deposed  sync.Map // *plan.Change → addr.DeposedKey, for the old object of a create-first replacement
 	foreseen sync.Map // *plan.Change → foresight
+
+	// These are for a step that may be taken over, or is.
+	indexes  map[step]int
+	legacy   legacy
+	stoppage diag.List
 }
 
 // Apply carries out the plan, and writes every result through the recorder.
 func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, recorder state.Recorder) (Applied, diag.List) {
-	a, schedule, diags := e.newApplier(ctx, p, recorder, ephemeral, p.Prior.Clone(), nil)
+	a, schedule, diags := e.newApplier(ctx, p, recorder, ephemeral, nil)
 	if a == nil {
 		return Applied{State: p.Previous}, diags
 	}
@@ -75,9 +83,9 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ephemeral Inputs, reco
 	return applied, diags
 }
 
-// newApplier stores the state to start from, and takes it over. The applier is nil after an error.
+// newApplier stores the state to start from. The step may be nil. The applier is nil after an error.
 func (e *Engine) newApplier(
-	ctx context.Context, p *plan.Plan, recorder state.Recorder, ephemeral Inputs, start *state.State, kept map[addr.Object]*state.Object,
+	ctx context.Context, p *plan.Plan, recorder state.Recorder, ephemeral Inputs, step *Step,
 ) (*applier, *order.Schedule, diag.List) {
 	inputs, diags := e.applyInputs(p, ephemeral)
 	if diags.HasErrors() {
@@ -89,10 +97,10 @@ func (e *Engine) newApplier(
 	}
 	r.diags.Drain() // planning has shown these warnings
 	selected := r.selectNodes(p.Options, p.Matched, p.Prior)
-	source := &reader{run: r, state: start, opens: true, waiting: waitingIn(p), selected: selected}
-	a := &applier{reader: source, plan: p, recorder: recorder, kept: kept}
+	source := &reader{run: r, state: step.startOf(p), opens: true, waiting: waitingIn(p), selected: selected}
+	a := &applier{reader: source, plan: p, recorder: recorder}
 	schedule, diags := order.Build(r.graph, p, selected.nodes)
-	if !r.report(diags) || !r.report(saveFailed(recorder.Save(a.storable()))) {
+	if !r.report(diags) || step != nil && !a.enter(step, schedule) || !r.report(saveFailed(recorder.Save(a.storable()))) {
 		return nil, nil, r.end()
 	}
 	a.options = eval.Options{Source: a.reader, Inputs: inputs, Unknowns: eval.Assume, Applying: true, Watch: r.holdToReadings(p.Readings)}
@@ -119,16 +127,16 @@ func (a *applier) close(earlier []state.Check, isEnd bool, totals plan.Totals) (
 }
 
 func (a *applier) conclude(totals plan.Totals) (applied Applied, diags diag.List) {
-	applied = Applied{State: a.state, Totals: totals, begun: true, owed: a.owedReplacements()}
+	applied = Applied{State: a.state, Totals: totals, Begun: true, Owed: a.owedReplacements()}
 	if a.drawing != nil {
-		applied.drawn, applied.shared = a.drawing.all, a.sharedWithDeferred()
+		applied.Drawn, applied.Shared = a.drawing.all, a.sharedWithDeferred()
 	}
 	if a.drawing != nil && len(a.drawing.opened) > 0 && !a.failed() {
 		applied.Release, diags = a.linger()
 	} else {
 		diags = a.end()
 	}
-	applied.succeeded = !diags.HasErrors()
+	applied.Succeeded = !diags.HasErrors()
 	return applied, diags
 }
 
@@ -168,7 +176,7 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	}
 	done := a.phase(event.Apply, total)
 	for _, change := range a.plan.Changes.All() {
-		if change.Importing != nil && (a.step == nil || !a.step.Before.begun) { // the saved prior state holds it
+		if change.Importing != nil && (a.step == nil || !a.step.Before.Begun) { // the saved prior state holds it
 			imported := a.track(event.Work{Addr: change.Addr, Verb: event.Import, Provider: change.Provider.Provider}, change.Before)
 			imported(change.Before, nil)
 		}
@@ -182,7 +190,7 @@ func (a *applier) execute(schedule *order.Schedule) []result {
 	a.Parallelism.constrain(schedule)
 	path := graph.Run(ctx, schedule.Tasks, a.Parallelism.limits(), func(index int) bool {
 		results[index] = opFailed
-		if a.perform(schedule.Ops[index]) {
+		if a.resume(schedule.Ops[index]) {
 			results[index] = opDone
 		}
 		return results[index] == opDone
@@ -213,7 +221,7 @@ func (a *applier) perform(op order.Op) bool {
 		defer a.emit(event.Forgot{Addr: op.Change.Addr})
 		return a.record(state.Entry{Addr: op.Change.Addr})
 	case order.Invoke:
-		return a.catchUp() && a.invoke(op.Invocation)
+		return a.catchUp() && a.mark(stepOf(op), false) && a.invoke(op.Invocation) && a.mark(stepOf(op), true)
 	default:
 		return true
 	}

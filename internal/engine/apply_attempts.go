@@ -22,6 +22,3 @@ func (a *applier) attempts(schedule *order.Schedule, results []result) (attempts
 	}
 	return attempts
 }
-
-// Begun reports whether the plan's prior state was stored, and with it the plan's moves and imports.
-func (a Applied) Begun() bool { return a.begun }

@@ -8,6 +8,7 @@ import (
 	"loam/internal/engine/eval"
 	"loam/internal/engine/event"
 	"loam/internal/engine/lifecycle"
+	"loam/internal/engine/order"
 	"loam/internal/engine/plan"
 	"loam/internal/lang/config"
 	"loam/internal/provider"
@@ -83,6 +84,12 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	if !creates {
 		intent.Operation, verb, prior = state.Update, event.Update, priorOf(planned, old)
 	}
+	making, ok := step{kind: order.Make, change: planned}, true
+	if a.legacy.begun[making] {
+		if prior, ok = a.reread(i, old); !ok {
+			return prior, false
+		}
+	}
 	var change *plan.Change
 	replan := func() bool {
 		request, ok := i.request(prior, settings)
@@ -112,7 +119,10 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	}
 	if change.Action == plan.NoOp {
 		prior.Value = change.After
-		return prior, a.record(entryOf(prior))
+		if a.legacy.begun[making] { // which ends its doubt
+			return prior, a.finish(intent, false, entryOf(prior))
+		}
+		return prior, a.mark(making, false) && a.record(entryOf(prior))
 	}
 
 	// An object that is to be forgotten stays in the state until there is a new one.
@@ -128,7 +138,7 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	if !early && !a.begin(intent, depose...) {
 		return prior, false
 	}
-	if a.ctx.Err() != nil { // interrupted while the intent was on its way
+	if !a.mark(making, false) || a.ctx.Err() != nil { // interrupted while the intent was on its way
 		a.finish(intent, false, restore...)
 		return prior, false
 	}
@@ -147,7 +157,7 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 		i.report(diags)
 		return result.Object, a.post(intent, edits, func() { done(result.Value, diags) })
 	}
-	ok := a.finish(intent, result.Lost, edits...)
+	ok = a.finish(intent, result.Lost, edits...)
 	ok = i.report(diags) && ok
 	if ok && len(provisioners) > 0 {
 		scopeOf := i.block.ProvisionerContexts(func(key addr.Key) cty.Value { return a.value(i.Addr.At(key), i.Schema) })
@@ -158,11 +168,17 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	return result.Object, ok
 }
 
-func (a *applier) destroy(planned *plan.Change) bool {
+// doomed returns where the object is that a change destroys.
+func (a *applier) doomed(planned *plan.Change) addr.Object {
 	at := planned.Addr
 	if key, ok := a.deposed.Load(planned); ok {
 		at.Deposed = key.(addr.DeposedKey)
 	}
+	return at
+}
+
+func (a *applier) destroy(planned *plan.Change) bool {
+	at, destroying := a.doomed(planned), step{kind: order.Destroy, change: planned}
 	old, i := a.get(at), a.bind(at.Instance, a.connect(planned.Provider), nil)
 	if i == nil {
 		return false
@@ -175,7 +191,12 @@ func (a *applier) destroy(planned *plan.Change) bool {
 	work := i.work(event.Destroy)
 	work.Addr = at
 	intent := state.Intent{Addr: at, Operation: state.Destroy}
-	done, ok := a.beginDestroy(i, intent, work, prior)
+	if a.legacy.begun[destroying] {
+		if now, ok := a.reread(i, old); !ok || !now.Exists() {
+			return ok && a.finish(intent, false, state.Entry{Addr: at})
+		}
+	}
+	done, ok := a.beginDestroy(i, destroying, intent, work, prior)
 	if !ok {
 		return false
 	}
@@ -197,10 +218,11 @@ func (a *applier) destroy(planned *plan.Change) bool {
 
 // beginDestroy runs an object's destroy provisioners, and makes the intent durable.
 func (a *applier) beginDestroy(
-	i *instance, intent state.Intent, work event.Work, prior lifecycle.Object,
+	i *instance, destroying step, intent state.Intent, work event.Work, prior lifecycle.Object,
 ) (done func(cty.Value, diag.List), ok bool) {
 	at := intent.Addr
-	if provisioners := a.Config.DestroyProvisioners(at.Config()); len(provisioners) > 0 && !prior.Tainted && at.Deposed == "" {
+	provisioners := a.Config.DestroyProvisioners(at.Config())
+	if len(provisioners) > 0 && !prior.Tainted && at.Deposed == "" && !a.legacy.begun[destroying] {
 		if !a.catchUp() {
 			return nil, false
 		}
@@ -215,7 +237,10 @@ func (a *applier) beginDestroy(
 			return nil, false
 		}
 	}
-	ok = a.begin(intent)
+	if ok = a.begin(intent); ok && !a.mark(destroying, false) {
+		a.finish(intent, false)
+		ok = false
+	}
 	if done == nil {
 		if ok && a.ctx.Err() != nil { // interrupted while the intent was on its way
 			a.finish(intent, false)

@@ -31,6 +31,9 @@ type Step struct {
 	KeepsLinks bool
 	// Before is the outcome of the steps so far. It is the zero value for the first.
 	Before Applied
+	// Trail is nil unless another process may have to take the step over, and Takeover unless this one does.
+	Trail    Trail `json:"-"`
+	Takeover *Takeover
 }
 
 // Border returns the schedule of a plan that is part of an estate's.
@@ -47,49 +50,76 @@ func (e *Engine) Border(p *plan.Plan, neighbours order.Neighbours) (*order.Borde
 	return order.NewBorder(g, p, schedule, neighbours), nil
 }
 
+// CheckSchedule refuses a step whose operations go by another schedule than the one that this engine gives the plan.
+func (e *Engine) CheckSchedule(p *plan.Plan, digest []byte) diag.List {
+	border, diags := e.Border(p, order.Neighbours{})
+	if diags == nil && !slices.Equal(border.Digest(), digest) {
+		return diag.Errorf("The order of operations differs between machines",
+			"Nothing of this step was applied. Give all workers the same build of Loam, and plan again.")
+	}
+	return diags
+}
+
 // ApplyStep is Apply for one step. Its outcome covers the earlier steps too.
 func (e *Engine) ApplyStep(ctx context.Context, p *plan.Plan, ephemeral Inputs, recorder state.Recorder, step Step) (Applied, diag.List) {
-	a, whole, diags := e.newApplier(ctx, p.WithRereads(), recorder, ephemeral, step.startOf(p), step.keptLinks(p, false))
+	a, whole, diags := e.newApplier(ctx, p.WithRereads(), recorder, ephemeral, &step)
 	if a == nil {
 		failed := step.Before
-		failed.State, failed.Stored, failed.succeeded = cmp.Or(failed.State, p.Previous), false, false
+		failed.State, failed.Stored, failed.Succeeded = cmp.Or(failed.State, p.Previous), false, false
 		return failed, diags
 	}
-	a.step = &step
 	if step.Stage == order.Early && p.Mode == plan.Normal {
 		a.options.Source, a.options.Conditions = a.beforeUpstream(), eval.Skip
 	}
 	a.evaluate(a.options)
-	for _, change := range a.plan.Changes.All() {
-		if key, ok := step.Before.deposed[change.Addr]; ok {
-			a.deposed.Store(change, key)
-		}
-	}
 	if step.Stage == order.Main && !slices.Contains(step.Blocked, true) || p.Mode == plan.Destroy {
 		a.settleOutputs()
 	}
 	schedule := whole.Only(step.Run)
 	results := a.execute(schedule)
+	a.report(a.stoppage)
 	a.accountForStep(whole, schedule, results)
 
 	earlier := p.Checks
-	if step.Before.begun {
+	if step.Before.Begun {
 		earlier = step.Before.State.Checks
 	}
-	isWhole := !slices.Contains(step.Blocked, true) && (step.Before.succeeded || !step.Before.begun)
+	isWhole := !slices.Contains(step.Blocked, true) && (step.Before.Succeeded || !step.Before.Begun)
 	if step.Final && isWhole && !a.failed() && len(p.Changes.Deferred()) == 0 {
 		a.kept = step.keptLinks(p, true)
 	}
 	applied, diags := a.close(earlier, step.Final && isWhole, a.totals(schedule, results))
-	applied.succeeded = applied.succeeded && isWhole
+	applied.Succeeded = applied.Succeeded && isWhole
 	applied.Attempts = slices.Concat(step.Before.Attempts, a.attempts(whole, step.ranOf(results)))
 	return a.carryOn(applied, whole, results), diags
 }
 
-// startOf returns the state that a step begins with. An output stays as stored until what stands behind it is done.
-func (step Step) startOf(p *plan.Plan) *state.State {
+// enter makes the applier that of a step, which goes on from the earlier steps and tries.
+func (a *applier) enter(own *Step, whole *order.Schedule) bool {
+	a.step, a.kept, a.indexes = own, own.keptLinks(a.plan, false), map[step]int{}
+	if own.Trail != nil {
+		for index, op := range whole.Ops {
+			a.indexes[stepOf(op)] = index
+		}
+	}
+	var diags diag.List
+	if own.Takeover != nil {
+		a.legacy, diags = readLegacy(own.Takeover, whole, own.Run, a.state)
+	}
+	for at, key := range a.deposedKeys() {
+		a.deposed.Store(a.plan.Changes.Of(at), key)
+	}
+	a.stopAtDoubts(whole)
+	return a.report(diags)
+}
+
+// startOf returns the state that a step begins with, or for nil a whole apply. An output stays as stored until what stands behind it is done.
+func (step *Step) startOf(p *plan.Plan) *state.State {
+	if step == nil {
+		return p.Prior.Clone()
+	}
 	start := cmp.Or(step.Before.State, p.Prior).Clone()
-	if p.Mode == plan.Normal && !step.Before.begun {
+	if p.Mode == plan.Normal && !step.Before.Begun {
 		start.Outputs = maps.Clone(p.Previous.Outputs)
 	}
 	return start
@@ -97,7 +127,7 @@ func (step Step) startOf(p *plan.Plan) *state.State {
 
 // keptLinks returns the instances of terraform_remote_state that stay in the stored state as they were, in place of the new ones.
 // Until a root has finished, they tell the next run which roots its old objects have read, and that it has yet to catch up with them.
-func (step Step) keptLinks(p *plan.Plan, hasFinished bool) map[addr.Object]*state.Object {
+func (step *Step) keptLinks(p *plan.Plan, hasFinished bool) map[addr.Object]*state.Object {
 	kept, keepsFormer := map[addr.Object]*state.Object{}, step.KeepsLinks || p.Mode != plan.Normal || !p.IsComplete()
 	for _, link := range p.Links {
 		old := p.Previous.Get(link.From.Current())
@@ -173,7 +203,7 @@ func (a *applier) accountForStep(whole, schedule *order.Schedule, results []resu
 }
 
 // ranOf leaves only the results of the step's own operations.
-func (step Step) ranOf(results []result) []result {
+func (step *Step) ranOf(results []result) []result {
 	own := make([]result, len(results))
 	for index, run := range step.Run {
 		if run {
@@ -186,31 +216,28 @@ func (step Step) ranOf(results []result) []result {
 // carryOn adds to a step's outcome that of the earlier ones.
 func (a *applier) carryOn(applied Applied, whole *order.Schedule, results []result) Applied {
 	before := a.step.Before
-	applied.Done, applied.deposed = make([]bool, len(results)), map[addr.Object]addr.DeposedKey{}
+	applied.Done, applied.Deposed = make([]bool, len(results)), map[addr.Object]addr.DeposedKey{}
 	for change, key := range a.deposed.Range {
-		applied.deposed[change.(*plan.Change).Addr] = key.(addr.DeposedKey)
+		applied.Deposed[change.(*plan.Change).Addr] = key.(addr.DeposedKey)
 	}
 	for index, op := range whole.Ops {
 		applied.Done[index] = before.IsDone(index) || a.step.Run[index] && results[index] == opDone
 		if a.step.Held[index] && op.Kind == order.Destroy {
-			applied.held = append(applied.held, &plan.Deferred{
-				Addr: op.Change.Addr.Instance, Deposed: cmp.Or(applied.deposed[op.Change.Addr], op.Change.Addr.Deposed),
+			applied.Held = append(applied.Held, &plan.Deferred{
+				Addr: op.Change.Addr.Instance, Deposed: cmp.Or(applied.Deposed[op.Change.Addr], op.Change.Addr.Deposed),
 				Previous: op.Change.Addr.Instance, Action: plan.Delete, WaitsOn: "its deferred dependents in another root",
 			})
 		}
 	}
-	if before.begun {
+	if before.Begun {
 		applied.Totals.Import, applied.Totals.Move = 0, 0
 		applied.Totals = applied.Totals.Plus(before.Totals)
 	}
 	if a.step.Stage == order.Last {
-		applied.drawn, applied.shared = before.drawn, before.shared
+		applied.Drawn, applied.Shared = before.Drawn, before.Shared
 	}
 	return applied
 }
-
-// Succeeded reports whether all that was to run has, and without an error.
-func (a Applied) Succeeded() bool { return a.succeeded }
 
 // IsDone reports whether a step has carried out the operation.
 func (a Applied) IsDone(op int) bool { return a.Done != nil && a.Done[op] }

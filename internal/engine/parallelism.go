@@ -46,6 +46,17 @@ func (p *Parallelism) Set(text string) error {
 	return err
 }
 
+// Values returns what Set was given, as far as it counts.
+func (p Parallelism) Values() (texts []string) {
+	if p.most > 0 {
+		texts = append(texts, strconv.Itoa(p.most))
+	}
+	for _, c := range p.caps {
+		texts = append(texts, c.pattern.String()+"="+strconv.Itoa(c.most))
+	}
+	return texts
+}
+
 // IsCapped reports whether any value was given.
 func (p Parallelism) IsCapped() bool { return p.most > 0 || len(p.caps) > 0 }
 

@@ -58,8 +58,8 @@ func (r *Rounds) Done() bool { return r.count > 0 && !r.failed && len(r.waiting)
 
 // Add records a round.
 func (r *Rounds) Add(p *plan.Plan, applied Applied) {
-	r.failed = !applied.succeeded
-	if !applied.begun {
+	r.failed = !applied.Succeeded
+	if !applied.Begun {
 		return
 	}
 	if r.count == 0 {
@@ -69,11 +69,11 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	}
 	r.count++
 	r.totals = r.totals.Plus(applied.Totals)
-	r.waiting, r.owed, r.drawn = slices.Concat(p.Changes.Deferred(), applied.held), applied.owed, applied.drawn
+	r.waiting, r.owed, r.drawn = slices.Concat(p.Changes.Deferred(), applied.Held), applied.Owed, applied.Drawn
 	if len(r.waiting) == 0 {
 		return // no round follows
 	}
-	r.shared, r.hidden = slices.Compact(slices.Sorted(slices.Values(append(r.shared, applied.shared...)))), len(p.Prior.HiddenKeys) > 0
+	r.shared, r.hidden = slices.Compact(slices.Sorted(slices.Values(append(r.shared, applied.Shared...)))), len(p.Prior.HiddenKeys) > 0
 	for _, reading := range p.Readings {
 		if _, repeated := r.readings[reading.Key()]; !repeated {
 			r.readings[reading.Key()] = reading
@@ -88,7 +88,7 @@ func (r *Rounds) Add(p *plan.Plan, applied Applied) {
 	for _, link := range p.Links {
 		r.unread[link.Addr.Current()] = r.unread[link.Addr.Current()] || link.Root != ""
 	}
-	for _, d := range applied.held {
+	for _, d := range applied.Held {
 		delete(r.changes, d.Object())
 		r.held[d.Object()] = true
 	}

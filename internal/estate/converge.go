@@ -12,13 +12,6 @@ import (
 	"loam/internal/state/backend"
 )
 
-// ApplyRequest says what to apply, and who approves.
-type ApplyRequest struct {
-	project.ApplyRequest
-	AutoApprove bool
-	Expect      string // a saved plan that approves one round in a person's place
-}
-
 // Outcome is what an apply has done, whether or not it failed. By then every state is stored and unlocked.
 type Outcome struct {
 	Declined bool               // earlier rounds stay applied
@@ -28,20 +21,16 @@ type Outcome struct {
 // mostPasses ends a loop whose outputs never settle.
 const mostPasses = 10
 
-// Converge plans and applies, in rounds, until nothing is deferred and no root has missed a change of what it reads.
-func (e *Estate) Converge(ctx context.Context, request ApplyRequest) (outcome Outcome, diags diag.List) {
-	expected, diags := e.readExpectation(request.Expect, "")
-	if diags.HasErrors() {
-		return outcome, diags
-	}
-	p, diags := e.begin(ctx, request.Options)
+// converge plans and applies, in rounds, until nothing is deferred and no root has missed a change of what it reads.
+func (e *Estate) converge(ctx context.Context, job Job) (outcome Outcome, diags diag.List) {
+	p, diags := e.begin(ctx, job.Options)
 	for count := 1; !diags.HasErrors(); count++ {
-		outcome.Declined, diags = p.converge(ctx, request, expected)
+		outcome.Declined, diags = p.converge(ctx, job)
 		diags = append(diags, p.finish(&outcome)...)
 		switch {
 		case diags.HasErrors() || outcome.Declined || p.stale == nil:
 			return outcome, diags
-		case expected != nil:
+		case job.Expected != nil:
 			return outcome, stillStale(p.stale)
 		case count == mostPasses:
 			return outcome, diag.Errorf("The roots do not settle", "After %d passes round a loop, outputs that %s reads still change. "+
@@ -75,7 +64,8 @@ func (p *pass) next() *pass {
 	return p.newPass(s, options)
 }
 
-func (p *pass) converge(ctx context.Context, request ApplyRequest, expected *expectation) (declined bool, diags diag.List) {
+func (p *pass) converge(ctx context.Context, request Job) (declined bool, diags diag.List) {
+	expected := request.Expected
 	for count := 1; ; count++ {
 		if diags = p.planRound(ctx, request.AutoApprove); ctx.Err() != nil {
 			return false, interrupted()

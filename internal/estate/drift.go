@@ -9,7 +9,7 @@ import (
 	"loam/internal/project"
 )
 
-// Drift finds what has changed outside Loam in each root. One patch serves all, and is tried on all.
+// Drift finds what has changed outside Loam in each root. One patch serves all, and is tried on all. It takes no Site.
 func (e *Estate) Drift(ctx context.Context, request project.DriftRequest) (found project.Drifted, diags diag.List) {
 	if diags := project.CheckPatchFile(e.Host, request.Patch); diags != nil {
 		return found, diags
@@ -26,7 +26,7 @@ func (e *Estate) Drift(ctx context.Context, request project.DriftRequest) (found
 	var members []*project.Member
 	for _, shown := range p.exhibits() {
 		report := &drift.Report{}
-		if m := p.byName[shown.Name].member; shown.Plan != nil && m.Drift() != nil {
+		if m, _ := p.byName[shown.Name].member.(*project.Member); shown.Plan != nil && m.Drift() != nil {
 			members, report = append(members, m), m.Drift()
 		}
 		report.Root, found.Reports = shown, append(found.Reports, report)
@@ -45,7 +45,7 @@ func (e *Estate) Drift(ctx context.Context, request project.DriftRequest) (found
 
 func (pl *planner) planMember(ctx context.Context, request engine.PlanRequest) diag.List {
 	if wanted := pl.pass.drift; wanted != nil {
-		return pl.member.PlanForDrift(ctx, request, *wanted, pl.Dir)
+		return pl.member.(*project.Member).PlanForDrift(ctx, request, *wanted, pl.Dir)
 	}
 	return pl.member.Plan(ctx, request)
 }

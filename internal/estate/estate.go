@@ -23,6 +23,7 @@ import (
 type Options struct {
 	project.Options // each root's start from these; their Console is the estate's own
 	Screen          Screen
+	Site            Site // nil for this process
 
 	layout.Choice
 	RootsAtOnce int // zero for the default
@@ -46,7 +47,9 @@ type Estate struct {
 
 // Open reads nothing yet.
 func Open(options Options) *Estate {
-	options.Shared = project.NewShared()
+	if options.Shared = project.NewShared(); options.Site == nil {
+		options.Site = here{}
+	}
 	return &Estate{Options: options}
 }
 
@@ -124,9 +127,10 @@ type selection struct {
 // choose finds the roots. It surveys them if the order is wanted, or -changed needs it.
 func (e *Estate) choose(ctx context.Context, withOrder bool) (s selection, diags diag.List) {
 	found, diags := layout.Find(e.Options.Options)
+	var changed layout.Sieve
 	if !diags.HasErrors() && (withOrder || e.Since != nil) {
 		var more diag.List
-		found, more = found.Survey(ctx, e.Since != nil)
+		found, changed, more = e.Site.Survey(ctx, found, e.Since)
 		diags = append(diags, more...)
 	}
 	if diags.HasErrors() {
@@ -137,7 +141,7 @@ func (e *Estate) choose(ctx context.Context, withOrder bool) (s selection, diags
 	if s.covered, diags = found.Matching(e.Patterns); diags.HasErrors() {
 		return s, diags
 	}
-	s.chosen, diags = found.Choose(ctx, e.Choice)
+	s.chosen, diags = changed.Sift(ctx, s.covered)
 	if diags.HasErrors() {
 		return s, diags
 	}

@@ -15,22 +15,22 @@ import (
 	"loam/internal/project/expect"
 )
 
-// expectation is the file that -expect names: each root's saved or JSON plan.
-type expectation struct {
-	path  string
-	parts map[string][]byte
+// Expectation is the file that -expect names: each root's saved or JSON plan.
+type Expectation struct {
+	Path  string
+	Parts map[string][]byte
 }
 
-// readExpectation returns nil where no file is named. Out is where the new plan will be saved.
-func (e *Estate) readExpectation(path, out string) (*expectation, diag.List) {
+// ReadExpectation returns nil where no file is named. Out is where the new plan will be saved.
+func ReadExpectation(options project.Options, path, out string) (*Expectation, diag.List) {
 	if path == "" {
 		return nil, nil
 	}
-	data, diags := e.ReadExpected(path, out)
+	data, diags := options.ReadExpected(path, out)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	expected := &expectation{path, map[string][]byte{}}
+	expected := &Expectation{path, map[string][]byte{}}
 	if plan.IsEstateFile(data) {
 		file, err := plan.DecodeEstate(data)
 		if err != nil {
@@ -40,7 +40,7 @@ func (e *Estate) readExpectation(path, out string) (*expectation, diag.List) {
 			if r.Chosen && r.Part == nil {
 				return nil, expect.Unusable(path, errors.New("root "+r.Name+" could not be planned when it was made"))
 			} else if r.Chosen {
-				expected.parts[r.Name] = r.Part
+				expected.Parts[r.Name] = r.Part
 			}
 		}
 		return expected, nil
@@ -51,13 +51,13 @@ func (e *Estate) readExpectation(path, out string) (*expectation, diag.List) {
 			errors.New(`with -all it must be a file from "loam plan -all -out", or what "loam show -json" prints for one`))
 	}
 	for name, part := range document.Roots {
-		expected.parts[name] = part
+		expected.Parts[name] = part
 	}
 	return expected, nil
 }
 
 // judge asks the gates and the expectation, which may be nil, about every root's plan, so that one run tells all that is wrong.
-func (p *pass) judge(ctx context.Context, gates project.Gates, expected *expectation, approves bool) (diags diag.List) {
+func (p *pass) judge(ctx context.Context, gates project.Gates, expected *Expectation, approves bool) (diags diag.List) {
 	if gates.IsEmpty() && expected == nil {
 		return nil
 	}
@@ -68,24 +68,24 @@ func (p *pass) judge(ctx context.Context, gates project.Gates, expected *expecta
 		if expected == nil {
 			return
 		}
-		if part, isThere := expected.parts[r.Name]; isThere {
-			r.note(r.member.Expect(ctx, expected.path, part, approves))
+		if part, isThere := expected.Parts[r.Name]; isThere {
+			r.note(r.member.Expect(ctx, expected.Path, part, approves))
 		} else if r.hasChanges() {
-			r.note(diag.Errorf(unexpected, "This root has changes, and %s has no plan for it.", expected.path))
+			r.note(diag.Errorf(unexpected, "This root has changes, and %s has no plan for it.", expected.Path))
 		}
 	})
 	diags = append(p.failures("The plan was refused", "Nothing of it has been applied, in any root."), p.refuseUnseen(gates)...)
 	if expected == nil {
 		return diags
 	}
-	for _, name := range slices.Sorted(maps.Keys(expected.parts)) {
+	for _, name := range slices.Sorted(maps.Keys(expected.Parts)) {
 		if r := p.byName[name]; r == nil || !r.isDue {
 			diags = append(diags, diag.Errorf(unexpected, "%s has a plan for root %s, and this run has none. Choose the same roots.",
-				expected.path, name)...)
+				expected.Path, name)...)
 		}
 	}
 	if diags == nil {
-		p.Console.Line("\nThe plan is as expected in " + expected.path + ".")
+		p.Console.Line("\nThe plan is as expected in " + expected.Path + ".")
 	}
 	return diags
 }

@@ -13,55 +13,42 @@ import (
 	"loam/internal/engine/plan"
 	"loam/internal/estate/layout"
 	"loam/internal/graph"
-	"loam/internal/project"
 	"loam/internal/state/backend"
 )
 
-// Planned is the result of Plan.
-type Planned struct {
-	Roots []plan.Root
-}
-
-// HasChanges reports whether any root's plan has.
-func (p Planned) HasChanges() bool {
-	return slices.ContainsFunc(p.Roots, func(r plan.Root) bool { return r.Plan != nil && r.Plan.HasChanges() })
-}
-
-// Plan plans, without a lock, and shows the result. A plan that failed or was refused is saved too, but only for reading.
-func (e *Estate) Plan(ctx context.Context, request project.PlanRequest) (Planned, diag.List) {
-	expected, diags := e.readExpectation(request.Expect, request.Out)
+// plan plans, without a lock, and shows the result. A plan that failed or was refused is saved too, but only for reading.
+func (e *Estate) plan(ctx context.Context, job Job) (result Result, diags diag.List) {
+	p, diags := e.begin(ctx, job.Options)
 	if diags.HasErrors() {
-		return Planned{}, diags
-	}
-	p, diags := e.begin(ctx, request.Options)
-	if diags.HasErrors() {
-		return Planned{}, diags
+		return result, diags
 	}
 	defer p.close()
 	if diags = p.planRound(ctx, false); ctx.Err() != nil {
-		return Planned{}, interrupted()
+		return result, interrupted()
 	}
 	p.Screen.Plan(p.exhibits())
 	if diags == nil {
-		diags = p.judge(ctx, request.Gates, expected, false)
+		diags = p.judge(ctx, job.Gates, job.Expected, false)
 	}
 	p.showNotes()
-	if request.Out != "" {
-		diags = append(diags, p.save(ctx, request.Out, diags)...)
+	if result.HasChanges = slices.ContainsFunc(p.roots, (*root).hasChanges); job.Saves {
+		var more diag.List
+		result.File, more = p.encode(ctx, diags)
+		diags = append(diags, more...)
 	}
-	return Planned{p.exhibits()}, diags
+	return result, diags
 }
 
 // Preview plans without showing or saving the result.
-func (e *Estate) Preview(ctx context.Context, options plan.Options) (Planned, diag.List) {
+func (e *Estate) Preview(ctx context.Context, options plan.Options) ([]plan.Root, diag.List) {
 	p, diags := e.begin(ctx, options)
 	if diags.HasErrors() {
-		return Planned{}, diags
+		return nil, diags
 	}
 	defer p.close()
 	diags = p.planRound(ctx, false)
 	p.showNotes()
-	return Planned{p.exhibits()}, diags
+	return p.exhibits(), diags
 }
 
 // begin returns the first pass. It refuses roots that cannot run.
@@ -170,7 +157,7 @@ func (pl *planner) run(ctx context.Context, unreviewed bool) {
 // So -changed, run again after a failure or a crash, still finishes the work.
 func (pl *planner) isBehind(ctx context.Context) bool {
 	pl.pass.open(pl.root)
-	return pl.project.IsBehind(ctx, pl, pl.BackendConfig, func(name string, moved []string) bool {
+	return pl.pass.Site.IsBehind(ctx, pl.seat(pl), func(name string, moved []string) bool {
 		up := pl.pass.byName[name]
 		return !pl.givesWay[up] && slices.Contains(pl.upstream, up) && (up.isDue || up.followsPlan) && len(pl.reads(up, moved)) > 0
 	})
@@ -184,7 +171,7 @@ func (pl *planner) join(ctx context.Context) bool {
 		pl.pass.open(pl.root)
 	}
 	var diags diag.List
-	pl.member, diags = pl.project.Join(ctx, pl, pl.BackendConfig, pl.pass.options.Mode)
+	pl.member, diags = pl.pass.Site.Join(ctx, pl.seat(pl), pl.pass.options.Mode)
 	return pl.note(diags)
 }
 

@@ -35,7 +35,7 @@ type root struct {
 
 	console *rootConsole
 	project *project.Project // nil until it is opened
-	member  *project.Member  // nil until it has joined
+	member  Member           // nil until it has joined
 	isDone  bool             // no later round plans it
 
 	hadDeferred bool // its plan of the round before
@@ -54,6 +54,8 @@ type round struct {
 	heldUpBy    []string
 	course
 }
+
+func (r *root) seat(others project.Estate) Seat { return Seat{r.Root, r.project, others} }
 
 // note keeps diagnostics for later, with the project's warnings. It reports whether they are free of errors.
 func (r *root) note(diags diag.List) bool {

@@ -13,8 +13,8 @@ import (
 	"loam/internal/project"
 )
 
-// save writes the round's plan. With errors, which the caller holds, it is only for reading.
-func (p *pass) save(ctx context.Context, path string, held diag.List) diag.List {
+// encode returns the round's plan as a file. With errors, which the caller holds, it is only for reading.
+func (p *pass) encode(ctx context.Context, held diag.List) ([]byte, diag.List) {
 	file := &plan.EstateFile{Roots: make([]plan.SavedRoot, len(p.roots)), Stale: p.stale, Refused: held.HasErrors()}
 	var problems diag.Sink
 	p.forEach(len(p.roots), func(index int) {
@@ -39,17 +39,14 @@ func (p *pass) save(ctx context.Context, path string, held diag.List) diag.List 
 		file.Roots[index] = saved
 	})
 	if problems.HasErrors() {
-		return problems.List()
+		return nil, problems.List()
 	}
 	var data []byte
 	var err error
 	if file.Diagnostics, err = p.Console.Record(held); err == nil {
 		data, err = file.Encode()
 	}
-	if err != nil {
-		return diag.FromError("Failed to write plan file", err)
-	}
-	return project.WritePlan(p.Host, path, data)
+	return data, diag.FromError("Failed to write plan file", err)
 }
 
 // Saved is an estate's plan file, as it was read.
@@ -89,7 +86,7 @@ func ReadSaved(h host.Host, path string) (*Saved, diag.List) {
 }
 
 // reopen returns a pass in the order that the plan has, with the settings that its roots have today. It opens each part.
-func (e *Estate) reopen(ctx context.Context, saved Saved, use func(*root, *plan.File) diag.List) (*pass, diag.List) {
+func (e *Estate) reopen(saved Saved, use func(r *root, part []byte) diag.List) (*pass, diag.List) {
 	found, diags := layout.Find(e.Options.Options)
 	if diags.HasErrors() {
 		return nil, diags
@@ -110,25 +107,21 @@ func (e *Estate) reopen(ctx context.Context, saved Saved, use func(*root, *plan.
 	}
 	p.sideBySide(where(p.roots, func(r *root) bool { return parts[r] != nil }), func(r *root) {
 		e.open(r)
-		if file, diags := r.project.DecodePlan(ctx, saved.Path, parts[r]); r.note(diags) {
-			r.note(use(r, file))
-		}
+		r.note(use(r, parts[r]))
 	})
 	p.showNotes()
 	return p, p.failures("The plan cannot be used", "Nothing has been changed.")
 }
 
-// ApplySaved does what a plan file showed, and no more.
-func (e *Estate) ApplySaved(ctx context.Context, saved Saved, request project.ApplyRequest) (outcome Outcome, diags diag.List) {
+// applySaved does what a plan file showed, and no more.
+func (e *Estate) applySaved(ctx context.Context, saved Saved, request project.ApplyRequest) (outcome Outcome, diags diag.List) {
 	if saved.Refused {
 		return outcome, diag.Errorf("Cannot apply a failed or refused plan",
 			`Planning ended with an error, so this plan was saved only for reading. "loam show %s" says why. Plan again.`, saved.Path)
 	}
-	p, diags := e.reopen(ctx, saved, func(r *root, file *plan.File) (diags diag.List) {
-		r.member, diags = r.project.Rejoin(ctx, file, request.Options, r.environment(e.Host))
-		if diags == nil && !request.Gates.IsEmpty() {
-			diags = r.member.LoadSchemas(ctx)
-		}
+	p, diags := e.reopen(saved, func(r *root, data []byte) (diags diag.List) {
+		part := SavedPart{saved.Path, data, request.Options, r.environment(e.Host), !request.Gates.IsEmpty()}
+		r.member, diags = e.Site.Rejoin(ctx, r.seat(nil), part)
 		return diags
 	})
 	if p == nil {
@@ -169,7 +162,11 @@ func (e *Estate) Exhibit(ctx context.Context, saved Saved, withSchemas bool) ([]
 	for _, s := range saved.Roots {
 		shown[s.Name] = &plan.Root{Name: s.Name, Dir: s.Dir, Upstream: s.Upstream, Failed: s.Failed, HeldUpBy: s.HeldUpBy}
 	}
-	p, diags := e.reopen(ctx, saved, func(r *root, file *plan.File) diag.List {
+	p, diags := e.reopen(saved, func(r *root, part []byte) diag.List {
+		file, diags := r.project.DecodePlan(ctx, saved.Path, part)
+		if diags.HasErrors() {
+			return diags
+		}
 		own := shown[r.Name]
 		own.Plan, own.Mask, own.Diagnostics = file.Plan, r.project.Mask, file.Diagnostics
 		if !withSchemas {

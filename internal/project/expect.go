@@ -77,7 +77,7 @@ func (r *run) verdict(expected *expect.Expectation, refusal diag.List) diag.List
 }
 
 func (r *run) destination() expect.Destination {
-	now := expect.Destination{Workspace: r.workspace.name, Backend: r.backend.selected, Place: r.store.Place(), Lineage: r.state.Lineage}
+	now := expect.Destination{Workspace: r.workspace.name, Backend: r.backend.selected, Place: r.place(), Lineage: r.state.Lineage}
 	if now.Backend != nil {
 		kind, _ := backendKind(now.Backend.Type) // the state has been opened with it
 		now.Credentials = kind.Credentials

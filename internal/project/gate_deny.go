@@ -67,6 +67,15 @@ func ParseDenial(text string) (Denial, error) {
 		strings.Join(names, ", "))
 }
 
+// MarshalText implements encoding.TextMarshaler.
+func (d Denial) MarshalText() ([]byte, error) { return []byte(d.text), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Denial) UnmarshalText(text []byte) (err error) {
+	*d, err = ParseDenial(string(text))
+	return err
+}
+
 // offences describes, a line for each, what the plan does or may do that is denied.
 func (d Denial) offences(g *config.Graph, p *plan.Plan, mask *addr.Mask) (lines []string) {
 	add := func(at addr.Object, previous addr.Instance, fate string) {

@@ -18,9 +18,9 @@ type Gates struct {
 	// PoliciesMayDefer lets the policies pass a round that defers existing objects, whose changes they do not see.
 	PoliciesMayDefer bool
 	// PolicyHost is where the policies run, if not in the project's own folder and environment.
-	PolicyHost *host.Host
+	PolicyHost *host.Host `json:"-"`
 	// WriteJSON gives a plan the form that policies read.
-	WriteJSON func(io.Writer, *plan.Plan, *config.Tree, schema.Set) error
+	WriteJSON func(io.Writer, *plan.Plan, *config.Tree, schema.Set) error `json:"-"`
 }
 
 // IsEmpty reports whether there is no gate.

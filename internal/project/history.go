@@ -118,9 +118,12 @@ func (r *run) beginRecord(ctx context.Context, planned *plan.Plan) {
 // addRound adds a round to the rounds, and to the record.
 func (r *run) addRound(planned *plan.Plan, applied engine.Applied) {
 	r.rounds.Add(planned, applied)
-	c := r.chronicle
-	c.hasFailed = c.hasFailed || !applied.Succeeded()
-	if applied.Begun() && !c.book.IsOff() {
+	r.chronicle.add(planned, applied)
+}
+
+func (c *chronicle) add(planned *plan.Plan, applied engine.Applied) {
+	c.hasFailed = c.hasFailed || !applied.Succeeded
+	if applied.Begun && !c.book.IsOff() {
 		c.Changes = append(c.Changes, history.OfRound(planned, applied.Attempts)...)
 		c.HiddenKeys = append(c.HiddenKeys, planned.Prior.HiddenKeys...)
 	}

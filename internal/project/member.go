@@ -77,6 +77,9 @@ type Member struct {
 	isLocked bool
 	course   store.Course
 	applied  engine.Applied // by this round's steps
+
+	earlier Memory   // the rounds that other processes have applied
+	stored  *Version // see Recall
 }
 
 // Join sets up the backend, installs what is missing, and reads the state without a lock. It migrates only if the console agrees.

@@ -22,7 +22,7 @@ func (m *Member) Writes() bool {
 	after := p.Prior.Clone()
 	after.Checks = p.Checks
 	rereads := slices.ContainsFunc(p.Links, func(link plan.Link) bool { return len(link.Changed) > 0 })
-	return m.isLocked || m.isBehind || p.HasChanges() || rereads || !state.Equal(p.Previous, after)
+	return m.isLocked || m.earlier != nil || m.isBehind || p.HasChanges() || rereads || !state.Equal(p.Previous, after)
 }
 
 // Lock takes the lock, unless it is held, and checks that the state is the one that was planned from.
@@ -82,7 +82,7 @@ func (m *Member) Step(ctx context.Context, step engine.Step) (engine.Applied, di
 	r := m.run
 	defer r.rest()
 	var recorder state.Recorder = r.store
-	if step.Before = m.applied; step.Before.State == nil {
+	if step.Before = m.applied; step.Before.State == nil && (step.Takeover == nil || step.Takeover.Stored == nil) {
 		recorder = r.store.Following(m.course)
 	}
 	r.beginRecord(ctx, m.planned)
@@ -103,7 +103,7 @@ func (m *Member) EndRound() diag.List {
 		return nil
 	}
 	r.addRound(m.planned, m.applied)
-	if !m.applied.Succeeded() {
+	if !m.applied.Succeeded {
 		return nil
 	}
 	return endRefreshedDoubts(r.store, m.planned)

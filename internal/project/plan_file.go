@@ -37,14 +37,31 @@ func WritePlan(h host.Host, path string, data []byte) diag.List {
 const cannotWritePlan = "Failed to write plan file"
 
 func (r *run) sealPlan(ctx context.Context, planned *plan.Plan, held diag.List, environment []byte) ([]byte, diag.List) {
-	ciphers, diags := r.ciphers(ctx)
-	if r.fails(diags) {
+	file, err := r.fileOf(planned)
+	if file.Environment = environment; err == nil {
+		file.Diagnostics, err = r.Console.Record(slices.Concat(r.warnings, held))
+	}
+	if err != nil {
+		return nil, diag.FromError(cannotWritePlan, err)
+	}
+	return r.SealFile(ctx, file)
+}
+
+// SealFile encodes a plan, and encrypts it as the root asks.
+func (p *Project) SealFile(ctx context.Context, file *plan.File) ([]byte, diag.List) {
+	ciphers, diags := p.ciphers(ctx)
+	if p.fails(diags) {
 		return nil, diags
 	}
-	file := &plan.File{
+	sealed, err := seal(ciphers.Plan, func(out io.Writer) error { return plan.Write(out, file) })
+	return sealed, diag.FromError(cannotWritePlan, err)
+}
+
+// fileOf adds to a plan all that it was made from.
+func (r *run) fileOf(planned *plan.Plan) (file *plan.File, err error) {
+	file = &plan.File{
 		Plan: planned, Sources: r.files.Snapshot(), ModuleDirs: map[addr.Module]string{},
-		Workspace: r.workspace.name, Place: r.store.Place(), Providers: r.installed.Versions(), HiddenKeys: r.Mask.Hidden(),
-		Environment: environment,
+		Workspace: r.workspace.name, Place: r.place(), Providers: r.installed.Versions(), HiddenKeys: r.Mask.Hidden(),
 	}
 	required, stored := r.tree.Requirements(), planned.Previous.Providers()
 	maps.DeleteFunc(file.Providers, func(locked addr.Provider, _ string) bool {
@@ -54,16 +71,16 @@ func (r *run) sealPlan(ctx context.Context, planned *plan.Plan, held diag.List, 
 	for _, t := range r.tree.All() {
 		file.ModuleDirs[t.Path] = t.Dir
 	}
-	var err error
 	file.Backend, err = json.Marshal(r.backend.selected)
-	if err == nil {
-		file.Diagnostics, err = r.Console.Record(slices.Concat(r.warnings, held))
+	return file, err
+}
+
+// place tells a person where the state is.
+func (r *run) place() string {
+	if r.store == nil {
+		return r.savedPlace
 	}
-	var sealed []byte
-	if err == nil {
-		sealed, err = seal(ciphers.Plan, func(out io.Writer) error { return plan.Write(out, file) })
-	}
-	return sealed, diag.FromError(cannotWritePlan, err)
+	return r.store.Place()
 }
 
 // ReadPlan reads a saved plan, which needs no provider.
@@ -128,7 +145,9 @@ func (p *Project) loadSaved(ctx context.Context, file *plan.File, fetch fetching
 			return nil, diags
 		}
 	}
-	return p.newRun(installed, file.Prior), nil
+	r := p.newRun(installed, file.Prior)
+	r.savedPlace = file.Place
+	return r, nil
 }
 
 func checkVersions(planned, locked map[addr.Provider]string) diag.List {
@@ -145,6 +164,13 @@ func checkVersions(planned, locked map[addr.Provider]string) diag.List {
 // savedTreeOptions loads a plan's configuration with the workspace, the variables and the modules that it was made with.
 func (p *Project) savedTreeOptions(ctx context.Context, file *plan.File, installed *installation) config.TreeOptions {
 	planned := slices.SortedFunc(maps.Keys(file.Providers), addr.Provider.Compare)
+	options := p.savedOptions(ctx, file)
+	options.Host = installed.Hosts(ctx, slices.Concat(file.Previous.Providers(), planned))
+	return options
+}
+
+// savedOptions is the part of savedTreeOptions that needs no installation.
+func (p *Project) savedOptions(ctx context.Context, file *plan.File) config.TreeOptions {
 	early := eval.NewEarly(p.Host, file.Workspace, p.StartDir, func(v *config.Variable) (cty.Value, diag.List) {
 		if !v.Ephemeral {
 			return file.Variables[v.Name], nil
@@ -152,7 +178,6 @@ func (p *Project) savedTreeOptions(ctx context.Context, file *plan.File, install
 		input, diags := p.variables.obtain(ctx, v)
 		return input.Value, diags
 	})
-	options := installed.treeOptions(ctx, config.TreeOptions{Evaluate: early.Value}, slices.Concat(file.Previous.Providers(), planned))
-	options.Locate = func(r config.ModuleRequest) (string, diag.List) { return file.ModuleDirs[r.Path], nil }
-	return options
+	locate := func(r config.ModuleRequest) (string, diag.List) { return file.ModuleDirs[r.Path], nil }
+	return config.TreeOptions{Evaluate: early.Value, Locate: locate}
 }

@@ -43,6 +43,7 @@ type Options struct {
 	Assignments []Assignment
 	Parallelism engine.Parallelism
 	Unlocked    bool // -lock=false
+	Roams       bool // another machine must be able to go on after a crash
 	LockTimeout time.Duration
 	StateFiles  StateFiles
 

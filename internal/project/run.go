@@ -34,7 +34,8 @@ type run struct {
 	schemas schema.Set    // once a plan has been shown
 	rounds  engine.Rounds // those that have been applied
 
-	chronicle *chronicle // nil until an apply begins
+	savedPlace string     // that of the plan file which it was loaded from
+	chronicle  *chronicle // nil until an apply begins
 }
 
 // fetching says whether a command installs the modules and providers that are missing.

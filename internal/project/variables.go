@@ -22,10 +22,11 @@ import (
 
 // Assignment is one -var or -var-file, or a value from an estate's settings.
 type Assignment struct {
-	Text   string
-	IsFile bool
-	Expr   hcl.Expression // where it is set, Text is only the name
-	Shared bool           // other roots get it too, so this one need not declare what it sets
+	Text    string
+	IsFile  bool
+	Content *string        // of a file that was read on another machine
+	Expr    hcl.Expression // where it is set, Text is only the name
+	Shared  bool           // other roots get it too, so this one need not declare what it sets
 }
 
 // Name returns the variable that is set, by an assignment that is no file.
@@ -98,6 +99,9 @@ func (v *variables) withFolder(dir string) *variables {
 
 func (v *variables) assign(a Assignment) diag.List {
 	if a.IsFile {
+		if a.Content != nil {
+			v.files.Supply(a.Text, []byte(*a.Content))
+		}
 		return v.readFile(a.Text, given{origin: fromNamedFile, shared: a.Shared})
 	}
 	name, diags := a.Name()

@@ -21,6 +21,9 @@ func Equal(a, b *State) bool {
 	}) && sameHead(a, b)
 }
 
+// Same reports whether two objects have the same content. Either may be nil.
+func Same(a, b *Object) bool { return a == b || a != nil && b != nil && objectComparer{}.objects(a, b) }
+
 func sameHead(a, b *State) bool {
 	encode := func(s *State) []byte {
 		head, err := encodeHead(s)

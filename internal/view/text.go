@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -106,15 +107,15 @@ func (t *Text) NextStep(planPath, generatedPath string) {
 	if t.options.InAutomation {
 		return
 	}
-	text := ""
+	text, program := "", cmp.Or(t.options.Program, "loam")
 	if generatedPath != "" {
 		text = fmt.Sprintf("The generated configuration is in %s. It is a draft: read it through before you commit it.\n\n", generatedPath)
 	}
 	if planPath == "" {
-		text += `Note: This plan was not saved. "loam apply` + t.roots.flag +
+		text += `Note: This plan was not saved. "` + program + " apply" + t.roots.flag +
 			`" makes a new one, which may differ; -out=FILE keeps a plan as it is.`
 	} else {
-		text += fmt.Sprintf("Saved the plan to: %s\n\nTo apply it as it stands, run:\n    loam apply %q", planPath, planPath)
+		text += fmt.Sprintf("Saved the plan to: %s\n\nTo apply it as it stands, run:\n    %s apply %q", planPath, program, planPath)
 	}
 	t.say("\n" + t.style.Rule() + "\n\n" + t.style.Wrap(style.Escape(text), 0) + "\n")
 }

@@ -32,9 +32,10 @@ type Options struct {
 	// Root is set for one root of an estate; see ForRoot.
 	Root Root
 
-	Alias Alias
-	Color bool
-	Width int // of the terminal; 0 where there is none
+	Program string // that its hints name; empty for loam
+	Alias   Alias
+	Color   bool
+	Width   int // of the terminal; 0 where there is none
 
 	JSON            bool // -json: New returns a *Stream
 	Live            bool // Stdout is a terminal that can redraw its last lines

@@ -1,6 +1,8 @@
 package order
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -48,6 +50,19 @@ func NewBorder(g *config.Graph, p *plan.Plan, schedule *Schedule, neighbours Nei
 	}
 	b.findOffers()
 	return b
+}
+
+// Digest is the same for two borders only if each index stands for the same operation.
+func (b *Border) Digest() []byte {
+	sum := sha256.New()
+	for _, op := range b.Ops {
+		if fmt.Fprintln(sum, op.Kind, op, op.Module); op.Change != nil {
+			fmt.Fprintln(sum, op.Change.Addr)
+		} else if op.Node != nil {
+			fmt.Fprintln(sum, op.Node)
+		}
+	}
+	return sum.Sum(nil)
 }
 
 func (b *Border) addLink(block addr.ConfigResource, root string) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ import (
 type arguments struct {
 	block *block
 
-	workspace                           string
+	workspace, queue                    string
 	backendConfig, varFiles, env, after []string // env as NAME=VALUE
 	vars                                map[string]cty.Value
 
@@ -63,7 +64,7 @@ func (e *evaluation) arguments(b *block) arguments {
 		block: b, workspace: e.workspace(), backendConfig: e.backendConfig(), varFiles: e.strings("var_files"),
 		env: e.env(), after: e.strings("after"), vars: e.entries("vars", `a map, as in { region = "north" }`),
 	}
-	a.secrets = e.secrets
+	a.queue, a.secrets = e.queue(), e.secrets
 	return a
 }
 
@@ -245,4 +246,24 @@ func (e *evaluation) instances() (instances []cty.Value) {
 		instances = append(instances, cty.ObjectVal(map[string]cty.Value{"key": key, "value": element}))
 	}
 	return instances
+}
+
+// QueueForm says what IsQueue accepts.
+const QueueForm = "up to 100 letters, digits, dots, dashes and underscores"
+
+var queueName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,100}$`)
+
+// IsQueue reports whether a text can name a queue of workers.
+func IsQueue(name string) bool { return queueName.MatchString(name) }
+
+func (e *evaluation) queue() string {
+	v, isSet := e.value("queue")
+	if !isSet {
+		return ""
+	}
+	name, isText := asText(v)
+	if !isText || !IsQueue(name) {
+		e.refuse("queue", "a name of "+QueueForm)
+	}
+	return name
 }

@@ -21,10 +21,31 @@ type Choice struct {
 // Choose returns the roots that meet both parts of the choice.
 func (l *Layout) Choose(ctx context.Context, choice Choice) ([]*Root, diag.List) {
 	matching, diags := l.Matching(choice.Patterns)
-	if choice.Since == nil || diags.HasErrors() {
-		return matching, diags
+	if diags.HasErrors() {
+		return nil, diags
 	}
-	return l.changedAmong(ctx, matching, *choice.Since)
+	return l.ChangedSince(choice.Since).Sift(ctx, matching)
+}
+
+// Sieve keeps some of the roots that it is given. A nil one keeps all.
+type Sieve func(context.Context, []*Root) ([]*Root, diag.List)
+
+// Sift returns the roots that the sieve keeps.
+func (s Sieve) Sift(ctx context.Context, roots []*Root) ([]*Root, diag.List) {
+	if s == nil {
+		return roots, nil
+	}
+	return s(ctx, roots)
+}
+
+// ChangedSince returns the sieve of -changed, which is nil without a revision.
+func (l *Layout) ChangedSince(revision *string) Sieve {
+	if revision == nil {
+		return nil
+	}
+	return func(ctx context.Context, roots []*Root) ([]*Root, diag.List) {
+		return l.changedAmong(ctx, roots, *revision)
+	}
 }
 
 // Matching returns the roots that any of the patterns of -root covers, or all without one. A pattern that covers none is an error.

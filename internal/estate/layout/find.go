@@ -90,7 +90,7 @@ func (l *Layout) checkNames() (diags diag.List) {
 func (l *Layout) checkFiles() (diags diag.List) {
 	h := l.base.Host
 	for _, a := range l.base.Assignments {
-		if a.IsFile && !isFile(h, a.Text) { // a pipe would be empty for all roots but the first
+		if a.IsFile && a.Content == nil && !isFile(h, a.Text) { // a pipe would be empty for all roots but the first
 			diags = append(diags, diag.Errorf("Invalid -var-file option",
 				"There is no regular file %q. For many roots, it is relative to the estate's folder.", a.Text)...)
 		}

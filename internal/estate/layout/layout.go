@@ -24,6 +24,7 @@ type Root struct {
 	// Options open its project: its folder, environment, workspace, data folder and variables. The caller adds a Console and a Mask.
 	Options       project.Options
 	BackendConfig []string // as init's -backend-config
+	Queue         string   // of the workers that may run it; empty for any run's own
 
 	// The rest is set only by Survey.
 	Place      backend.Place // empty where the backend is incomplete

@@ -25,6 +25,7 @@ func (l *Layout) giveOptions() {
 	users := map[string]int{} // of each data folder and variable file
 	for _, r := range l.Roots {
 		r.Options, r.BackendConfig, r.hasSettings = l.base, r.given.backendConfig, l.settings.text != nil
+		r.Queue = r.given.queue
 		o, dir := &r.Options, l.base.Host.Abs(r.Dir)
 		o.Host = host.New(dir, slices.Concat(l.base.Host.Environ(), r.given.env, []string{"PWD=" + dir}))
 		o.StartDir, o.ConfigDir, o.InWorkspace = dir, ".", cmp.Or(r.given.workspace, o.InWorkspace)

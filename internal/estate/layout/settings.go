@@ -51,7 +51,7 @@ func parseSettings(h host.Host, text []byte) (*settings, diag.List) {
 	for _, b := range content.Blocks.OfType("root") {
 		inner, more := b.Body.Content(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{
 			{Name: "path", Required: true}, {Name: "for_each"}, {Name: "workspace"}, {Name: "backend_config"},
-			{Name: "var_files"}, {Name: "vars"}, {Name: "env"}, {Name: "after"},
+			{Name: "var_files"}, {Name: "vars"}, {Name: "env"}, {Name: "after"}, {Name: "queue"},
 		}})
 		s.blocks, diags = append(s.blocks, block{b.Labels[0], inner.Attributes, b.DefRange}), append(diags, more...)
 		if b.Labels[0] == "" {

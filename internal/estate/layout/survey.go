@@ -14,12 +14,22 @@ import (
 // Survey returns the layout with its places and edges. With fetch, it downloads the modules that are missing.
 // What is wrong with one root is no error of the whole.
 func (l *Layout) Survey(ctx context.Context, fetch bool) (*Layout, diag.List) {
-	surveys := make([]project.Survey, len(l.Roots))
-	sideBySide(max(runtime.GOMAXPROCS(0), 4), len(l.Roots), func(i int) { // some wait for a download
-		if r := l.Roots[i]; ctx.Err() == nil {
+	return l.Surveyed(ctx, SurveyEach(ctx, l.Roots, fetch))
+}
+
+// SurveyEach looks at each root by itself. Once the context has ended, what it returns is incomplete.
+func SurveyEach(ctx context.Context, roots []*Root, fetch bool) []project.Survey {
+	surveys := make([]project.Survey, len(roots))
+	sideBySide(max(runtime.GOMAXPROCS(0), 4), len(roots), func(i int) { // some wait for a download
+		if r := roots[i]; ctx.Err() == nil {
 			surveys[i] = project.SurveyRoot(ctx, r.Options, r.BackendConfig, fetch)
 		}
 	})
+	return surveys
+}
+
+// Surveyed is the rest of Survey, given what SurveyEach has found for all the roots.
+func (l *Layout) Surveyed(ctx context.Context, surveys []project.Survey) (*Layout, diag.List) {
 	if ctx.Err() != nil {
 		return nil, interrupted()
 	}

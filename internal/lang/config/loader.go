@@ -82,6 +82,14 @@ func (l *Loader) File(path string) (*hcl.File, diag.List) {
 	})
 }
 
+// Supply makes File take the text for that of a file which it has not read yet.
+func (l *Loader) Supply(path string, text []byte) {
+	_, _ = l.parsed.get(path, func() (*hcl.File, diag.List) { // File returns the same
+		l.AddSource(path, text)
+		return l.Syntax.parse(text, path)
+	})
+}
+
 // Parse is File for text that is already at hand.
 func Parse(text []byte, path string) (*hcl.File, diag.List) {
 	isJSON, check := strings.HasSuffix(path, ".json"), nesting.Config

@@ -44,6 +44,7 @@ type Book struct {
 	isNews             atomic.Bool // this command is the first to keep something on this machine
 
 	// These belong to whoever works on the log.
+	signer Signer
 	own    Record // this command's, once it is signed
 	page   *page  // as it was last seen
 	noRoom bool
@@ -67,6 +68,12 @@ func Open(workspace backend.Workspace, cipher store.Cipher, h host.Host, dataDir
 
 // IsOff reports whether records are switched off.
 func (b *Book) IsOff() bool { return b.host.Getenv(Switch) == "off" }
+
+// Signer is the record and the user for whom a process works. Each process that does so replaces the record.
+type Signer struct{ ID, User string }
+
+// SignAs precedes Begin where the apply is somebody else's.
+func (b *Book) SignAs(signer Signer) { b.signer = signer }
 
 // Begin precedes an apply, which ends the chance to undo. It reads the log ahead.
 // Where there are changes to make, it also leaves a record that outlives a kill.
@@ -148,7 +155,10 @@ func (b *Book) Wait() (warnings diag.List) {
 
 func (b *Book) sign(command Command) {
 	who := backend.NewLockInfo("", "")
-	b.own = Record{ID: who.ID, Time: who.Created.Truncate(time.Millisecond), User: who.Who, Command: command, Outcome: Unfinished}
+	b.own = Record{
+		ID: cmp.Or(b.signer.ID, who.ID), Time: who.Created.Truncate(time.Millisecond), User: cmp.Or(b.signer.User, who.Who),
+		Command: command, Outcome: Unfinished,
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	if commit, err := b.host.Command(ctx, "git", "rev-parse", "--verify", "--quiet", "HEAD").Output(); err == nil {

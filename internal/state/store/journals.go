@@ -27,6 +27,7 @@ type journals struct {
 	localDir string // as it is shown
 	marker   string // the file that says that localDir has been explained
 	batching batching
+	travels  bool // see Options.JournalMustTravel
 
 	mu         sync.Mutex
 	homes      map[string]backend.Journal
@@ -41,8 +42,21 @@ func newJournals(workspace backend.Workspace, options Options) *journals {
 	path := options.Host.Path(dir)
 	return &journals{
 		shared: workspace, local: local.NewJournal(path), localDir: dir, marker: path + ".explained", homes: map[string]backend.Journal{},
-		batching: batching{hurried: make(chan struct{}, 1)},
+		batching: batching{hurried: make(chan struct{}, 1)}, travels: options.JournalMustTravel,
 	}
+}
+
+// mayFallBack reports whether an error only says that the journal belongs on this machine.
+func (j *journals) mayFallBack(err error) bool {
+	return errors.Is(err, backend.ErrNoJournal) && !j.travels
+}
+
+// explain adds the remedy where the backend has no room.
+func explain(err error) error {
+	if errors.Is(err, backend.ErrNoJournal) {
+		return fmt.Errorf("%w, without which no other machine could take over; let these credentials list, write and delete beside the state", err)
+	}
+	return err
 }
 
 // read returns the segments of both places, oldest first. It runs before anything is written.
@@ -55,10 +69,10 @@ func (j *journals) read(ctx context.Context) ([]backend.Segment, error) {
 		if err == nil && home.IsRemote() {
 			j.batching.sawRequest(began)
 		}
-		if errors.Is(err, backend.ErrNoJournal) {
+		if j.mayFallBack(err) {
 			j.noRoom = true
 		} else if err != nil {
-			return nil, err
+			return nil, explain(err)
 		}
 		for _, segment := range segments {
 			number, _, _ := strings.Cut(segment.Name, "-")
@@ -107,8 +121,8 @@ func (j *journals) create(ctx context.Context, name string, data []byte) (backen
 	j.homes[name] = home // even a write that fails can leave something to remove
 	j.mu.Unlock()
 	err := home.Append(ctx, name, 0, data)
-	if !errors.Is(err, backend.ErrNoJournal) {
-		return home, err
+	if !j.mayFallBack(err) {
+		return home, explain(err)
 	}
 	j.mu.Lock()
 	j.noRoom = true

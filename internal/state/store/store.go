@@ -37,6 +37,8 @@ type Options struct {
 	Encryption Cipher    // nil for none
 	Host       host.Host // its folder takes errored.tfstate and recovered.tfstate
 	DataDir    string    // .terraform: holds the journal where the backend has no room for it
+	// JournalMustTravel makes it an error that the backend has no room.
+	JournalMustTravel bool
 }
 
 // Cipher encrypts states and journal records. It is safe for concurrent use.

@@ -76,6 +76,12 @@ func (d Diagnostic) label() string {
 	return "Warning: "
 }
 
+// Quote is the Extra of a diagnostic that was described where its files and values are. Its snippet may be nil.
+type Quote struct {
+	Snippet *Snippet
+	Files   []string // those of the root that its detail names
+}
+
 // Describe resolves the diagnostics against their sources. It never returns nil.
 func Describe(list diag.List, sources Sources) []Diagnostic {
 	described := make([]Diagnostic, len(list))
@@ -92,6 +98,10 @@ func Describe(list diag.List, sources Sources) []Diagnostic {
 		}
 		name := d.Subject.Filename
 		described[i].Range = &Range{name, Pos(d.Subject.Start), Pos(d.Subject.End)}
+		if quote, isQuoted := diag.ContextOf(d).Wrapped.(Quote); isQuoted {
+			described[i].Snippet = quote.Snippet
+			continue
+		}
 		if files[name] == nil && sources.Files[name] != nil {
 			files[name] = parse(name, sources)
 		}
