@@ -22,7 +22,7 @@ test:
 	$(TEST) -timeout=30m ./... && \
 	if [ "$$(go env CGO_ENABLED)" = 1 ]; then $(TEST) -race $(RACE) && $(TEST) -race $(RACE_SCRIPTS); \
 	else echo 'skipped: the race detector, which needs a C compiler' && [ "$$CI" != true ]; fi && \
-	$(MAKE) -C providers/awstags test
+	$(MAKE) -C providers/awstags test && $(MAKE) -C workers test
 
 # Kills an estate's applies, holds generated estates to their law, and generated programs against terraform and tofu.
 # It takes about an hour and a half on two cores.
@@ -44,7 +44,7 @@ lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
 lint:
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && set -x && \
 	go vet ./... && golangci-lint run ./... && \
-	go vet -C providers/awstags ./... && $(MAKE) -C providers/awstags lint
+	go vet -C providers/awstags ./... && $(MAKE) -C providers/awstags lint && $(MAKE) -C workers lint
 
 bench: build
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && go run ./internal/test/bench -chart docs/scale.svg $(CASES)

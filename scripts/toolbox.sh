@@ -21,11 +21,12 @@ if command -v micromamba >/dev/null; then
   conda lint golangci-lint=2.12.2
   conda node nodejs=22
   conda conftest conftest=0.68.0
+  conda temporal temporalio-cli=1.7.0
   command -v initdb >/dev/null || conda postgres postgresql
   command -v jq >/dev/null || conda jq jq
 
   bin=$root/tools/bin plugins=$root/tools/plugins
-  ln -sf "$root/moto/bin/moto_server" "$root/lint/bin/golangci-lint" "$root/conftest/bin/conftest" "$bin/"
+  ln -sf "$root/moto/bin/moto_server" "$root/lint/bin/golangci-lint" "$root/conftest/bin/conftest" "$root/temporal/bin/temporal" "$bin/"
   [ -d "$plugins/registry.opentofu.org" ] || cp -al "$plugins/registry.terraform.io" "$plugins/registry.opentofu.org"
   printf 'disable_checkpoint = true\nprovider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$plugins" >"$root/real.tfrc"
 
@@ -40,7 +41,7 @@ if command -v micromamba >/dev/null; then
 fi
 
 PATH=$PATH:/usr/sbin
-for program in terraform tofu terragrunt conftest moto_server initdb azurite-blob sshd chromium git curl jq; do
+for program in terraform tofu terragrunt conftest temporal moto_server initdb azurite-blob sshd chromium git curl jq; do
   command -v $program >/dev/null || echo "skipped: the tests that need $program, which is not installed" >&2
 done
-echo "export PATH='$PATH' CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true"
+echo "export PATH='$PATH' CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true TEMPORAL_VERSION_CHECK_DISABLED=1"

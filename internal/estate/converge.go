@@ -68,7 +68,7 @@ func (p *pass) converge(ctx context.Context, request Job) (declined bool, diags 
 	expected := request.Expected
 	for count := 1; ; count++ {
 		if diags = p.planRound(ctx, request.AutoApprove); ctx.Err() != nil {
-			return false, interrupted()
+			return false, Interrupted()
 		}
 		p.Screen.Plan(p.exhibits())
 		if diags == nil {
@@ -147,7 +147,7 @@ func (p *pass) apply(ctx context.Context, duplicates project.Duplicates) diag.Li
 	}
 	p.showNotes()
 	if ctx.Err() != nil {
-		return interrupted()
+		return Interrupted()
 	}
 	return p.failures("The apply failed",
 		"All of this round that did not have to wait for them has been applied. Correct them, and run the command again.")

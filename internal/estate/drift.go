@@ -21,7 +21,7 @@ func (e *Estate) Drift(ctx context.Context, request project.DriftRequest) (found
 	defer p.close()
 	p.drift = &request
 	if diags = p.planRound(ctx, true); ctx.Err() != nil {
-		return found, interrupted()
+		return found, Interrupted()
 	}
 	var members []*project.Member
 	for _, shown := range p.exhibits() {

@@ -36,7 +36,7 @@ func (e *Estate) each(ctx context.Context, usesStates bool, failure string, work
 		}
 	})
 	if ctx.Err() != nil {
-		return interrupted()
+		return Interrupted()
 	}
 	return p.failures(failure, "Correct them, and run the command again.")
 }

@@ -24,7 +24,7 @@ func (e *Estate) plan(ctx context.Context, job Job) (result Result, diags diag.L
 	}
 	defer p.close()
 	if diags = p.planRound(ctx, false); ctx.Err() != nil {
-		return result, interrupted()
+		return result, Interrupted()
 	}
 	p.Screen.Plan(p.exhibits())
 	if diags == nil {
@@ -74,7 +74,8 @@ func (p *pass) checkChosen() diag.List {
 	return p.layout.Check(all)
 }
 
-func interrupted() diag.List {
+// Interrupted is the error of a run that was.
+func Interrupted() diag.List {
 	return diag.Errorf("Operation cancelled",
 		"The run was interrupted. Every result up to then is recorded; run the command again to go on.")
 }
@@ -99,7 +100,7 @@ func (p *pass) planRound(ctx context.Context, unreviewed bool) diag.List {
 	p.followFormerLinks()
 	p.sort()
 	if ctx.Err() != nil {
-		return interrupted()
+		return Interrupted()
 	}
 	p.refuseDuplicates()
 	if !p.hasFailed() {

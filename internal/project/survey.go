@@ -70,6 +70,12 @@ func SurveyRoot(ctx context.Context, options Options, backendOverrides []string,
 	return s
 }
 
+// PlaceOf is the place that SurveyRoot would find, or "".
+func PlaceOf(ctx context.Context, options Options, backendOverrides []string) backend.Place {
+	location, _ := openUnattended(options).location(ctx, backendOverrides)
+	return location.Place
+}
+
 func (s *Survey) noteAbsent(absent []*config.Tree) {
 	var names []string
 	for _, t := range absent {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -64,4 +65,20 @@ func (r *Root) otherDataDirs() []string {
 		dirs = append(dirs, filepath.Join(usual, ownDataDirs, entry.Name()))
 	}
 	return dirs
+}
+
+// SteeredByDataDirs names the roots to which a recorded backend or a selected workspace gives another state than a fresh checkout would.
+func (l *Layout) SteeredByDataDirs(ctx context.Context) (names []string) {
+	isSteered := make([]bool, len(l.Roots))
+	sideBySide(runtime.GOMAXPROCS(0), len(l.Roots), func(i int) {
+		r, fresh := l.Roots[i], l.Roots[i].Options
+		fresh.DataDir, fresh.UsualDataDir = filepath.Join(defaultDataDir, "none"), ""
+		isSteered[i] = project.PlaceOf(ctx, r.Options, r.BackendConfig) != project.PlaceOf(ctx, fresh, r.BackendConfig)
+	})
+	for i, r := range l.Roots {
+		if isSteered[i] {
+			names = append(names, r.Name)
+		}
+	}
+	return names
 }

@@ -1,0 +1,21 @@
+terraform {
+  backend "s3" {
+    bucket         = "states"
+    key            = "database.tfstate"
+    use_lockfile   = true
+    use_path_style = true
+  }
+}
+
+data "terraform_remote_state" "network" {
+  backend = "s3"
+  config  = { bucket = "states", key = "network.tfstate", use_path_style = true }
+}
+
+resource "terraform_data" "server" {
+  triggers_replace = data.terraform_remote_state.network.outputs.id
+}
+
+output "address" {
+  value = "${terraform_data.server.id}.internal"
+}
