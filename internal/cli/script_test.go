@@ -55,6 +55,7 @@ func detached() {
 //	need PROGRAM...         skip without these programs, or fail under CI=true
 //	realproviders           install from the mirror of the real providers instead
 //	moto                    start a mock of AWS at $AWS_ENDPOINT_URL
+//	keyservices             start fakes of the key services, which log to $WORK/calls; write ./keys and ./cipher
 //	sshd                    start an SSH server
 //	example NAME            copy one of the project's examples here
 //	status CODE PROGRAM...  exec that expects this exit code
@@ -75,6 +76,7 @@ func scriptParams(t *testing.T, folder string) testscript.Params {
 			"need":          need,
 			"realproviders": realProviders,
 			"moto":          moto,
+			"keyservices":   keyServices,
 			"sshd":          sshd,
 			"example":       example,
 			"status":        status,

@@ -38,10 +38,17 @@ func blockConstructs() []construct {
 			remedy: "Remove it: it is refused even where it is empty."},
 		{what: "an encryption block", terraform: never, find: at("terraform/encryption"),
 			remedy: "Decrypt the state: apply with the method unencrypted, and the present one as its fallback. Then remove the block."},
-		{what: "encryption_context", tofu: 13, find: inRoot(at(kms + "encryption_context=")),
-			remedy: "Change to a key provider without it, with this one as the fallback, and apply before you remove this one."},
+		{what: "encryption_context", tofu: 13, find: inRoot(at(kms + "encryption_context=")), remedy: changeKeys},
 		{what: "%s in the key provider aws_kms", tofu: never, find: inRoot(arguments(kms, kmsOnlyInLoam)),
 			remedy: "Remove it. A role belongs in assume_role, an endpoint in endpoints, and a file in shared_credentials_files."},
+		{what: "%s", tofu: 13, find: inRoot(arguments(googleKMS, "additional_authenticated_data")), remedy: changeKeys},
+		{what: "%s", tofu: 13, find: inRoot(arguments(openBao, "associated_data")), remedy: changeKeys},
+		{what: "%s in the key provider gcp_kms", tofu: never, find: inRoot(arguments(googleKMS, "universe_domain")), remedy: changeKeys},
+		{what: "%s in the key provider azure_vault", tofu: 13, find: inRoot(arguments(azureVault, "ado_service_connection_id")),
+			remedy: "Sign in another way, as with oidc_token."},
+		{what: "%s in the key provider azure_vault", tofu: 12,
+			find:    inRoot(arguments(azureVault, "tenant_id subscription_id environment metadata_host")),
+			outcome: "passes over it", remedy: "Set its ARM_ variable in its place."},
 		{what: "an encryption method in ${ }", tofu: never, find: inRoot(where(isJSONTemplate, encryptionMethods()...)),
 			remedy: `Write the reference alone, as in "method.aes_gcm.main".`},
 		{what: "an underscore in a provider's namespace", terraform: 16, tofu: never, find: underscoredNamespaces,
@@ -116,8 +123,12 @@ func blockConstructs() []construct {
 const (
 	moveImport = "Move it to the root module and start its address with the module's, or delete it once every state has been applied."
 	useID      = "Give id, or delete the block once it has been applied."
+	changeKeys = "Change to a key provider without it, with this one as the fallback, and apply before you remove this one."
 
 	kms           = "terraform/encryption/key_provider aws_kms */"
+	googleKMS     = "terraform/encryption/key_provider gcp_kms */"
+	azureVault    = "terraform/encryption/key_provider azure_vault */"
+	openBao       = "terraform/encryption/key_provider openbao */"
 	flatRole      = "role_arn session_name external_id assume_role_duration_seconds assume_role_policy " + flatRoleLists
 	flatRoleLists = "assume_role_policy_arns assume_role_tags assume_role_transitive_tag_keys"
 	kmsOnlyInLoam = flatRole + " endpoint dynamodb_endpoint iam_endpoint sts_endpoint force_path_style use_path_style " +

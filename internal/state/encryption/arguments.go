@@ -1,7 +1,9 @@
 package encryption
 
 import (
+	"encoding/base64"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -33,6 +35,26 @@ func (l *loader) require(content *hcl.BodyContent, name string) bool {
 		l.ok(diag.ErrorAt(content.MissingItemRange, "Missing required argument", "Set %q in this block.", name))
 }
 
+// insist reports an argument that is missing, or that does not meet a rule. It adds nothing to an earlier error.
+func (l *loader) insist(content *hcl.BodyContent, name string, isMet bool, rule string) {
+	if !isMet && !l.diags.HasErrors() && l.require(content, name) {
+		l.ok(diag.ErrorAt(content.Attributes[name].NameRange, "Invalid encryption setting", "The value of %s must be %s.", name, rule))
+	}
+}
+
+// keyLength is the length of a key that Loam draws, and a service wraps.
+func (l *loader) keyLength(content *hcl.BodyContent) int {
+	length := argument(l, content, "key_length", 0)
+	l.insist(content, "key_length", length >= 1 && length <= maxLength, "from 1 to 1024")
+	return length
+}
+
+func (l *loader) base64(content *hcl.BodyContent, name string) []byte {
+	decoded, err := base64.StdEncoding.DecodeString(argument(l, content, name, ""))
+	l.insist(content, name, err == nil, "in base64, as base64encode gives it")
+	return decoded
+}
+
 // value evaluates an expression in which each key provider and method stands for its own address.
 // It is null after an error.
 func (l *loader) value(e hcl.Expression) cty.Value {
@@ -51,9 +73,13 @@ func (l *loader) value(e hcl.Expression) cty.Value {
 	return v
 }
 
-func (l *loader) values(attributes hcl.Attributes) map[string]cty.Value {
+// values evaluates those of the named arguments that are set.
+func (l *loader) values(content *hcl.BodyContent, names []string) map[string]cty.Value {
 	values := map[string]cty.Value{}
-	for name, attribute := range attributes {
+	for name, attribute := range content.Attributes {
+		if !slices.Contains(names, name) {
+			continue
+		}
 		values[name] = l.value(attribute.Expr)
 		if !values[name].IsWhollyKnown() {
 			l.ok(diag.ErrorAt(attribute.Expr.Range(), "Invalid encryption setting",
@@ -78,7 +104,9 @@ func (l *loader) addresses(kind string) cty.Value {
 }
 
 // argument returns an argument's value, or otherwise where it is unset or wrong.
-func argument[T string | int | bool | []byte | map[string]string](l *loader, content *hcl.BodyContent, name string, otherwise T) T {
+func argument[T string | int | bool | []byte | []string | map[string]string](
+	l *loader, content *hcl.BodyContent, name string, otherwise T,
+) T {
 	attribute := content.Attributes[name]
 	if attribute == nil {
 		return otherwise

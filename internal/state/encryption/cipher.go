@@ -3,8 +3,6 @@ package encryption
 import (
 	"bytes"
 	"cmp"
-	"crypto/aes"
-	"crypto/cipher"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,13 +17,14 @@ import (
 const (
 	unencrypted     = "unencrypted"
 	envelopeVersion = "v0"
+	recordVersion   = "loam1" // of a record under an external method: see recordKeys
 )
 
 // envelope is an encrypted file. A state's serial and lineage stay readable, for servers that check them.
 type envelope struct {
 	header
 	Metadata metadata `json:"meta"`
-	Data     []byte   `json:"encrypted_data"` // the nonce, the ciphertext and the tag
+	Data     []byte   `json:"encrypted_data"` // from AES-GCM: the nonce, the ciphertext and the tag
 	Version  string   `json:"encryption_version"`
 }
 
@@ -40,8 +39,17 @@ type Cipher struct{ methods []method }
 
 type method struct {
 	name string
-	keys *keySource
-	aad  []byte
+	keys *keySource // nil for an external method that needs none
+	algorithm
+	records *method // stands in for an external method where only Loam reads
+}
+
+func (m method) isExternal() bool { return m.records != nil }
+
+// algorithm is what a method does with its key.
+type algorithm interface {
+	encrypt(key, plain []byte) ([]byte, error)
+	decrypt(key, data []byte) ([]byte, error)
 }
 
 // Or returns a cipher that has the other's methods as fallbacks. Where one of them is nil, it is the other one.
@@ -60,20 +68,15 @@ func (c *Cipher) Encrypt(plain []byte) ([]byte, error) {
 	if !c.Encrypts() {
 		return plain, nil
 	}
-	m, sealed := c.methods[0], envelope{Metadata: metadata{}, Version: envelopeVersion}
-	key, err := m.keys.forEncryption(sealed.Metadata)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", m.name, err)
+	return c.methods[0].envelop(plain, envelopeVersion)
+}
+
+// EncryptRecord is Encrypt for what only Loam reads. It is quick, and once it has succeeded it never fails.
+func (c *Cipher) EncryptRecord(plain []byte) ([]byte, error) {
+	if c.Encrypts() && c.methods[0].isExternal() {
+		return c.methods[0].records.envelop(plain, recordVersion)
 	}
-	aead, err := newAEAD(key)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", m.name, err)
-	}
-	if json.Unmarshal(plain, &sealed.header) != nil || sealed.Serial == nil {
-		sealed.header = header{} // only a state has one
-	}
-	sealed.Data = aead.Seal(nil, nil, plain, m.aad)
-	return json.Marshal(sealed, json.Deterministic(true))
+	return c.Encrypt(plain)
 }
 
 // Decrypt also reports whether only a fallback could read the data.
@@ -88,19 +91,27 @@ func (c *Cipher) Decrypt(data []byte) (plain []byte, byFallback bool, err error)
 		return nil, false, errors.New("it is encrypted, and neither an encryption block nor " + Variable + " gives a method for it")
 	}
 	var failures []string
+	var unproven []byte
 	for i, m := range c.methods {
 		if m.name == unencrypted && sealed == nil {
 			return data, i > 0, nil
 		}
 		if m.name != unencrypted && sealed != nil {
 			plain, err = m.open(sealed)
-			if err == nil {
+			// A program need not notice a wrong key. What is no JSON can only be a plan, and counts if no other method fits.
+			if err == nil && m.isExternal() && !isJSON(plain) {
+				if err = errWrongKey; unproven == nil && sealed.Serial == nil {
+					unproven = plain
+				}
+			} else if err == nil {
 				return plain, i > 0, nil
 			}
 			failures = append(failures, fmt.Sprintf("%s: %s", m.name, err))
 		}
 	}
 	switch {
+	case unproven != nil:
+		return unproven, false, nil
 	case sealed == nil:
 		return nil, false, errors.New(`it is not encrypted. To migrate it, add method "unencrypted" "migrate" {} ` +
 			`to the encryption block, name that in a fallback block, and apply`)
@@ -130,33 +141,48 @@ func parseEnvelope(data []byte) (*envelope, error) {
 		return nil, errors.New("it is encrypted, and truncated or damaged: restore it from a backup")
 	case sealed.Version == "":
 		return nil, nil
-	case sealed.Version != envelopeVersion:
-		return nil, fmt.Errorf("its encryption has version %q, and Loam reads %q: use the tool that wrote it",
-			sealed.Version, envelopeVersion)
+	case sealed.Version != envelopeVersion && sealed.Version != recordVersion:
+		return nil, fmt.Errorf("its encryption has version %q, and Loam reads %q and %q: use the tool that wrote it",
+			sealed.Version, envelopeVersion, recordVersion)
 	}
 	return &sealed, nil
 }
 
+func headerOf(plain []byte) (h header) {
+	if json.Unmarshal(plain, &h) != nil || h.Serial == nil {
+		return header{} // only a state has one
+	}
+	return h
+}
+
+func (m method) envelop(plain []byte, version string) ([]byte, error) {
+	sealed, err := m.seal(plain, version)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.name, err)
+	}
+	return json.Marshal(sealed, json.Deterministic(true))
+}
+
+func (m method) seal(plain []byte, version string) (*envelope, error) {
+	sealed := &envelope{header: headerOf(plain), Metadata: metadata{}, Version: version}
+	key, err := m.keys.forEncryption(sealed.Metadata)
+	if err == nil {
+		sealed.Data, err = m.encrypt(key, plain)
+	}
+	return sealed, err
+}
+
 func (m method) open(sealed *envelope) ([]byte, error) {
+	if m.isExternal() && sealed.Version == recordVersion {
+		return m.records.open(sealed)
+	}
 	key, err := m.keys.forDecryption(sealed.Metadata)
 	if err != nil {
 		return nil, err
 	}
-	aead, err := newAEAD(key)
-	if err != nil {
-		return nil, err
-	}
-	plain, err := aead.Open(nil, nil, sealed.Data, m.aad)
-	if err != nil {
-		return nil, errors.New("the key is wrong, or the data is damaged")
-	}
-	return plain, nil
+	return m.decrypt(key, sealed.Data)
 }
 
-func newAEAD(key []byte) (cipher.AEAD, error) {
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, fmt.Errorf("AES-GCM needs a key of 16, 24 or 32 bytes, and this one has %d", len(key))
-	}
-	return cipher.NewGCMWithRandomNonce(block)
+func isJSON(text jsontext.Value) bool {
+	return text.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

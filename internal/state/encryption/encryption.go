@@ -176,11 +176,13 @@ func (l *loader) method(reference *hcl.Attribute) method {
 	case block.Labels[0] == "aes_gcm":
 		content := l.content(block, []string{"keys", "aad"})
 		if l.require(content, "keys") {
-			return method{name, l.key(content.Attributes["keys"]), argument[[]byte](l, content, "aad", nil)}
+			return method{name: name, keys: l.key(content.Attributes["keys"]), algorithm: aesGCM{argument[[]byte](l, content, "aad", nil)}}
 		}
+	case block.Labels[0] == "external":
+		return l.externalMethod(name, block)
 	default:
 		l.ok(diag.ErrorAt(block.DefRange, "Unsupported encryption method",
-			"Loam has the methods aes_gcm and unencrypted, and not %q.", block.Labels[0]))
+			"Loam has the methods aes_gcm, external and unencrypted, and not %q.", block.Labels[0]))
 	}
 	return method{}
 }
@@ -198,16 +200,24 @@ func (l *loader) key(reference *hcl.Attribute) *keySource {
 	const aliasArgument = "encrypted_metadata_alias"
 	content, rest, diags := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: aliasArgument}}})
 	l.ok(diags)
-	source, own := &keySource{label: argument(l, content, aliasArgument, name), known: map[string][]byte{}}, *block
+	source, own := &keySource{label: argument(l, content, aliasArgument, name)}, *block
 	own.Body = rest
 	switch block.Labels[0] {
 	case "pbkdf2":
 		source.provider, source.chain = l.pbkdf2(&own)
 	case "aws_kms":
 		source.provider = l.awsKMS(&own)
+	case "gcp_kms":
+		source.provider = l.googleKMS(&own)
+	case "azure_vault":
+		source.provider = l.azureVault(&own)
+	case "openbao":
+		source.provider = l.openBao(&own)
+	case "external":
+		source.provider, source.isProgram = l.externalKeys(name, &own), true
 	default:
-		l.ok(diag.ErrorAt(block.DefRange, "Unsupported key provider", "Loam has the key providers pbkdf2 and aws_kms, and not %q. "+
-			"With OpenTofu, move to one of them first, keeping this one as the fallback for one apply.", block.Labels[0]))
+		l.ok(diag.ErrorAt(block.DefRange, "Unsupported key provider",
+			"Loam has the key providers pbkdf2, aws_kms, gcp_kms, azure_vault, openbao and external, and not %q.", block.Labels[0]))
 	}
 	for link := source.chain; link != nil; link = link.chain {
 		if link.label == source.label {

@@ -10,6 +10,7 @@ import (
 
 	"loam/internal/diag"
 	"loam/internal/host"
+	"loam/internal/test/keytest"
 )
 
 func load(t *testing.T, code, environment string, env ...string) (Config, diag.List) {
@@ -19,6 +20,7 @@ func load(t *testing.T, code, environment string, env ...string) (Config, diag.L
 		t.Fatal(diags)
 	}
 	h := host.New(t.TempDir(), env).With(Variable, environment)
+	keytest.WritePrograms(t, h.Dir())
 	empty := func([]hcl.Expression, ...string) (*hcl.EvalContext, diag.List) { return &hcl.EvalContext{}, nil }
 	return Load(t.Context(), h.With("HOME", h.Dir()), &hcl.Block{Body: file.Body}, empty)
 }
@@ -101,7 +103,20 @@ func TestBadSettings(t *testing.T) {
 		{use + `key_provider "pbkdf2" "k" { passphrase = "hunter2" }`, "too short"},
 		{use + `key_provider "pbkdf2" "k" { iterations = "hunter2" }`, "must be a known number"},
 		{use + `key_provider "pbkdf2" "k" { chain = key_provider.pbkdf2.k }`, "Circular"},
-		{use + `method "aes_gcm" "m" { keys = key_provider.openbao.b }` + "\n" + `key_provider "openbao" "b" {}`, `not "openbao"`},
+		{provided("static", ""), `not "static"`},
+		{provided("openbao", ""), `Set "key_name"`},
+		{provided("openbao", `key_name = "k"; key_length = 24`), "16, 32 or 64"},
+		{provided("openbao", `key_name = "k"; associated_data = "hunter2!"`), "base64"},
+		{provided("gcp_kms", googleKey), `Set "key_length"`},
+		{provided("gcp_kms", googleKey+`key_length = 1025`), "1 to 1024"},
+		{provided("gcp_kms", `kms_encryption_key = "hunter2"; key_length = 32`), "projects/P"},
+		{provided("gcp_kms", googleKey+`key_length = 32; bucket = "b"`), `"bucket" is not expected`},
+		{provided("azure_vault", `vault_uri = "http://loam.vault.azure.net"`), "https://NAME"},
+		{provided("azure_vault", `vault_uri = "https://loam.vault.azure.net"; key_length = 32; vault_key_name = "a/b"`), "hyphens"},
+		{provided("azure_vault", azureHSM+`symmetric = true`), `Set "symmetric_key_size"`},
+		{provided("external", `command = []`), "a list of a program"},
+		{provided("external", `command = "hunter2"`), "list of string"},
+		{"state { method = method.external.e }\n" + `method "external" "e" { encrypt_command = ["e"] }`, `Set "decrypt_command"`},
 	} {
 		_, diags := load(t, methods+"state { enforced = true }", test[0])
 		if !diags.HasErrors() || !strings.Contains(diags.Errs()[0].Error(), test[1]) || strings.Contains(diags.Error(), "hunter2") {

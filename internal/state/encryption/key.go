@@ -1,6 +1,7 @@
 package encryption
 
 import (
+	"crypto/rand"
 	"fmt"
 	"sync"
 )
@@ -14,59 +15,80 @@ type keyProvider interface {
 	recover(chained, meta []byte) (key []byte, err error)
 }
 
-// keySource asks its provider once for each key, since that is slow by design or over a network.
+// keySource asks its provider once for each key, since that is slow by design or over a network. A failure is kept too,
+// or each record of a history would wait for it anew. A nil source gives no key.
 type keySource struct {
 	label    string // its key in the metadata
 	provider keyProvider
 	chain    *keySource // may be nil
+	// A program may have one key for each direction, and may need no metadata.
+	isProgram bool
 
 	mu    sync.Mutex
-	own   []byte            // the metadata of this run's key
-	known map[string][]byte // keys by metadata
+	own   *answer  // this run's key
+	known []answer // the keys for decryption
+}
+
+type answer struct {
+	key, meta []byte
+	err       error
 }
 
 // forEncryption returns this run's key, and adds to the metadata what is needed to get it again.
-func (s *keySource) forEncryption(to metadata) (key []byte, err error) {
-	var chained []byte
-	if s.chain != nil {
-		chained, err = s.chain.forEncryption(to)
-		if err != nil {
-			return nil, err
-		}
+func (s *keySource) forEncryption(to metadata) ([]byte, error) {
+	if s == nil {
+		return nil, nil
+	}
+	chained, err := s.chain.forEncryption(to)
+	if err != nil {
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.own == nil {
 		key, meta, err := s.provider.generate(chained)
-		if err != nil {
-			return nil, err
+		s.own = &answer{key, meta, err}
+		if err == nil && !s.isProgram {
+			s.known = append(s.known, *s.own)
 		}
-		s.own, s.known[string(meta)] = meta, key
 	}
-	to[s.label] = s.own
-	return s.known[string(s.own)], nil
+	to[s.label] = s.own.meta
+	return s.own.key, s.own.err
 }
 
-func (s *keySource) forDecryption(from metadata) (key []byte, err error) {
-	meta := from[s.label]
-	if meta == nil {
-		return nil, fmt.Errorf("the data was not encrypted with a key provider named %s", s.label)
+func (s *keySource) forDecryption(from metadata) ([]byte, error) {
+	if s == nil {
+		return nil, nil
 	}
-	var chained []byte
-	if s.chain != nil {
-		chained, err = s.chain.forDecryption(from)
-		if err != nil {
-			return nil, err
-		}
+	meta := from[s.label]
+	if meta == nil && !s.isProgram {
+		return nil, notEncryptedWith(s.label)
+	}
+	chained, err := s.chain.forDecryption(from)
+	if err != nil {
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.known[string(meta)] == nil {
-		key, err = s.provider.recover(chained, meta)
-		if err != nil {
-			return nil, err
+	for _, known := range s.known {
+		if string(known.meta) == string(meta) {
+			return known.key, known.err
 		}
-		s.known[string(meta)] = key
 	}
-	return s.known[string(meta)], nil
+	key, err := s.provider.recover(chained, meta)
+	if err != nil && meta == nil {
+		err = fmt.Errorf("%w, and %w", notEncryptedWith(s.label), err)
+	}
+	s.known = append(s.known, answer{key, meta, err})
+	return key, err
+}
+
+func notEncryptedWith(label string) error {
+	return fmt.Errorf("the data was not encrypted with a key provider named %s", label)
+}
+
+func random(length int) []byte {
+	drawn := make([]byte, length)
+	_, _ = rand.Read(drawn) // documented never to fail
+	return drawn
 }

@@ -3,7 +3,6 @@ package encryption
 import (
 	"cmp"
 	"crypto/pbkdf2"
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/sha512"
 	"errors"
@@ -63,8 +62,7 @@ func (l *loader) pbkdf2(block *hcl.Block) (p pbkdf2Provider, chain *keySource) {
 }
 
 func (p pbkdf2Provider) generate(chained []byte) (key, meta []byte, err error) {
-	p.Salt = make([]byte, p.saltLength)
-	_, _ = rand.Read(p.Salt) // documented never to fail
+	p.Salt = random(p.saltLength)
 	meta, err = json.Marshal(p.derivation)
 	if err != nil {
 		return nil, nil, err

@@ -125,5 +125,5 @@ func seal[T storedRecord | Undo](cipher store.Cipher, stored T) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	return cipher.Encrypt(plain)
+	return cipher.EncryptRecord(plain)
 }

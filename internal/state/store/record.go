@@ -115,7 +115,7 @@ func (r record) marshal() ([]byte, error) {
 func encodeRecord(r record, cipher Cipher) ([]byte, error) {
 	payload, err := r.marshal()
 	if err == nil {
-		payload, err = cipher.Encrypt(payload)
+		payload, err = cipher.EncryptRecord(payload)
 	}
 	return fmt.Appendf(nil, "%s %s\n", checksum(payload), payload), err
 }

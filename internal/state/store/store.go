@@ -43,14 +43,17 @@ type Options struct {
 type Cipher interface {
 	// Encrypt returns one line of JSON, or plain itself where the method is "unencrypted".
 	Encrypt(plain []byte) ([]byte, error)
+	// EncryptRecord is Encrypt for what only Loam reads. It is quick, and once it has succeeded it never fails.
+	EncryptRecord(plain []byte) ([]byte, error)
 	// Decrypt also reports whether only a fallback could read the data, which is then due to be rewritten.
 	Decrypt(data []byte) (plain []byte, byFallback bool, err error)
 }
 
 type noCipher struct{}
 
-func (noCipher) Encrypt(plain []byte) ([]byte, error)      { return plain, nil }
-func (noCipher) Decrypt(data []byte) ([]byte, bool, error) { return data, false, nil }
+func (noCipher) Encrypt(plain []byte) ([]byte, error)       { return plain, nil }
+func (noCipher) EncryptRecord(plain []byte) ([]byte, error) { return plain, nil }
+func (noCipher) Decrypt(data []byte) ([]byte, bool, error)  { return data, false, nil }
 
 // Store is an open state. It implements state.Recorder.
 type Store struct {

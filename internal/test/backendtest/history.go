@@ -19,6 +19,7 @@ import (
 type plain struct{}
 
 func (plain) Encrypt(data []byte) ([]byte, error)       { return data, nil }
+func (plain) EncryptRecord(data []byte) ([]byte, error) { return data, nil }
 func (plain) Decrypt(data []byte) ([]byte, bool, error) { return data, false, nil }
 
 func (f fixture) shelved(w backend.Workspace, item backend.Item, want string) backend.Revision {

@@ -7,6 +7,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"loam/internal/test/backendtest/servers"
+	"loam/internal/test/keytest"
 )
 
 var (
@@ -53,6 +56,22 @@ func TestCampaign(t *testing.T) {
 			t.Log(&c)
 		})
 	}
+}
+
+// TestCampaignWithAnExternalMethod has a journal that only the method's programs can open.
+func TestCampaignWithAnExternalMethod(t *testing.T) {
+	t.Parallel()
+	dir, where := t.TempDir(), on(servers.GCS)(t)
+	keytest.WritePrograms(t, dir)
+	where.env = append(where.env, fmt.Sprintf(`TF_ENCRYPTION=
+		method "external" "m" {
+		  encrypt_command = [%[1]q, "encrypt"]
+		  decrypt_command = [%[1]q, "decrypt"]
+		}
+		state { method = method.external.m }`, dir+"/cipher"))
+	var c campaign
+	c.fight(newWorld(t, where, campaignConfig), max(*kills/3, 2), 0)
+	t.Log(&c)
 }
 
 // campaign adds up what its kills have left.

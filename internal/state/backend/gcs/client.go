@@ -37,17 +37,26 @@ func (c *config) clientOptions() ([]option.ClientOption, error) {
 	if err != nil {
 		return nil, err
 	}
-	identity, err := c.identity(plain)
-	if err == nil && c.Impersonate != "" {
-		identity, err = c.impersonate(plain, identity)
-	}
+	identity, err := c.actingAs(plain, storage.DevstorageReadWriteScope)
 	if err != nil {
-		return nil, fmt.Errorf("no valid Google credentials were found: %w", err)
+		return nil, err
 	} else if plain == nil {
 		return append(options, option.WithAuthCredentials(identity)), nil
 	}
 	client, err := c.signedIn(plain, identity)
 	return append(options, option.WithHTTPClient(client)), err
+}
+
+// actingAs returns the identity, or the account that it impersonates within the scope.
+func (c *config) actingAs(plain *http.Client, scope string) (*auth.Credentials, error) {
+	identity, err := c.identity(plain)
+	if err == nil && c.Impersonate != "" {
+		identity, err = c.impersonate(plain, identity, scope)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no valid Google credentials were found: %w", err)
+	}
+	return identity, nil
 }
 
 // plainClient is nil where the library's own client serves the host too. Only that one presents a client certificate.
@@ -71,10 +80,10 @@ func (c *config) signedIn(plain *http.Client, identity *auth.Credentials) (*http
 	})
 }
 
-func (c *config) impersonate(plain *http.Client, identity *auth.Credentials) (_ *auth.Credentials, err error) {
+func (c *config) impersonate(plain *http.Client, identity *auth.Credentials, scope string) (_ *auth.Credentials, err error) {
 	options := &impersonate.CredentialsOptions{
 		Credentials: identity, TargetPrincipal: c.Impersonate, Delegates: c.Delegates,
-		Scopes: []string{storage.DevstorageReadWriteScope}, UniverseDomain: c.Universe,
+		Scopes: []string{scope}, UniverseDomain: c.Universe,
 	}
 	if plain != nil {
 		options.Client, err = c.signedIn(plain, identity)

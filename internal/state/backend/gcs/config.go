@@ -33,7 +33,7 @@ type config struct {
 	Endpoint string `arg:"storage_custom_endpoint" env:"GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT,GOOGLE_STORAGE_CUSTOM_ENDPOINT" place:""`
 	Universe string `arg:"universe_domain" env:"GOOGLE_BACKEND_UNIVERSE_DOMAIN,GOOGLE_CLOUD_UNIVERSE_DOMAIN" place:""`
 
-	Impersonate string `arg:"impersonate_service_account"` // or a variable: see connect
+	Impersonate string `arg:"impersonate_service_account"` // or a variable: see findImpersonated
 }
 
 // Kind describes the backend "gcs" block.
@@ -44,8 +44,7 @@ func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, erro
 	if c.Prefix != "" && !strings.HasSuffix(c.Prefix, "/") {
 		c.Prefix += "/"
 	}
-	c.Impersonate = cmp.Or(c.Impersonate,
-		h.Getenv("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT"), h.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
+	c.findImpersonated()
 	keyHeaders, err := c.keyHeaders()
 	if err != nil {
 		return nil, err
@@ -59,6 +58,11 @@ func connect(ctx context.Context, h host.Host, c *config) (backend.Backend, erro
 		return nil, err
 	}
 	return retry.Patient().Wrap(objects.New(h, &bucket{c, service.Objects, keyHeaders})), nil
+}
+
+func (c *config) findImpersonated() {
+	c.Impersonate = cmp.Or(c.Impersonate,
+		c.host.Getenv("GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT"), c.host.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
 }
 
 // keyHeaders returns what each request for an object under a customer-supplied key must carry.

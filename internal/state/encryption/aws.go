@@ -35,15 +35,13 @@ func (l *loader) awsKMS(block *hcl.Block) *kmsProvider {
 	signIn := slices.DeleteFunc(s3.SignInArguments(), func(name string) bool { return name == "endpoints" }) // a block here
 	content := l.content(block, append(signIn, "kms_key_id", "key_spec", "encryption_context"), "endpoints")
 	p := &kmsProvider{
-		ctx: l.ctx, host: l.host, signIn: l.values(content.Attributes),
+		ctx: l.ctx, host: l.host, signIn: l.values(content, signIn),
 		keyID: argument(l, content, "kms_key_id", ""), spec: types.DataKeySpec(argument(l, content, "key_spec", "")),
 		context: argument[map[string]string](l, content, "encryption_context", nil),
 	}
-	delete(p.signIn, "kms_key_id")
-	delete(p.signIn, "key_spec")
-	delete(p.signIn, "encryption_context")
 	for _, endpoints := range content.Blocks {
-		p.signIn["endpoints"] = cty.ObjectVal(l.values(l.content(endpoints, []string{"iam", "sts"}).Attributes))
+		services := []string{"iam", "sts"}
+		p.signIn["endpoints"] = cty.ObjectVal(l.values(l.content(endpoints, services), services))
 	}
 	if l.require(content, "kms_key_id") && l.require(content, "key_spec") && !slices.Contains(p.spec.Values(), p.spec) {
 		l.ok(diag.ErrorAt(content.Attributes["key_spec"].Range, "Invalid key provider", "The key_spec must be one of %q.", p.spec.Values()))
