@@ -100,7 +100,8 @@ func (c *Cipher) Decrypt(data []byte) (plain []byte, byFallback bool, err error)
 			plain, err = m.open(sealed)
 			// A program need not notice a wrong key. What is no JSON can only be a plan, and counts if no other method fits.
 			if err == nil && m.isExternal() && !isJSON(plain) {
-				if err = errWrongKey; unproven == nil && sealed.Serial == nil {
+				err = errWrongKey
+				if unproven == nil && sealed.Serial == nil {
 					unproven = plain
 				}
 			} else if err == nil {

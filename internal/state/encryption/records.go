@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// recordKeys keeps an external method's programs out of the way of the journal and the history. A run draws one key, with which
-// AES-GCM encrypts all its records, and the method encrypts just that key. So a record starts no program, and no program can
-// fail between a change and its result.
+// recordKeys keeps an external method's programs out of the way of the journal, the history and the rescue file. A run draws
+// one key, with which AES-GCM encrypts all of those, and the method encrypts just that key. So a record starts no program, and
+// no program can fail between a change and its result.
 type recordKeys struct{ external method }
 
 // recordKey is the payload: JSON, as the programs are used to from states.

@@ -24,7 +24,7 @@ func (s *Store) writeRescue() {
 	r := &s.rescue
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	data, err := s.encode(s.State())
+	data, err := sealState(s.State(), s.options.Encryption.EncryptRecord) // what has cut off the backend may stop a program too
 	r.err = err
 	if err != nil {
 		return

@@ -214,10 +214,14 @@ func (s *Store) store(data []byte, name *snapshotName, created int) error {
 }
 
 func (s *Store) encode(own *state.State) ([]byte, error) {
+	return sealState(own, s.options.Encryption.Encrypt)
+}
+
+func sealState(own *state.State, encrypt func([]byte) ([]byte, error)) ([]byte, error) {
 	var plain bytes.Buffer
 	own.Version = version.Loam
 	if err := state.Encode(&plain, own); err != nil {
 		return nil, err
 	}
-	return s.options.Encryption.Encrypt(plain.Bytes())
+	return encrypt(plain.Bytes())
 }

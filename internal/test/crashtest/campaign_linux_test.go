@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"loam/internal/test/backendtest/servers"
 	"loam/internal/test/keytest"
 )
 
@@ -61,16 +60,16 @@ func TestCampaign(t *testing.T) {
 // TestCampaignWithAnExternalMethod has a journal that only the method's programs can open.
 func TestCampaignWithAnExternalMethod(t *testing.T) {
 	t.Parallel()
-	dir, where := t.TempDir(), on(servers.GCS)(t)
+	dir := t.TempDir()
 	keytest.WritePrograms(t, dir)
-	where.env = append(where.env, fmt.Sprintf(`TF_ENCRYPTION=
+	settings := fmt.Sprintf(`TF_ENCRYPTION=
 		method "external" "m" {
 		  encrypt_command = [%[1]q, "encrypt"]
 		  decrypt_command = [%[1]q, "decrypt"]
 		}
-		state { method = method.external.m }`, dir+"/cipher"))
+		state { method = method.external.m }`, dir+"/cipher")
 	var c campaign
-	c.fight(newWorld(t, where, campaignConfig), max(*kills/3, 2), 0)
+	c.fight(newWorld(t, place{env: []string{settings}}, campaignConfig), max(*kills/3, 2), 0)
 	t.Log(&c)
 }
 
