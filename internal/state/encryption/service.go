@@ -82,7 +82,8 @@ func (s service) send(ctx context.Context, address *url.URL, body []byte) ([]byt
 	var said complaint
 	_ = json.Unmarshal(text, &said) // any other body, as from a proxy, could quote the request
 	words := strings.Fields(fmt.Sprint(response.StatusCode, " ", said.Error.Message, " ", strings.Join(said.Errors, "; ")))
-	return nil, retry.IfStatus(response.StatusCode, response.Header, fmt.Errorf("it answered %s", strings.TrimSuffix(strings.Join(words, " "), ".")))
+	refusal := fmt.Errorf("it answered %s", strings.TrimSuffix(strings.Join(words, " "), "."))
+	return nil, retry.IfStatus(response.StatusCode, response.Header, refusal)
 }
 
 // wrapped is the metadata of gcp_kms and of openbao.

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"loam/internal/host"
 	"loam/internal/test/backendtest"
 	"loam/internal/test/keytest"
 	"loam/internal/test/testenv"
@@ -68,8 +69,9 @@ func TestStatesGoBackAndForthWithOpenTofu(t *testing.T) {
 		"external": {settings: provided("external", `command = ["./keys", "same"]`)},
 		"chained": {settings: block(`key_provider "external" "first"`, `command = ["./keys", "same"]`) +
 			provided("pbkdf2", `chain = key_provider.external.first; iterations = 200000; hash_function = "sha256"`)},
-		"method":          {settings: external(programs)},
-		"method and keys": {settings: block(`key_provider "external" "p"`, `command = ["./keys"]`) + external(programs+"keys = key_provider.external.p")},
+		"method": {settings: external(programs)},
+		"method and keys": {settings: block(`key_provider "external" "p"`, `command = ["./keys"]`) +
+			external(programs+"keys = key_provider.external.p")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -85,7 +87,8 @@ func TestStatesGoBackAndForthWithOpenTofu(t *testing.T) {
 				t.Fatalf("%s", output)
 			}
 			sealed, _ = os.ReadFile(path)
-			if plain, _, err := mustLoad(t, test.settings, "", env...).State.Decrypt(sealed); err != nil || !bytes.Contains(plain, []byte("theirs")) {
+			plain, _, err := mustLoad(t, test.settings, "", env...).State.Decrypt(sealed)
+			if err != nil || !bytes.Contains(plain, []byte("theirs")) {
 				t.Errorf("got %s, %v", plain, err)
 			}
 		})
@@ -95,7 +98,7 @@ func TestStatesGoBackAndForthWithOpenTofu(t *testing.T) {
 func TestWhichSettingsOpenAKey(t *testing.T) {
 	const google, bao = googleKey + googleLogin + `additional_authenticated_data = "YQ==";`, baoKey + `associated_data = "YQ==";`
 	env := withServices(t, t.TempDir())
-	authority := strings.TrimPrefix(env[slices.IndexFunc(env, func(s string) bool { return strings.HasPrefix(s, "SSL_CERT_FILE") })], "SSL_CERT_FILE=")
+	authority := host.New("", env).Getenv("SSL_CERT_FILE")
 	for _, test := range []struct{ kind, writer, old, new, env, want string }{
 		{kind: "gcp_kms", writer: google},
 		{kind: "gcp_kms", writer: google, old: `Keys/k`, new: `Keys/k/cryptoKeyVersions/2`},
@@ -122,7 +125,8 @@ func TestWhichSettingsOpenAKey(t *testing.T) {
 		backendtest.OK(t, err)
 		reader := provided(test.kind, strings.Replace(test.writer, test.old, test.new, 1))
 		plain, _, err := mustLoad(t, reader, "", slices.Concat(env, strings.Fields(test.env))...).State.Decrypt(sealed)
-		if said := fmt.Sprint(err); (test.want == "") != (string(plain) == someState) || !strings.Contains(said, test.want) || strings.Contains(said, "hunter2") {
+		said := fmt.Sprint(err)
+		if (test.want == "") != (string(plain) == someState) || !strings.Contains(said, test.want) || strings.Contains(said, "hunter2") {
 			t.Errorf("%+v: %s", test, said)
 		}
 	}
@@ -158,7 +162,8 @@ func TestAServiceThatMisbehaves(t *testing.T) {
 		}))
 		c := mustLoad(t, provided("openbao", `key_name = "k"; key_length = 16;`+test.arguments), "", "BAO_ADDR="+server.URL).State
 		for range 2 {
-			if _, err := c.Encrypt([]byte(someState)); !strings.Contains(fmt.Sprint(err), test.want) || strings.Contains(fmt.Sprint(err), "hunter2") {
+			_, err := c.Encrypt([]byte(someState))
+			if said := fmt.Sprint(err); !strings.Contains(said, test.want) || strings.Contains(said, "hunter2") {
 				t.Errorf("got %v, want %s", err, test.want)
 			}
 		}

@@ -52,7 +52,10 @@ func (s services) keyVault(w http.ResponseWriter, r *http.Request) {
 			answer["iv"], answer["value"], answer["tag"] = encode(wrapped[:12]), encode(wrapped[12:tag]), encode(wrapped[tag:])
 		}
 		reply(w, http.StatusOK, answer)
-	} else if plain, err := s.unwrap(key+asked.Alg, slices.Concat(decode(asked.IV), decode(asked.Value), decode(asked.Tag)), nil); err != nil {
+		return
+	}
+	wrapped := slices.Concat(decode(asked.IV), decode(asked.Value), decode(asked.Tag))
+	if plain, err := s.unwrap(key+asked.Alg, wrapped, nil); err != nil {
 		reply(w, http.StatusBadRequest, object{"error": object{"code": "BadParameter", "message": err.Error()}})
 	} else {
 		reply(w, http.StatusOK, object{"kid": key, "value": encode(plain)})

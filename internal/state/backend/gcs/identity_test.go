@@ -93,7 +93,7 @@ func TestImpersonationGoesThroughTheHostsClient(t *testing.T) {
 	c, plain := &config{AccessToken: "own", Impersonate: "other"}, &http.Client{Transport: iam{}}
 	identity, err := c.identity(plain)
 	backendtest.OK(t, err)
-	identity, err = c.impersonate(plain, identity)
+	identity, err = c.impersonate(plain, identity, "scope")
 	backendtest.OK(t, err)
 	if token, err := identity.Token(t.Context()); err != nil || token.Value != "other:generateAccessToken by Bearer own" {
 		t.Errorf("got %v, %v", token, err)
