@@ -38,8 +38,11 @@ type Server struct {
 	Host     string // with its port
 	CertFile string // for SSL_CERT_FILE
 
-	t   testing.TB
-	key *openpgp.Entity
+	// Key signs the releases that are added from now on, as Signing says. A test may change both.
+	Key     *openpgp.Entity
+	Signing *packet.Config
+
+	t testing.TB
 
 	mu       sync.Mutex
 	routes   map[string]http.HandlerFunc
@@ -61,7 +64,7 @@ func Start(t testing.TB) *Server {
 	s.Host, s.CertFile = s.Listener.Addr().String(), filepath.Join(t.TempDir(), "cert.pem")
 	s.check(os.WriteFile(s.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}), 0o644))
 	var err error
-	s.key, err = openpgp.NewEntity("Test registry", "", "", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
+	s.Key, err = openpgp.NewEntity("Test registry", "", "", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
 	s.check(err)
 	s.PutJSON("/.well-known/terraform.json", Object{"providers.v1": "/v1/providers/", "modules.v1": "/v1/modules/"})
 	return s
@@ -188,10 +191,10 @@ func (s *Server) AddProvider(source, version, program string) Release {
 		s.PutJSON(release.Download, Object{
 			"protocols": []string{"6.0"}, "os": system, "arch": arch, "filename": file, "shasum": sum,
 			"download_url": s.Put(release.Archive, archive), "shasums_url": release.Sums, "shasums_signature_url": release.Signature,
-			"signing_keys": Object{"gpg_public_keys": []Object{{"key_id": s.key.PrimaryKey.KeyIdString(), "ascii_armor": s.publicKey()}}},
+			"signing_keys": Object{"gpg_public_keys": []Object{{"key_id": s.Key.PrimaryKey.KeyIdString(), "ascii_armor": s.publicKey()}}},
 		})
 	}
-	s.check(openpgp.DetachSign(&signature, s.key, bytes.NewReader(sums.Bytes()), nil))
+	s.check(openpgp.DetachSign(&signature, s.Key, bytes.NewReader(sums.Bytes()), s.Signing))
 	s.Put(release.Sums, sums.Bytes())
 	s.Put(release.Signature, signature.Bytes())
 	list := "/v1/providers/" + source + "/versions"
@@ -204,7 +207,7 @@ func (s *Server) publicKey() string {
 	var text strings.Builder
 	w, err := armor.Encode(&text, openpgp.PublicKeyType, nil)
 	s.check(err)
-	s.check(s.key.Serialize(w))
+	s.check(s.Key.Serialize(w))
 	s.check(w.Close())
 	return text.String()
 }
