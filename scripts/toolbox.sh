@@ -40,7 +40,7 @@ if command -v micromamba >/dev/null; then
 fi
 
 PATH=$PATH:/usr/sbin
-for program in terraform tofu terragrunt conftest moto_server initdb azurite-blob sshd chromium git curl jq; do
+for program in terraform tofu terragrunt conftest moto_server initdb azurite-blob docker-registry sshd chromium git curl jq; do
   command -v $program >/dev/null || echo "skipped: the tests that need $program, which is not installed" >&2
 done
 echo "export PATH='$PATH' CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true"

@@ -64,6 +64,7 @@ func providersLockCommand() command {
 		setup: func(s *session, flags *flag.FlagSet) action {
 			folder := flags.String("fs-mirror", "", "Trust the mirror in `DIR` instead of the registries.")
 			location := flags.String("net-mirror", "", "Trust the network mirror at `URL` instead of the registries.")
+			template := flags.String("oci-mirror", "", "Trust the OCI mirror at `TEMPLATE`, such as example.com/{namespace}/{type}.")
 			var testsFolder string
 			testDirectoryFlag(flags, &testsFolder)
 			platforms := platformFlag(flags)
@@ -71,7 +72,7 @@ func providersLockCommand() command {
 			s.streamFlag(flags)
 			ignoredFlags(flags, "enable-plugin-cache")
 			return func(ctx context.Context, only []string) diag.List {
-				from, err := lockSource(*folder, *location)
+				from, err := lockSource(*folder, *location, *template)
 				if err != nil {
 					return diag.FromError("Invalid installation method options", err)
 				}
@@ -90,10 +91,14 @@ func providersLockCommand() command {
 	}
 }
 
-func lockSource(folder, location string) (cliconfig.Method, error) {
+func lockSource(folder, location, template string) (cliconfig.Method, error) {
 	switch {
 	case folder != "" && location != "":
 		return cliconfig.Method{}, errors.New("give -fs-mirror or -net-mirror, not both")
+	case template != "" && folder+location != "":
+		return cliconfig.Method{}, errors.New("give -oci-mirror or another mirror, not both")
+	case template != "":
+		return cliconfig.NewOCIMirror(template)
 	case folder != "":
 		return cliconfig.Method{Kind: cliconfig.FilesystemMirror, Location: folder}, nil
 	case location != "":

@@ -21,7 +21,6 @@ func refusedFlags() []refusedFlag {
 		{"show-sensitive", []string{"plan", "apply", "destroy", "show", "state show"},
 			`Loam keeps secrets out of plans and states in text. "loam show -json" and "loam output NAME" print them`, "false"},
 		{"module", []string{"show"}, `Loam shows only a whole configuration. Run "loam -chdir=DIR show -config -json"`, ""},
-		{"oci-mirror", []string{"providers lock"}, "Loam does not install from OCI registries. Use -fs-mirror or -net-mirror", ""},
 		{"cloud-run", []string{"test"}, "Loam runs tests only on this machine, not on HCP Terraform", ""},
 		{"enable-pluggable-state-storage-experiment", []string{"init"}, experiment, "false"},
 		{"create-default-workspace", []string{"init"}, experiment, ""},

@@ -62,7 +62,7 @@ func explainMismatch(provider addr.Provider, o offer) error {
 			"versions and add the checksums of these builds, run:\n  loam providers lock", errNotLocked, addr.OpenTofuHost)
 	case o.origin == "":
 		return fmt.Errorf("%w.\n\nEither the package has changed, or the lock file has checksums only for other platforms. "+
-			`If you trust the mirror, add its checksums with "loam providers lock" and -fs-mirror or -net-mirror`, errNotLocked)
+			`If you trust the mirror, add its checksums with "loam providers lock" and -fs-mirror, -net-mirror or -oci-mirror`, errNotLocked)
 	}
 	return fmt.Errorf("%w.\n\nEither the package has changed, or the lock file has checksums only for other platforms. "+
 		"If you trust %s, add its checksums with:\n  loam providers lock", errNotLocked, o.origin)
@@ -124,10 +124,14 @@ func (p *Project) takeArchive(ctx context.Context, o offer, r registry.Release, 
 // download brings an offer's archive to path, unless it is there, and checks it against the published hashes.
 // It returns the archive's checksum.ZipNames.
 func (p *Project) download(ctx context.Context, o offer, r registry.Release, path string) ([]lockfile.Hash, error) {
+	var err error
 	if o.URL != nil {
-		if err := p.Registry.Download(ctx, o.URL, path, p.progress(r)); err != nil {
-			return nil, err
-		}
+		err = p.Registry.Download(ctx, o.URL, path, p.progress(r))
+	} else if o.Layer != nil {
+		err = o.Layer.Save(ctx, path, registry.MaxArchive, p.progress(r))
+	}
+	if err != nil {
+		return nil, err
 	}
 	names, err := checksum.ZipNames(path)
 	if err != nil || len(o.Hashes) == 0 || overlap(o.Hashes, names) {

@@ -44,7 +44,11 @@ func (p *Project) chooseHost(ctx context.Context, provider addr.Provider, stored
 		return twin(provider)
 	}
 	for _, method := range p.methods() {
-		for _, candidate := range candidates {
+		order := candidates
+		if isOCI(method) { // which Terraform cannot use
+			order = []addr.Provider{twin(provider), provider}
+		}
+		for _, candidate := range order {
 			if method.Kind != cliconfig.Direct && method.Covers(candidate) {
 				// A mirror's failure is reported when the provider is installed.
 				listing, _ := p.list(ctx, method, candidate)

@@ -9,6 +9,7 @@ import (
 	"loam/internal/addr"
 	"loam/internal/diag"
 	"loam/internal/install/atomicfs"
+	"loam/internal/install/cliconfig"
 	"loam/internal/install/lockfile"
 	"loam/internal/install/registry"
 )
@@ -135,7 +136,9 @@ func (p *Project) install(ctx context.Context, n need, mode Mode) (lockfile.Entr
 func (p *Project) singlePlatformWarning(selected lockfile.File) diag.List {
 	var lines []string
 	for provider, entry := range selected {
-		if len(entry.Hashes) == 1 && !slices.Equal(entry.Hashes, p.lock[provider].Hashes) {
+		// An OCI mirror gives both hashes of one package.
+		isSingle := len(entry.Hashes) == 1 || len(entry.Hashes) == 2 && slices.ContainsFunc(p.methodsFor(provider), isOCI)
+		if isSingle && !slices.Equal(entry.Hashes, p.lock[provider].Hashes) {
 			lines = append(lines, "  - "+provider.Short())
 		}
 	}
@@ -146,6 +149,8 @@ func (p *Project) singlePlatformWarning(selected lockfile.File) diag.List {
 		"These providers came from a mirror, so the lock file has their checksums only for %s:\n%s\n\n"+
 			"To add another platform, run:\n  loam providers lock -platform=OS_ARCH", ThisPlatform, sortedLines(lines))
 }
+
+func isOCI(method cliconfig.Method) bool { return method.Kind == cliconfig.OCIMirror }
 
 // save writes the lock file, unless its meaning would stay the same.
 func (p *Project) save(selected lockfile.File) (Outcome, diag.List) {

@@ -17,7 +17,7 @@ import (
 	"loam/internal/install/versions"
 )
 
-// offer is a release as one source has it: a folder, a zip file on disk, or else the archive's URL.
+// offer is a release as one source has it: a folder, a zip file on disk, or else an archive to download.
 type offer struct {
 	registry.Archive
 	dir, zip string
@@ -64,6 +64,8 @@ func (p *Project) list(ctx context.Context, method cliconfig.Method, provider ad
 		return p.Registry.ProviderVersions(ctx, provider)
 	case cliconfig.NetworkMirror:
 		return p.Registry.MirrorVersions(ctx, method.Location, provider)
+	case cliconfig.OCIMirror:
+		return p.Registry.OCIVersions(ctx, method, provider)
 	}
 	entries, err := os.ReadDir(providerDir(p.Host.Path(method.Location), provider))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -84,6 +86,9 @@ func (p *Project) ask(ctx context.Context, method cliconfig.Method, r registry.R
 		return offer{Archive: archive, origin: p.Registry.Origin(r.Provider.Host)}, err
 	case cliconfig.NetworkMirror:
 		archive, err := p.Registry.MirrorArchive(ctx, method, r)
+		return offer{Archive: archive}, err
+	case cliconfig.OCIMirror:
+		archive, err := p.Registry.OCIArchive(ctx, method, r)
 		return offer{Archive: archive}, err
 	}
 	local := registry.Archive{Trust: "unauthenticated"}
@@ -119,7 +124,7 @@ func (p *Project) newest(ctx context.Context, provider addr.Provider, constraint
 		return nil, fmt.Errorf("%s was not found %s.\n\nEach module must give the source of a provider outside the hashicorp namespace in "+
 			`its required_providers. "loam providers" shows which modules ask for this one`, provider, p.searched(provider))
 	}
-	if v := versions.Newest(all, constraints.Allow); v != nil {
+	if v := constraints.Choose(all); v != nil {
 		return v, nil
 	}
 	return nil, fmt.Errorf(`none of its releases meets the constraint %q. Available: %s.`+"\n\n"+
@@ -149,6 +154,8 @@ func (p *Project) searched(provider addr.Provider) string {
 			place = u.Host + u.Path
 		} else if method.Kind == cliconfig.Direct {
 			place = p.Registry.Origin(provider.Host)
+		} else if method.Kind == cliconfig.OCIMirror {
+			place, _ = method.Repository(provider) // the search would have ended with this error
 		}
 		places = append(places, place)
 	}

@@ -28,6 +28,9 @@ type Config struct {
 
 	tokens map[string]storedToken // by host
 	helper *helper
+
+	ociLogins   []scopedLogin
+	ociDefaults *ociDefaults // nil where there is no such block
 }
 
 // Load reads the files that the host's environment points to. A variable that names a file names it from the

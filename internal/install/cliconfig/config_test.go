@@ -58,7 +58,7 @@ func TestBadFilesAreRefusedWithoutTheirSecrets(t *testing.T) {
 		"credentials \"a.b\" {\n token = CANARY\n}":                              "line 2",
 		`{"credentials": {"a.b": {"token": CANARY}}}`:                            "syntax",
 		`credentials "https://a.b/" { token = "CANARY" }`:                        "not a host name",
-		`provider_installation { oci_mirror {} }`:                                "not supported",
+		`provider_installation { ftp_mirror {} }`:                                "not supported",
 		`provider_installation { filesystem_mirror {} }`:                         "path is needed",
 		`provider_installation { network_mirror { url = "http://u:CANARY@a" } }`: "https://",
 		`provider_installation { direct { exclude = ["a*/b"] } }`:                "whole part",

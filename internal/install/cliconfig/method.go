@@ -16,12 +16,13 @@ const (
 	Direct           MethodKind = "direct"
 	FilesystemMirror MethodKind = "filesystem_mirror"
 	NetworkMirror    MethodKind = "network_mirror"
+	OCIMirror        MethodKind = "oci_mirror"
 )
 
 // Method is one way to install providers, and the providers that it is for.
 type Method struct {
 	Kind             MethodKind
-	Location         string // a mirror's path or URL
+	Location         string // a mirror's path, URL or repository_template
 	Include, Exclude []Pattern
 	TrustsAllHashes  bool // the lock file learns what a network mirror says of every platform
 }

@@ -86,7 +86,9 @@ func (c *Config) merge(path string, text []byte) (err error) {
 			}
 		}
 	}
-	return c.mergeInstallation(file.Node.(*ast.ObjectList).Filter("provider_installation").Items)
+	top := file.Node.(*ast.ObjectList)
+	return cmp.Or(c.mergeInstallation(top.Filter("provider_installation").Items),
+		c.mergeOCILogins(path, top.Filter("oci_credentials").Items), c.mergeOCIDefaults(path, top.Filter("oci_default_credentials").Items))
 }
 
 func (c *Config) mergeInstallation(blocks []*ast.ObjectItem) error {
@@ -120,11 +122,12 @@ func (c *Config) addMethod(name token.Token, body ast.Node) error {
 		return c.addOverrides(body)
 	}
 	var raw struct {
-		Path    string   `hcl:"path"`
-		URL     string   `hcl:"url"`
-		Include []string `hcl:"include"`
-		Exclude []string `hcl:"exclude"`
-		Trusts  bool     `hcl:"trust_all_hashes"`
+		Path     string   `hcl:"path"`
+		URL      string   `hcl:"url"`
+		Template string   `hcl:"repository_template"`
+		Include  []string `hcl:"include"`
+		Exclude  []string `hcl:"exclude"`
+		Trusts   bool     `hcl:"trust_all_hashes"`
 	}
 	if err := hcl.DecodeObject(&raw, body); err != nil {
 		return err
@@ -144,8 +147,10 @@ func (c *Config) addMethod(name token.Token, body ast.Node) error {
 			return err
 		}
 		method.TrustsAllHashes = raw.Trusts
+	case OCIMirror:
+		method.Location = raw.Template
 	default:
-		return errors.New("the method is not supported: use direct, filesystem_mirror, network_mirror or dev_overrides")
+		return errors.New("the method is not supported: use direct, filesystem_mirror, network_mirror, oci_mirror or dev_overrides")
 	}
 	method.Include, err = parsePatterns(raw.Include)
 	if err != nil {
@@ -156,6 +161,9 @@ func (c *Config) addMethod(name token.Token, body ast.Node) error {
 		return err
 	}
 	c.Methods = append(c.Methods, method)
+	if kind == OCIMirror {
+		return method.checkTemplate()
+	}
 	return nil
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func (i *Installer) fetcher() remote.Fetcher {
-	return remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP()}
+	return remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP(), OCI: i.Registry}
 }
 
 // fetch puts a package at dir, which does not exist, and returns the module's folder in it. A package that another

@@ -129,7 +129,7 @@ func parseCall(sourceText, constraint string) (source, wanted, diag.List) {
 	}
 	if !s.inRegistry() {
 		return s, wanted{}, diag.Errorf("Invalid version constraint",
-			`Only a module from a registry has a version. For a repository, put "?ref=" and a tag after the source.`)
+			`Only a module from a registry has a version. For a repository, put "?ref=" and a tag after the source, or "?tag=" for OCI.`)
 	}
 	constraints, err := version.NewConstraint(constraint)
 	if err != nil {

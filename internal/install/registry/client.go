@@ -1,4 +1,4 @@
-// Package registry speaks the protocols of provider registries, module registries and network mirrors.
+// Package registry speaks the protocols of provider registries, module registries, network mirrors and OCI registries.
 // A Client is safe for concurrent use, and none of its errors holds a credential.
 package registry
 
@@ -15,7 +15,6 @@ import (
 	"os"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -45,6 +44,9 @@ type Client struct {
 
 	mu    sync.Mutex
 	hosts map[string]func() (*Host, error)
+
+	repositories graph.Memo[string, outcome[*repository]]
+	helped       graph.Common[helperQuestion, outcome[cliconfig.OCILogin]]
 }
 
 // NewClient returns a client. A nil transport stands for one with the proxies and authorities that the host names.
@@ -91,7 +93,7 @@ func (c *Client) get(ctx context.Context, u *url.URL, token string, consume cons
 	request.SetResponseHandler(func(response *http.Response) error {
 		readErr = nil
 		if response.StatusCode/100 == 2 {
-			readErr = c.read(response, consume)
+			readErr = consume(impatient{response.Body, c.patience}, response.ContentLength)
 		}
 		return readErr
 	})
@@ -118,19 +120,19 @@ func (c *Client) get(ctx context.Context, u *url.URL, token string, consume cons
 	return response, nil
 }
 
-// read gives up on a body that stalls. A slow one may take as long as it needs.
-func (c *Client) read(response *http.Response, consume consumer) error {
-	var stalled atomic.Bool
-	watchdog := time.AfterFunc(c.patience, func() {
-		stalled.Store(true)
-		response.Body.Close()
-	})
-	defer watchdog.Stop()
-	err := consume(watched{response.Body, func(int) { watchdog.Reset(c.patience) }}, response.ContentLength)
-	if stalled.Load() {
-		return fmt.Errorf("nothing arrived for %s", c.patience)
+// impatient gives up on a body that stalls. A slow one may take as long as it needs.
+type impatient struct {
+	io.ReadCloser
+	patience time.Duration
+}
+
+func (body impatient) Read(p []byte) (int, error) {
+	watchdog := time.AfterFunc(body.patience, func() { body.Close() })
+	n, err := body.ReadCloser.Read(p)
+	if !watchdog.Stop() {
+		return n, fmt.Errorf("nothing arrived for %s", body.patience)
 	}
-	return err
+	return n, err
 }
 
 // shown leaves out the parts of a URL that may hold credentials.
@@ -159,25 +161,25 @@ type document struct {
 
 // Answers lets many clients ask a question once, if their environments and tokens agree. The zero value is ready.
 type Answers struct {
-	given graph.Common[question, answer]
+	given graph.Common[question, outcome[*document]]
 }
 
 type question struct{ environment, token, url string }
 
-type answer struct {
-	document *document
-	err      error
+type outcome[T any] struct {
+	value T
+	err   error
 }
 
 func (c *Client) fetch(ctx context.Context, u *url.URL, token string) (*document, error) {
 	if c.Answers == nil {
 		return c.ask(ctx, u, token)
 	}
-	given := c.Answers.given.Get(question{c.config.Host.Digest(), token, u.String()}, func() (answer, bool) {
+	given := c.Answers.given.Get(question{c.config.Host.Digest(), token, u.String()}, func() (outcome[*document], bool) {
 		doc, err := c.ask(ctx, u, token)
-		return answer{doc, err}, err == nil || errors.Is(err, ErrNotFound)
+		return outcome[*document]{doc, err}, err == nil || errors.Is(err, ErrNotFound)
 	})
-	return given.document, given.err
+	return given.value, given.err
 }
 
 func (c *Client) ask(ctx context.Context, u *url.URL, token string) (*document, error) {

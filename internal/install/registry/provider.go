@@ -32,8 +32,9 @@ func (r Release) ArchiveName() string {
 // Archive says where a release's zip file is, and what vouches for it.
 type Archive struct {
 	URL      *url.URL
+	Layer    *Layer          // in place of a URL, in an OCI registry
 	Hashes   []lockfile.Hash // the archive must match one, if there are any
-	Siblings []lockfile.Hash // of all platforms, from the registry's checksum list or a trusted mirror
+	Siblings []lockfile.Hash // to lock: those of the registry's checksum list or a trusted mirror, or a layer's digest
 	Reported []lockfile.Hash // of all platforms' files; no signature covers these
 	Trust    string          // for people: "signed, key ID …"
 }

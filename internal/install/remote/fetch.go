@@ -1,4 +1,4 @@
-// Package remote fetches a module's package from a repository, a web server, a bucket or a folder.
+// Package remote fetches a module's package from a repository, an OCI registry, a web server, a bucket or a folder.
 // It takes programs, proxies and credentials from a host alone, and none of its errors holds a credential.
 package remote
 
@@ -17,6 +17,7 @@ import (
 
 	"loam/internal/host"
 	"loam/internal/install/archive"
+	"loam/internal/install/registry"
 )
 
 // The limits of a package.
@@ -33,6 +34,7 @@ func packageLimits() archive.Limits { return archive.Limits{Files: maxFiles, Byt
 type Fetcher struct {
 	Host host.Host
 	HTTP *http.Client
+	OCI  *registry.Client
 
 	referrals int // how many servers have passed this fetch on
 }
@@ -57,6 +59,9 @@ func (f Fetcher) Fetch(ctx context.Context, pkg, dir string) error {
 }
 
 func (f Fetcher) fetch(ctx context.Context, pkg, dir string) error {
+	if isOCI(pkg) {
+		return f.pull(ctx, pkg, dir)
+	}
 	by, u, err := f.route(pkg)
 	if err != nil {
 		return err
@@ -112,10 +117,12 @@ func (f Fetcher) route(pkg string) (method, *url.URL, error) {
 		return buckets(f.openS3), u, nil
 	case "gcs":
 		return buckets(f.openGCS), u, nil
+	case "oci":
+		return nil, nil, errors.New(`an OCI registry holds only whole modules, whose addresses start with "oci://"`)
 	case "file":
 		return disk{f.Host}, u, nil
 	}
-	return nil, nil, fmt.Errorf("%q is not supported: a module comes from a registry, or by git, hg, http, https, s3, gcs or file", name)
+	return nil, nil, fmt.Errorf("%q is not supported: a module comes from a registry, or by git, hg, http, https, s3, gcs, oci or file", name)
 }
 
 // take removes a parameter that is meant for Loam, not for the server, and returns its value.

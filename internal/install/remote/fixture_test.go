@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"loam/internal/host"
+	"loam/internal/install/cliconfig"
+	"loam/internal/install/registry"
 	"loam/internal/test/registrytest"
 )
 
@@ -46,7 +48,8 @@ func (u *user) fetch(source string) (dir string, err error) {
 		return "", err
 	}
 	dir = filepath.Join(u.t.TempDir(), "package")
-	fetcher := Fetcher{Host: u.host, HTTP: &http.Client{Transport: u.Transport()}}
+	config, _ := cliconfig.Load(u.host, "")
+	fetcher := Fetcher{Host: u.host, HTTP: &http.Client{Transport: u.Transport()}, OCI: registry.NewClient(config, u.Transport())}
 	if err := fetcher.Fetch(u.t.Context(), address.Package, dir); err != nil {
 		return "", err
 	}

@@ -32,7 +32,8 @@ func Redact(text string) string {
 }
 
 func harmless(parameter string) bool {
-	return slices.Contains([]string{"ref", "rev", "depth", "archive", "checksum", "version", "region", "aws_profile"}, parameter)
+	known := []string{"ref", "rev", "depth", "archive", "checksum", "version", "region", "aws_profile", "tag", "digest"}
+	return slices.Contains(known, parameter)
 }
 
 // scrub is Redact for a message about a source. It also hides that source's credentials where they stand alone.

@@ -34,7 +34,7 @@ func TestPagesThatPointElsewhere(t *testing.T) {
 	u.refuses(via(u.host.Dir()), "not a whole URL")
 	u.refuses(via("https://u:CANARY@"+u.Host+"/absent.zip?token=CANARY"), "404")
 	u.refuses(u.URL+"/loop", "more than 10 times")
-	u.refuses("oci://"+u.Host+"/a", `"oci" is not supported`)
+	u.refuses("ftp://"+u.Host+"/a", `"ftp" is not supported`)
 	u.Handle("/huge.zip", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(maxWebBytes+1))
 	})

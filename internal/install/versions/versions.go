@@ -148,9 +148,26 @@ func (t term) holds(v Version) bool {
 	case below:
 		return order < 0
 	case except:
-		return order != 0
+		return !t.names(v)
 	}
-	return order == 0
+	return t.names(v) || order == 0 && t.version.Metadata() == ""
+}
+
+// names tells builds apart, such as 1.0.0+a and 1.0.0+b, which have no order.
+func (t term) names(v Version) bool {
+	return v.Equal(t.version) && v.Metadata() == t.version.Metadata()
+}
+
+// Choose returns the highest version that is allowed, or nil. Of its builds it takes the one that is named,
+// or else the last by the alphabet, which OpenTofu takes from a sorted list.
+func (c Constraints) Choose(all []Version) Version {
+	for _, v := range all {
+		if c.Allow(v) && slices.ContainsFunc(c, func(t term) bool { return t.op == exactly && t.names(v) }) {
+			return v
+		}
+	}
+	lastFirst := func(a, b Version) int { return cmp.Compare(b.Metadata(), a.Metadata()) }
+	return Newest(slices.SortedFunc(slices.Values(all), lastFirst), c.Allow)
 }
 
 // Newest returns the highest version that is allowed, or nil.

@@ -179,6 +179,8 @@ func wiringConstructs() []construct {
 		{what: "a const variable that is given %s", terraform: never, find: variableConstants, perCall: true, remedy: makeConstant},
 		{what: "passing %s, which this module does not configure", terraform: never, tofu: never, find: unconfiguredPasses, perCall: true,
 			remedy: "Have this module's caller pass it in providers. In the root module, add a provider block."},
+		{what: "a module from an OCI registry", terraform: never, find: ociSources, perCall: true,
+			remedy: "Publish the module in a module registry, a repository or an archive, and name that."},
 		{what: "a local source outside its package", terraform: never, tofu: never, find: escapingSources, perCall: true,
 			remedy: "Download the package that holds both folders, and name the module's folder after //."},
 		{what: "a cycle through the whole of module.%s", terraform: never, tofu: never, find: narrowedLinks(skipsWholeModule),

@@ -147,6 +147,13 @@ func configures(t *config.Tree, provider addr.Provider) bool {
 	return false
 }
 
+func ociSources(m *module) []finding {
+	if m.tree.Call != nil && strings.HasPrefix(strings.ToLower(m.tree.Source), "oci:") {
+		return []finding{{place: m.tree.Call.SourceExpr.Range()}}
+	}
+	return nil
+}
+
 // escapingSources follows the local sources from the nearest module that was downloaded.
 func escapingSources(m *module) []finding {
 	inPackage, t := ".", m.tree

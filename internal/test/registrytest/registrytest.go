@@ -1,4 +1,4 @@
-// Package registrytest serves a provider registry, a module registry and plain files on loopback,
+// Package registrytest serves a provider registry, a module registry, OCI registries and plain files on loopback,
 // as the protocols' documentation describes them.
 package registrytest
 
@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -171,7 +172,7 @@ type Release struct {
 
 // AddProvider publishes a signed release of "namespace/type" whose program has the given content.
 func (s *Server) AddProvider(source, version, program string) Release {
-	name := "terraform-provider-" + source[strings.Index(source, "/")+1:]
+	name := "terraform-provider-" + path.Base(source)
 	base := "/files/" + name + "_" + version
 	release := Release{Sums: base + "_SHA256SUMS", Signature: base + "_SHA256SUMS.sig"}
 	var sums, signature bytes.Buffer
@@ -179,11 +180,7 @@ func (s *Server) AddProvider(source, version, program string) Release {
 	for _, platform := range []string{OtherPlatform, runtime.GOOS + "_" + runtime.GOARCH} {
 		system, arch, _ := strings.Cut(platform, "_")
 		platforms = append(platforms, Object{"os": system, "arch": arch})
-		files := map[string]string{name + "_v" + version: program}
-		if platform == OtherPlatform {
-			files["README"] = platform
-		}
-		archive := Zip(s.t, files)
+		archive := Zip(s.t, providerFiles(path.Base(source), version, platform, program))
 		release.Archive = base + "_" + platform + ".zip"
 		release.Download = "/v1/providers/" + source + "/" + version + "/download/" + system + "/" + arch
 		sum, file := fmt.Sprintf("%x", sha256.Sum256(archive)), strings.TrimPrefix(release.Archive, "/files/")
@@ -201,6 +198,14 @@ func (s *Server) AddProvider(source, version, program string) Release {
 	s.versions[list] = append(s.versions[list], Object{"version": version, "protocols": []string{"6.0"}, "platforms": platforms})
 	s.PutJSON(list, Object{"versions": s.versions[list]})
 	return release
+}
+
+func providerFiles(providerType, version, platform, program string) map[string]string {
+	files := map[string]string{"terraform-provider-" + providerType + "_v" + version: program}
+	if platform == OtherPlatform {
+		files["README"] = platform
+	}
+	return files
 }
 
 func (s *Server) publicKey() string {
@@ -232,6 +237,9 @@ func Zip(t testing.TB, files map[string]string) []byte {
 	w := zip.NewWriter(&archive)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+		if len(files[name]) > 1<<20 { // a real program takes seconds to compress
+			header.Method = zip.Store
+		}
 		header.SetMode(0o755)
 		file, err := w.CreateHeader(header)
 		if err == nil {
