@@ -135,11 +135,25 @@ module "net" {
 	says("No changes", tofu, "plan")
 	says("has moved to module.net[1].null_resource.b", "loam", "apply", "-auto-approve", "-var=tag=v2")
 	says("2 destroyed", tofu, "destroy", "-auto-approve", "-var=tag=v2")
+	output, err := u.command(dir, "loam", "validate", "-portable=terraform", "-var=tag=v2").CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "a module from an OCI registry") {
+		t.Errorf("-portable: %v\n%s", err, output)
+	}
+
+	dir = u.folder(map[string]string{"loam.hcl": `root "a" { path = "a" }` + "\n" + `root "b" { path = "b" }`})
+	for _, root := range []string{"a", "b"} {
+		u.write(filepath.Join(dir, root, "main.tf"), `module "net" { source = "oci://`+oci.Host+`/net?tag=v1" }`)
+	}
+	u.run(dir, "loam", "apply", "-all", "-auto-approve")
+	for _, root := range []string{"a", "b"} {
+		says("module.net.null_resource.a", "loam", "-chdir="+root, "state", "list")
+	}
 }
 
 func TestOCILoginIsTheOneThatTofuChooses(t *testing.T) {
 	tofu := testenv.Need(t, "tofu")
-	const docker, podman, runtime, rc = ".docker/config.json", ".config/containers/auth.json", "run/containers/auth.json", ".terraform.d/a.tfrc"
+	const docker, podman, runtime = ".docker/config.json", ".config/containers/auth.json", "run/containers/auth.json"
+	const rc, beside = ".terraform.d/a.tfrc", ".terraform.d/x"
 	auth := func(scope, user string) string { return "{" + dockerAuth(scope, user, "p") + "}" }
 	block := func(scope string) string {
 		return `oci_credentials "` + scope + `" { username = "block", password = "p" }`
@@ -159,7 +173,7 @@ func TestOCILoginIsTheOneThatTofuChooses(t *testing.T) {
 		{"one", files{podman: `{"credHelpers": {"HOST": "one"}, "credsStore": "two"}`, docker: auth("HOST", "docker")}},
 		{"two", files{docker: `{"auths": {"HOST": {}}, "credHelpers": {"HOST/team": "one"}, "credsStore": "two"}`}},
 		{"one", files{rc: defaults(`docker_credentials_helper = "one"`), docker: `{"credsStore": "two"}`}},
-		{"named", files{rc: defaults(`docker_style_config_files = ["x"]`), ".terraform.d/x": auth("HOST", "named"), runtime: auth("HOST", "runtime")}},
+		{"x", files{rc: defaults(`docker_style_config_files = ["x"]`), beside: auth("HOST", "x"), docker: auth("HOST/team", "docker")}},
 		{"", files{rc: defaults(`docker_style_config_files = []`), docker: auth("HOST", "docker")}},
 		{"", files{rc: defaults(`discover_ambient_credentials = false`), docker: auth("HOST", "docker")}},
 		{"", files{docker: auth("127.0.0.1", "portless"), podman: auth("https://HOST", "url")}},

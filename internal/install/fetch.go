@@ -62,7 +62,8 @@ func explainMismatch(provider addr.Provider, o offer) error {
 			"versions and add the checksums of these builds, run:\n  loam providers lock", errNotLocked, addr.OpenTofuHost)
 	case o.origin == "":
 		return fmt.Errorf("%w.\n\nEither the package has changed, or the lock file has checksums only for other platforms. "+
-			`If you trust the mirror, add its checksums with "loam providers lock" and -fs-mirror, -net-mirror or -oci-mirror`, errNotLocked)
+			`If you trust the mirror, add its checksums with "loam providers lock" and -fs-mirror, -net-mirror or -oci-mirror`,
+			errNotLocked)
 	}
 	return fmt.Errorf("%w.\n\nEither the package has changed, or the lock file has checksums only for other platforms. "+
 		"If you trust %s, add its checksums with:\n  loam providers lock", errNotLocked, o.origin)

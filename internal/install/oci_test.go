@@ -13,7 +13,8 @@ import (
 
 // ociMirror makes the user's server the mirror of the namespace acme under either public host, before the other methods.
 func (u *user) ociMirror(others string) *registrytest.OCI {
-	u.configure("provider_installation {\noci_mirror {\nrepository_template = \"%s/m/${type}\"\ninclude = [\"acme/*\"]\n}\n%s\n}", u.Host, others)
+	u.configure("provider_installation {\noci_mirror {\nrepository_template = \"%s/m/${type}\"\ninclude = [\"acme/*\"]\n}\n%s\n}",
+		u.Host, others)
 	return u.MockOCI()
 }
 

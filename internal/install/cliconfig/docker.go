@@ -56,7 +56,8 @@ func (c *Config) readDockerFile(path string) (logins []scopedLogin, err error) {
 		case decodeErr != nil || !ok:
 			err = fmt.Errorf(`%s has an "auth" that is not USER:PASSWORD in Base64`, path)
 		default:
-			logins = append(logins, scopedLogin{OCILogin{Username: username, Password: password, RefreshToken: entry.IdentityToken}, scope, path})
+			login := OCILogin{Username: username, Password: password, RefreshToken: entry.IdentityToken}
+			logins = append(logins, scopedLogin{login, scope, path})
 		}
 	}
 	for scope, helper := range file.CredHelpers {

@@ -49,7 +49,8 @@ func (m Method) Repository(provider addr.Provider) (string, error) {
 		result, diags = template.Value(scope)
 	}
 	if diags.HasErrors() {
-		return "", fmt.Errorf("the repository's template can use only hostname, namespace and type: %s", strings.TrimSuffix(diags[0].Detail, "."))
+		return "", fmt.Errorf("the repository's template can use only hostname, namespace and type: %s",
+			strings.TrimSuffix(diags[0].Detail, "."))
 	}
 	if result.Type() != cty.String || result.IsNull() || !IsRepository(result.AsString()) {
 		return "", fmt.Errorf(`for %s, the repository's template gives no address such as "example.com/mirror/aws": `+

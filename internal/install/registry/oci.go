@@ -95,7 +95,9 @@ func (c *Client) OCIArchive(ctx context.Context, mirror cliconfig.Method, r Rele
 	if len(targets) == 0 {
 		return Archive{}, ErrNotFound
 	}
-	targets = slices.DeleteFunc(targets, func(d spec.Descriptor) bool { return d.ArtifactType != platformArtifact || d.Digest.Validate() != nil })
+	targets = slices.DeleteFunc(targets, func(d spec.Descriptor) bool {
+		return d.ArtifactType != platformArtifact || d.Digest.Validate() != nil
+	})
 	if len(targets) != 1 {
 		return Archive{}, fmt.Errorf("for %s, %s must list one manifest of the artifact type %q, but lists %d",
 			r.Platform, repo.name(tagOf(r.Version)), platformArtifact, len(targets))
@@ -105,7 +107,7 @@ func (c *Client) OCIArchive(ctx context.Context, mirror cliconfig.Method, r Rele
 		return Archive{}, errors.New(err.Error()) // what the index lists must be there, so this is never ErrNotFound
 	}
 	if layer.blob.Digest.Algorithm() != digest.SHA256 {
-		return Archive{}, fmt.Errorf("%s names its archive by another digest than sha256, which a lock file needs", repo.name(tagOf(r.Version)))
+		return Archive{}, fmt.Errorf("%s must name its archive by a sha256 digest, for the lock file", repo.name(tagOf(r.Version)))
 	}
 	hashes := []lockfile.Hash{zipHash(layer.blob.Digest.Encoded())}
 	return Archive{Layer: layer, Hashes: hashes, Siblings: hashes, Trust: "verified checksum"}, nil

@@ -47,7 +47,9 @@ func (c *Client) openRepository(address string) (*repository, error) {
 		Client: &http.Client{Transport: c.oneHop()}, Header: http.Header{"User-Agent": {"Loam"}}, ClientID: "loam", Cache: auth.NewCache(),
 		Credential: func(ctx context.Context, _ string) (auth.Credential, error) { // the library asks only for the repository's own host
 			l, err := c.withHelp(ctx, login, repo.Reference.Registry)
-			return auth.Credential{Username: l.Username, Password: l.Password, AccessToken: l.AccessToken, RefreshToken: l.RefreshToken}, err
+			return auth.Credential{
+				Username: l.Username, Password: l.Password, AccessToken: l.AccessToken, RefreshToken: l.RefreshToken,
+			}, err
 		},
 	}
 	return &repository{repo, origin, c.http.RetryMax}, nil

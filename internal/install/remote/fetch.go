@@ -122,7 +122,8 @@ func (f Fetcher) route(pkg string) (method, *url.URL, error) {
 	case "file":
 		return disk{f.Host}, u, nil
 	}
-	return nil, nil, fmt.Errorf("%q is not supported: a module comes from a registry, or by git, hg, http, https, s3, gcs, oci or file", name)
+	return nil, nil, fmt.Errorf("%q is not supported: a module comes from a registry, or by git, hg, http, https, s3, gcs, oci or file",
+		name)
 }
 
 // take removes a parameter that is meant for Loam, not for the server, and returns its value.

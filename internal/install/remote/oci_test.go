@@ -18,7 +18,8 @@ func TestOCIAddresses(t *testing.T) {
 	u := newUser(t)
 	oci := u.MockOCI()
 	old := oci.Module("m", "v1", map[string]string{"main.tf": "old", "in/main.tf": "inner"})
-	oci.Image("m", "latest", registrytest.ModuleArtifact, oci.Blob("m", "text/plain", []byte("notes")), oci.Blob("m", "archive/zip", u.zip("new")))
+	notes := oci.Blob("m", "text/plain", []byte("notes"))
+	oci.Image("m", "latest", registrytest.ModuleArtifact, notes, oci.Blob("m", "archive/zip", u.zip("new")))
 	oci.Module("m.zip", "latest", map[string]string{"main.tf": "no archive"})
 	at := "oci://" + u.Host
 	u.gives(at+"/m", "new")
