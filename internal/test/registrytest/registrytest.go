@@ -1,4 +1,4 @@
-// Package registrytest serves a provider registry, a module registry and plain files on loopback,
+// Package registrytest serves a provider registry, a module registry, OCI registries and plain files on loopback,
 // as the protocols' documentation describes them.
 package registrytest
 
@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -38,8 +39,11 @@ type Server struct {
 	Host     string // with its port
 	CertFile string // for SSL_CERT_FILE
 
-	t   testing.TB
-	key *openpgp.Entity
+	// Key signs the releases that are added from now on, as Signing says. A test may change both.
+	Key     *openpgp.Entity
+	Signing *packet.Config
+
+	t testing.TB
 
 	mu       sync.Mutex
 	routes   map[string]http.HandlerFunc
@@ -61,7 +65,7 @@ func Start(t testing.TB) *Server {
 	s.Host, s.CertFile = s.Listener.Addr().String(), filepath.Join(t.TempDir(), "cert.pem")
 	s.check(os.WriteFile(s.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}), 0o644))
 	var err error
-	s.key, err = openpgp.NewEntity("Test registry", "", "", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
+	s.Key, err = openpgp.NewEntity("Test registry", "", "", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
 	s.check(err)
 	s.PutJSON("/.well-known/terraform.json", Object{"providers.v1": "/v1/providers/", "modules.v1": "/v1/modules/"})
 	return s
@@ -168,7 +172,7 @@ type Release struct {
 
 // AddProvider publishes a signed release of "namespace/type" whose program has the given content.
 func (s *Server) AddProvider(source, version, program string) Release {
-	name := "terraform-provider-" + source[strings.Index(source, "/")+1:]
+	name := "terraform-provider-" + path.Base(source)
 	base := "/files/" + name + "_" + version
 	release := Release{Sums: base + "_SHA256SUMS", Signature: base + "_SHA256SUMS.sig"}
 	var sums, signature bytes.Buffer
@@ -176,11 +180,7 @@ func (s *Server) AddProvider(source, version, program string) Release {
 	for _, platform := range []string{OtherPlatform, runtime.GOOS + "_" + runtime.GOARCH} {
 		system, arch, _ := strings.Cut(platform, "_")
 		platforms = append(platforms, Object{"os": system, "arch": arch})
-		files := map[string]string{name + "_v" + version: program}
-		if platform == OtherPlatform {
-			files["README"] = platform
-		}
-		archive := Zip(s.t, files)
+		archive := Zip(s.t, providerFiles(path.Base(source), version, platform, program))
 		release.Archive = base + "_" + platform + ".zip"
 		release.Download = "/v1/providers/" + source + "/" + version + "/download/" + system + "/" + arch
 		sum, file := fmt.Sprintf("%x", sha256.Sum256(archive)), strings.TrimPrefix(release.Archive, "/files/")
@@ -188,10 +188,10 @@ func (s *Server) AddProvider(source, version, program string) Release {
 		s.PutJSON(release.Download, Object{
 			"protocols": []string{"6.0"}, "os": system, "arch": arch, "filename": file, "shasum": sum,
 			"download_url": s.Put(release.Archive, archive), "shasums_url": release.Sums, "shasums_signature_url": release.Signature,
-			"signing_keys": Object{"gpg_public_keys": []Object{{"key_id": s.key.PrimaryKey.KeyIdString(), "ascii_armor": s.publicKey()}}},
+			"signing_keys": Object{"gpg_public_keys": []Object{{"key_id": s.Key.PrimaryKey.KeyIdString(), "ascii_armor": s.publicKey()}}},
 		})
 	}
-	s.check(openpgp.DetachSign(&signature, s.key, bytes.NewReader(sums.Bytes()), nil))
+	s.check(openpgp.DetachSign(&signature, s.Key, bytes.NewReader(sums.Bytes()), s.Signing))
 	s.Put(release.Sums, sums.Bytes())
 	s.Put(release.Signature, signature.Bytes())
 	list := "/v1/providers/" + source + "/versions"
@@ -200,11 +200,19 @@ func (s *Server) AddProvider(source, version, program string) Release {
 	return release
 }
 
+func providerFiles(providerType, version, platform, program string) map[string]string {
+	files := map[string]string{"terraform-provider-" + providerType + "_v" + version: program}
+	if platform == OtherPlatform {
+		files["README"] = platform
+	}
+	return files
+}
+
 func (s *Server) publicKey() string {
 	var text strings.Builder
 	w, err := armor.Encode(&text, openpgp.PublicKeyType, nil)
 	s.check(err)
-	s.check(s.key.Serialize(w))
+	s.check(s.Key.Serialize(w))
 	s.check(w.Close())
 	return text.String()
 }
@@ -229,6 +237,9 @@ func Zip(t testing.TB, files map[string]string) []byte {
 	w := zip.NewWriter(&archive)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+		if len(files[name]) > 1<<20 { // a real program takes seconds to compress
+			header.Method = zip.Store
+		}
 		header.SetMode(0o755)
 		file, err := w.CreateHeader(header)
 		if err == nil {
