@@ -11,7 +11,7 @@ TEST := go test -vet=off
 # Go 1.27 compresses differently, which would change what base64gzip returns.
 export GOTOOLCHAIN := go$(shell sed -n 's/^go //p' go.mod)
 
-.PHONY: build test campaign examples lint bench dist install
+.PHONY: build test campaign examples lint bench dist dist-test wine-test install
 
 build:
 	go build -o loam ./cmd/loam
@@ -50,7 +50,18 @@ bench: build
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && go run ./internal/test/bench -chart docs/scale.svg $(CASES)
 
 dist:
-	scripts/dist.sh
+	scripts/dist.sh $(PLATFORMS)
+
+# These two test the archives that make dist has left: this machine's, and with Wine the one for Windows.
+ARCHIVE = $(TEST) -count=1 -v ./internal/test/packaged -run TestArchive -archive
+dist-test:
+	$(ARCHIVE) "$(CURDIR)"/dist/loam_*_$$(go env GOOS)_$$(go env GOARCH).tar.gz
+
+# It also runs the tests of what differs on Windows, apart from those that need links, which Wine cannot make.
+wine-test:
+	scripts/wine.sh $(ARCHIVE) "$(CURDIR)"/dist/loam_*_windows_amd64.zip
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 scripts/wine.sh $(TEST) -count=1 -trimpath -exec=wine -tags=wine -ldflags=-checklinkname=0 \
+		./internal/host ./internal/install/atomicfs ./internal/state/backend/local -run 'Contract|Rewrite|Waiting|Windows'
 
 # Installs the awstags provider for the present user.
 install:

@@ -20,7 +20,8 @@ type options struct {
 	document bool // standard output is for programs, so warnings go to standard error
 	input    bool // prompts are allowed
 
-	intoPath string // of -json-into
+	intoPath  string // of -json-into
+	noEscapes bool   // the console would print escape sequences as text
 
 	noColor, concise, hideProgress                         bool
 	compactWarnings, consolidateWarnings, hideDeprecations bool

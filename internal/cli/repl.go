@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"flag"
+	"fmt"
 	"io"
 	"iter"
 	"strings"
@@ -65,16 +66,24 @@ func consoleCommand() command {
 	}
 }
 
-func evaluatePiped(s *session, scope *engine.Scope) diag.List {
-	lines, last := bufio.NewReader(s.stdin), ""
-	next := func(string) (string, error) {
+// lineReader shows a prompt, and returns the next line.
+type lineReader func(prompt string) (string, error)
+
+func plainLines(in io.Reader, prompts io.Writer) lineReader {
+	lines := bufio.NewReader(in)
+	return func(prompt string) (string, error) {
+		fmt.Fprint(prompts, prompt)
 		line, err := lines.ReadString('\n')
 		if line != "" {
 			err = nil
 		}
 		return strings.TrimRight(line, "\r\n"), err
 	}
-	for text := range expressions(next) {
+}
+
+func evaluatePiped(s *session, scope *engine.Scope) diag.List {
+	last := ""
+	for text := range expressions(plainLines(s.stdin, io.Discard)) {
 		var diags diag.List
 		last, diags = evaluate(scope, text)
 		if diags.HasErrors() {
@@ -102,6 +111,9 @@ func converse(s *session, fd int, scope *engine.Scope) {
 		editor.SetPrompt(prompt)
 		return editor.ReadLine()
 	}
+	if s.noEscapes { // the editor moves the cursor with them
+		next = plainLines(s.stdin, s.stdout)
+	}
 	for text := range expressions(next) {
 		result, diags := evaluate(scope, text)
 		s.report(diags)
@@ -112,7 +124,7 @@ func converse(s *session, fd int, scope *engine.Scope) {
 }
 
 // expressions joins lines while a bracket or a heredoc is open. It ends at "exit" or with the input.
-func expressions(next func(prompt string) (string, error)) iter.Seq[string] {
+func expressions(next lineReader) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for {
 			text, err := next("> ")

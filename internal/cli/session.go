@@ -49,6 +49,8 @@ type session struct {
 
 func newSession(h host.Host) *session {
 	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, options: defaultOptions(h), quoted: map[string][]byte{}}
+	s.noEscapes = !enableEscapes(os.Stdout) || !enableEscapes(os.Stderr)
+	s.noColor = s.noColor || s.noEscapes // which also ends the live view
 	s.log = newLogger(h, s.stderr, &s.mask)
 	return s
 }

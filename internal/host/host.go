@@ -47,15 +47,20 @@ func (h Host) Path(path string) string {
 	if path == "." {
 		return h.dir
 	}
+	// On Windows, D:file starts in that drive's present folder, and \file at the top of the present drive.
+	own, drive := filepath.VolumeName(h.dir), filepath.VolumeName(path)
+	if drive != "" && !strings.EqualFold(drive, own) {
+		return path
+	}
+	if path = path[len(drive):]; path != "" && os.IsPathSeparator(path[0]) {
+		return own + path
+	}
 	return strings.TrimSuffix(h.dir, string(filepath.Separator)) + string(filepath.Separator) + path
 }
 
 // Abs is Path, cleaned.
 func (h Host) Abs(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(h.dir, path)
+	return filepath.Join(h.Path(cmp.Or(path, h.dir))) // unlike Clean, it leaves "" as it is
 }
 
 // Real is Path with its links followed, as far as it exists. So it is the same before and after the rest is made.

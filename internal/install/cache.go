@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/addr"
 	"loam/internal/install/archive"
 	"loam/internal/install/atomicfs"
@@ -128,5 +130,5 @@ func (c cache) add(r registry.Release, pkg unpacked, zipNames []lockfile.Hash) (
 	if exists(dir) {
 		dir += "-" + strings.TrimPrefix(string(zipNames[0]), "zh:")[:12]
 	}
-	return unpacked{dir, pkg.hash}, atomicfs.Build(dir, func(draft string) error { return os.Rename(pkg.dir, draft) })
+	return unpacked{dir, pkg.hash}, atomicfs.Build(dir, func(draft string) error { return robustio.Rename(pkg.dir, draft) })
 }

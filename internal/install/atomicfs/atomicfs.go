@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // WriteFile replaces a file, and makes its folder if need be. Where path is a link, its target is replaced.
@@ -41,17 +43,19 @@ func (d Drafts) Build(path string, create func(draft string) error) (err error) 
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	err = os.Rename(draft, path)
-	if err == nil || !exists(path) {
-		return err
+	if os.Rename(draft, path) == nil {
+		return nil
+	}
+	if !exists(path) || isFile(draft) && isFile(path) {
+		return robustio.Rename(draft, path) // on Windows it waits for a reader, or a virus scanner, to let go
 	}
 	// A folder can neither replace nor be replaced in one step.
 	old := filepath.Join(scratch, "old")
-	if err := os.Rename(path, old); err != nil {
+	if err := robustio.Rename(path, old); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, path); err != nil {
-		return errors.Join(err, os.Rename(old, path))
+	if err := robustio.Rename(draft, path); err != nil {
+		return errors.Join(err, robustio.Rename(old, path))
 	}
 	return nil
 }
@@ -63,6 +67,11 @@ func (d Drafts) Scratch(path string) (string, error) {
 	for ; !exists(existing) && existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
 	}
 	return os.MkdirTemp(existing, draftPrefix+d.Owner)
+}
+
+func isFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func exists(path string) bool {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/addr"
 	"loam/internal/install/registry"
 	"loam/internal/install/remote"
@@ -25,7 +27,7 @@ func (i *Installer) fetch(ctx context.Context, d *download, address remote.Addre
 	d.tried = true
 	switch {
 	case d.stage != "":
-		err = os.Rename(d.dir, dir)
+		err = robustio.Rename(d.dir, dir)
 		d.discardStage()
 	case d.dir != "" && !isOnDisk(address.Package):
 		err = copyPackage(dir, d.dir)

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/diag"
 	"loam/internal/host"
 	"loam/internal/state/backend"
@@ -259,4 +261,4 @@ func (b *Book) Records(ctx context.Context) (records []Record, diags diag.List) 
 }
 
 // Erase removes what is on this machine, for a workspace that has been deleted.
-func (b *Book) Erase() error { return os.RemoveAll(b.host.Path(b.localDir)) }
+func (b *Book) Erase() error { return robustio.RemoveAll(b.host.Path(b.localDir)) }

@@ -8,6 +8,9 @@ import (
 	"syscall"
 )
 
+// openFilesArePinned is false, since an open file can be renamed over or removed.
+const openFilesArePinned = false
+
 func syncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/state/backend"
 )
 
@@ -44,7 +46,7 @@ func (j *Journal) Segments(context.Context) ([]backend.Segment, error) {
 	var segments []backend.Segment
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name(), segmentSuffix); ok {
-			data, err := os.ReadFile(j.file(name))
+			data, err := robustio.ReadFile(j.file(name))
 			if unlessMissing(err) != nil {
 				return nil, err
 			}
@@ -66,6 +68,9 @@ func (j *Journal) Append(_ context.Context, segment string, offset int64, data [
 func (j *Journal) append(segment string, offset int64, data []byte) (err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if openFilesArePinned {
+		defer j.closeOpen() // else a later run in this process could not remove the segment
+	}
 	if path := j.file(segment); offset == 0 || j.open == nil || j.open.Name() != path {
 		flag := os.O_WRONLY
 		if offset == 0 {
@@ -136,8 +141,11 @@ func (j *Journal) Remove(_ context.Context, segment string) error {
 	j.mu.Lock()
 	j.closeOpen()
 	j.mu.Unlock()
-	if err := os.Remove(j.file(segment)); err != nil {
+	if _, err := os.Lstat(j.file(segment)); err != nil {
 		return unlessMissing(err)
+	}
+	if err := robustio.RemoveAll(j.file(segment)); err != nil {
+		return err
 	}
 	if left, _ := os.ReadDir(j.dir); len(left) == 1 && left[0].Name() == reserveName {
 		j.release()

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/state/backend"
 )
 
@@ -51,6 +53,7 @@ func (w *workspace) Lock(_ context.Context, info backend.LockInfo) error {
 			return err
 		}
 	}
+	w.resumeRewrite()
 	info.Path = w.shown
 	encoded, _ := json.Marshal(info)
 	_ = os.WriteFile(w.infoPath(), encoded, 0o600) // only informs: a full disk must not bar a plan
@@ -95,11 +98,11 @@ func (w *workspace) Unlock(context.Context) error {
 		_ = file.Close()
 		return backend.ErrFenced
 	}
-	_ = os.Remove(w.infoPath())
+	_ = robustio.RemoveAll(w.infoPath())
 	if info, err := file.Stat(); err == nil && isPlaceholder(info) {
 		_ = os.Remove(w.path)
 		if w.madeDir {
-			_ = os.Remove(filepath.Dir(w.path)) // fails unless empty
+			defer os.Remove(filepath.Dir(w.path)) // fails unless empty, which on Windows it is not while the file is open
 		}
 	}
 	return retire(file, nil)

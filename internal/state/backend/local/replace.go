@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // WriteFile replaces a file atomically and durably, and makes its folder if need be. The path comes from a host's Path.
@@ -26,7 +28,7 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 	}
 	err = errors.Join(fill(file, data), file.Close())
 	if err == nil {
-		err = os.Rename(temp, path)
+		err = robustio.Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp)
@@ -67,7 +69,7 @@ func (w *workspace) replaceLocked(data []byte) error {
 	canReturn := os.Link(w.path, aside) == nil
 	err = errors.Join(tryLock(standIn), fill(standIn, data))
 	if err == nil {
-		err = renameShared(temp, w.path)
+		err = os.Rename(temp, w.path)
 	}
 	if err != nil {
 		_, _, _ = standIn.Close(), os.Remove(temp), os.Remove(aside)
@@ -76,7 +78,7 @@ func (w *workspace) replaceLocked(data []byte) error {
 	first := w.held
 	w.held = standIn
 	err = syncDir(dir)
-	if err == nil && canReturn && fill(first, data) == nil && renameShared(aside, w.path) == nil {
+	if err == nil && canReturn && fill(first, data) == nil && os.Rename(aside, w.path) == nil {
 		w.held = first
 		return retire(standIn, syncDir(dir))
 	}
@@ -97,7 +99,7 @@ func retire(file *os.File, syncErr error) error {
 	return errors.Join(syncErr, file.Close())
 }
 
-// openShared and renameShared go through os.Root, which on Windows lets an open file be renamed over.
+// openShared goes through os.Root, which on Windows lets an open file be removed.
 func openShared(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	root, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
@@ -105,15 +107,6 @@ func openShared(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	}
 	defer root.Close()
 	return root.OpenFile(filepath.Base(path), os.O_RDWR|flag, mode)
-}
-
-func renameShared(from, to string) error {
-	root, err := os.OpenRoot(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return root.Rename(filepath.Base(from), filepath.Base(to))
 }
 
 // names reports whether the path leads to the open file.

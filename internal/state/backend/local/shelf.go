@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/state/backend"
 )
 
@@ -43,7 +45,7 @@ func (b besideState) Remove(ctx context.Context, item backend.Item) error {
 }
 
 func (s shelf) Get(_ context.Context, item backend.Item) ([]byte, backend.Revision, error) {
-	data, err := os.ReadFile(s.prefix + string(item))
+	data, err := robustio.ReadFile(s.prefix + string(item))
 	if err != nil {
 		return nil, "", unlessMissing(err)
 	}
@@ -58,7 +60,7 @@ func (s shelf) Put(ctx context.Context, item backend.Item, data []byte, over bac
 }
 
 func (s shelf) Remove(_ context.Context, item backend.Item) error {
-	return unlessMissing(os.Remove(s.prefix + string(item)))
+	return robustio.RemoveAll(s.prefix + string(item))
 }
 
 func revisionOf(data []byte) backend.Revision {

@@ -1,13 +1,17 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"loam/internal/host"
 	"loam/internal/state/backend"
@@ -48,7 +52,9 @@ func (w *workspace) Read(context.Context) ([]byte, error) {
 
 func (w *workspace) read() ([]byte, error) {
 	if w.held != nil && w.in == w.path {
-		return readAll(w.held) // on Windows no other descriptor can
+		if data, err := readAll(w.held); !isMidRewrite(data) {
+			return data, err
+		}
 	}
 	return readSettled(w.in)
 }
@@ -73,15 +79,28 @@ func readSettled(path string) ([]byte, error) {
 		if err != nil {
 			return nil, unlessMissing(err)
 		}
-		data, err := os.ReadFile(path)
+		data, err := robustio.ReadFile(path)
 		if err != nil || !before.Mode().IsRegular() {
 			return data, unlessMissing(err)
 		}
-		after, err := os.Stat(path)
-		if err == nil && os.SameFile(before, after) && before.ModTime().Equal(after.ModTime()) && before.Size() == after.Size() {
-			return data, nil
+		state := data
+		if isMidRewrite(data) {
+			state, err = readNext(path)
+		}
+		if isUnchanged(path, before, data) {
+			return state, err
 		}
 	}
+}
+
+func isUnchanged(path string, before fs.FileInfo, data []byte) bool {
+	if openFilesArePinned || isMidRewrite(data) { // Windows need not move a file's time until its writer closes it
+		if again, _ := robustio.ReadFile(path); !bytes.Equal(data, again) {
+			return false
+		}
+	}
+	after, err := os.Stat(path)
+	return err == nil && os.SameFile(before, after) && before.ModTime().Equal(after.ModTime()) && before.Size() == after.Size()
 }
 
 func (w *workspace) Write(_ context.Context, data []byte) error {
@@ -98,6 +117,9 @@ func (w *workspace) Write(_ context.Context, data []byte) error {
 	w.wrote, w.in = true, w.path
 	if w.held == nil {
 		return WriteFile(w.path, data, modeOf(w.path))
+	}
+	if openFilesArePinned {
+		return w.rewriteLocked(data)
 	}
 	return w.replaceLocked(data)
 }
@@ -124,7 +146,7 @@ func (w *workspace) Delete(context.Context) error {
 	}
 	for _, entry := range entries {
 		if entry.Name() != stateName {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(w.folder, entry.Name())))
+			err = errors.Join(err, robustio.RemoveAll(filepath.Join(w.folder, entry.Name())))
 		}
 	}
 	if err == nil {
