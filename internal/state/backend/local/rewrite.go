@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,8 +15,8 @@ import (
 // While a state file is rewritten in place, it starts with this note, and the file beside it holds the new state.
 // The note fits in one sector, so a crash leaves it whole or not at all. Being no JSON, it stops the other tools.
 const (
-	rewriteNote = "Loam 1: the state is in the .next file.\n"
-	nextSuffix  = ".next"
+	rewriteNote = "Loam 1: the state is in the .loam-next file.\n"
+	nextSuffix  = ".loam-next"
 )
 
 func isMidRewrite(data []byte) bool { return bytes.HasPrefix(data, []byte(rewriteNote)) }
@@ -52,10 +53,12 @@ func (w *workspace) finishRewrite(data []byte) error {
 // It reports no failure, since Loam reads either form.
 func (w *workspace) resumeRewrite() {
 	head := make([]byte, len(rewriteNote))
-	if _, _ = w.held.ReadAt(head, 0); !isMidRewrite(head) {
+	if _, err := w.held.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
 		return
 	}
-	if data, err := readNext(w.path); err == nil {
+	if !isMidRewrite(head) {
+		_ = os.Remove(w.path + nextSuffix) // if there at all
+	} else if data, err := readNext(w.path); err == nil {
 		_ = w.finishRewrite(data)
 	}
 }

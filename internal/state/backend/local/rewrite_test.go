@@ -21,7 +21,7 @@ func open(t *testing.T, h host.Host) *workspace {
 }
 
 func TestRewriteSurvivesAKillAtEachStep(t *testing.T) {
-	const note = "Loam 1: the state is in the .next file.\n" // as it is stored
+	const note = "Loam 1: the state is in the .loam-next file.\n" // as it is stored
 	old, next := strings.Repeat("o", 90), strings.Repeat("n", 70)
 	for _, left := range []struct{ file, want string }{
 		{old, old},
@@ -33,15 +33,14 @@ func TestRewriteSurvivesAKillAtEachStep(t *testing.T) {
 	} {
 		h := host.New(t.TempDir(), nil)
 		check(t, os.WriteFile(h.Path(stateName), []byte(left.file), 0o600))
-		check(t, os.WriteFile(h.Path(stateName+".next"), []byte(next), 0o600))
+		check(t, os.WriteFile(h.Path(stateName+".loam-next"), []byte(next), 0o600))
 		w := open(t, h)
 		if data, err := w.Read(t.Context()); string(data) != left.want {
 			t.Errorf("%q reads as %q, %v", left.file, data, err)
 		}
 		check(t, w.Lock(t.Context(), backend.LockInfo{ID: "1"}))
-		if data, err := os.ReadFile(h.Path(stateName)); string(data) != left.want {
-			t.Errorf("a lock turns %q into %q, %v", left.file, data, err)
-		}
+		check(t, w.Unlock(t.Context()))
+		wantFiles(t, h, stateName+"="+left.want)
 	}
 }
 
@@ -50,7 +49,7 @@ func TestRewriteWithoutItsNextFileIsAnError(t *testing.T) {
 	check(t, os.WriteFile(h.Path(stateName), []byte(rewriteNote+"rest"), 0o600))
 	w := open(t, h)
 	check(t, w.Lock(t.Context(), backend.LockInfo{ID: "1"}))
-	if _, err := w.Read(t.Context()); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "tfstate.next") {
+	if _, err := w.Read(t.Context()); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "tfstate.loam-next") {
 		t.Errorf("the error is %v", err)
 	}
 }
