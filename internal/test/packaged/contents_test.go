@@ -76,7 +76,8 @@ func TestLicencesAreThoseOfWhatIsLinked(t *testing.T) {
 		t.Errorf("got %q, want %q: %v: %s", files, want, err, output)
 	}
 
-	if _, output, err = collectLicences(t, dir, ".", "windows"); err == nil || !strings.Contains(output, "a.test/bare@v1.0.0 has no licence") {
+	_, output, err = collectLicences(t, dir, ".", "windows")
+	if err == nil || !strings.Contains(output, "a.test/bare@v1.0.0 has no licence") {
 		t.Errorf("a module without a licence gave %v: %s", err, output)
 	}
 }
