@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"loam/internal/addr"
 	"loam/internal/install/registry"
 	"loam/internal/install/remote"
@@ -16,7 +18,7 @@ import (
 )
 
 func (i *Installer) fetcher() remote.Fetcher {
-	return remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP()}
+	return remote.Fetcher{Host: i.Host, HTTP: i.Registry.HTTP(), OCI: i.Registry}
 }
 
 // fetch puts a package at dir, which does not exist, and returns the module's folder in it. A package that another
@@ -25,7 +27,7 @@ func (i *Installer) fetch(ctx context.Context, d *download, address remote.Addre
 	d.tried = true
 	switch {
 	case d.stage != "":
-		err = os.Rename(d.dir, dir)
+		err = robustio.Rename(d.dir, dir)
 		d.discardStage()
 	case d.dir != "" && !isOnDisk(address.Package):
 		err = copyPackage(dir, d.dir)
