@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"loam/internal/test/testenv"
 	"loam/internal/test/testprovider/cloud"
 )
 
@@ -79,19 +78,6 @@ func (p *project) work(args []string) (done []string, out string, err error) {
 	}
 	slices.Sort(done)
 	return done, out, err
-}
-
-// checkTerraformCyclesToo accepts the one failure that edits can bring about: with create_before_destroy on some objects only,
-// old and new edges may close a cycle.
-func (p *project) checkTerraformCyclesToo(failure error, flags []string) {
-	if !strings.Contains(failure.Error(), "Error: Cycle") {
-		p.Fatal(failure)
-	}
-	testenv.Need(p.T, "terraform")
-	p.run("terraform", "init")
-	if _, err := p.plan("terraform", flags...); err == nil || !strings.Contains(err.Error(), "Error: Cycle") {
-		p.Fatalf("Terraform finds no cycle (%v), but %v", err, failure)
-	}
 }
 
 // changedTwice returns a name that was created or updated more than once, or "".

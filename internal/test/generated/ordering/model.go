@@ -10,6 +10,9 @@ import (
 
 const noCount = -1
 
+// edits is how many editions of a model a test applies.
+const edits = 5
+
 // block is one fake_object block. It refers only to blocks that come before it in the model.
 type block struct {
 	name     string

@@ -24,7 +24,7 @@ func (e *estate) links() links {
 			Resources []struct {
 				Instances []struct {
 					Attributes struct {
-						Config struct{ Value struct{ Path string } }
+						Config struct{ Value struct{ Path, Key string } }
 					}
 				}
 			}
@@ -32,7 +32,7 @@ func (e *estate) links() links {
 		e.readState(root, &file)
 		for _, resource := range file.Resources {
 			for _, instance := range resource.Instances {
-				if at := instance.Attributes.Config.Value.Path; at != "" {
+				if at := cmp.Or(instance.Attributes.Config.Value.Path, instance.Attributes.Config.Value.Key); at != "" {
 					all[[2]string{root, path.Base(path.Dir(at))}] = true
 				}
 			}
@@ -149,7 +149,7 @@ func (e *estate) checkOrder(r *run) {
 			if first.root == second.root {
 				continue
 			}
-			e.counts.add(map[string]bool{"relations across roots": true})
+			e.counts.Add(map[string]bool{"relations across roots": true})
 			if !second.overtakes(first, r.calls) {
 				continue
 			}
@@ -161,7 +161,7 @@ func (e *estate) checkOrder(r *run) {
 			if reason == "" {
 				e.Fatalf("%s started before %s had ended:\n%s", second, first, r.printed)
 			}
-			e.counts.add(map[string]bool{"relations that gave way " + reason: true})
+			e.counts.Add(map[string]bool{"relations that gave way " + reason: true})
 		}
 	}
 	if r.says(givesWay) && !r.defers && !slices.ContainsFunc(r.ops, operation.destroysLate) {

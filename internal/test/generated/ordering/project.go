@@ -10,33 +10,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
-	"loam/internal/cli"
 	"loam/internal/test/testenv"
 	"loam/internal/test/testprovider/cloud"
 )
 
-var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 4, "how many seeds to try")
-	binary    = flag.String("binary", "loam", "the build of Loam to run")
-)
-
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"loam": func() { os.Exit(cli.Main(os.Args[1:])) }})
-}
-
-func eachSeed(t *testing.T, test func(*testing.T, *model)) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			t.Parallel()
-			test(t, newModel(seed))
-		})
-	}
-}
+var binary = flag.String("binary", "loam", "the build of Loam to run")
 
 // project is a folder with a configuration, a state and a cloud of its own.
 type project struct {
@@ -44,6 +25,7 @@ type project struct {
 	dir   string
 	cloud cloud.Cloud
 	env   []string
+	site  Site
 	roots []string // the folders of an estate; nil for one root
 }
 
@@ -54,6 +36,7 @@ func newProject(t *testing.T) *project {
 	})
 	p.env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+filepath.Join(p.dir, "mirror.tfrc"), "FAKE_CLOUD_DIR="+string(p.cloud),
 		"XDG_CACHE_HOME="+t.TempDir(), "CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=-no-color", "GOGC=800")
+	p.site = here{p}
 	return p
 }
 
@@ -159,8 +142,7 @@ func (p *project) state() map[string]record {
 
 // readState decodes a folder's state, if there is one.
 func (p *project) readState(folder string, into any) {
-	data, err := os.ReadFile(filepath.Join(p.dir, folder, "terraform.tfstate"))
-	if !os.IsNotExist(err) && len(data) > 0 {
+	if data := p.site.State(folder); len(data) > 0 {
 		p.check(json.Unmarshal(data, into))
 	}
 }
@@ -201,7 +183,20 @@ func (p *project) checkNothingLost() {
 }
 
 func (p *project) calls() []cloud.Call {
-	calls, err := p.cloud.Calls()
+	calls, err := p.site.Calls()
 	p.check(err)
 	return calls
+}
+
+// checkTerraformCyclesToo accepts the one failure that edits can bring about: with create_before_destroy on some objects only,
+// old and new edges may close a cycle.
+func (p *project) checkTerraformCyclesToo(failure error, flags []string) {
+	if !strings.Contains(failure.Error(), "Error: Cycle") {
+		p.Fatal(failure)
+	}
+	testenv.Need(p.T, "terraform")
+	p.run("terraform", "init")
+	if _, err := p.plan("terraform", flags...); err == nil || !strings.Contains(err.Error(), "Error: Cycle") {
+		p.Fatalf("Terraform finds no cycle (%v), but %v", err, failure)
+	}
 }

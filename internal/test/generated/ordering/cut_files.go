@@ -10,6 +10,7 @@ import (
 // edition is one writing of a cut: as an estate, or joined into one configuration with each root as a module and every count known.
 type edition struct {
 	*cut
+	site     Site
 	isJoined bool
 	sheets   map[*part]*sheet
 	files    map[string]string
@@ -30,8 +31,9 @@ type output struct {
 	isSecret, maybe bool
 }
 
-func (c *cut) write(isJoined bool) *edition {
-	e := &edition{cut: c, isJoined: isJoined, sheets: map[*part]*sheet{}, files: map[string]string{}, reads: links{}}
+// write joins the roots if it is given no site.
+func (c *cut) write(site Site) *edition {
+	e := &edition{cut: c, site: site, isJoined: site == nil, sheets: map[*part]*sheet{}, files: map[string]string{}, reads: links{}}
 	for _, r := range c.roots {
 		e.sheets[r] = &sheet{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	}
@@ -72,12 +74,16 @@ func (e *edition) writeRoot(r *part) {
 	}
 	if len(sheet.keys) > 0 {
 		keys := "for_each = toset([" + strings.Join(slices.Sorted(maps.Keys(sheet.keys)), ", ") + "])"
-		sheet.root[remoteState(r.label("each"), keys, `"../${each.key}/terraform.tfstate"`)] = true
+		sheet.root[e.remoteState(r.label("each"), keys, "${each.key}")] = true
 	}
 	if e.isJoined {
 		e.files["main.tf"] += fmt.Sprintf("module %q {\n source = \"./%[1]s\"\n%s}\n", r.name, lines(sheet.arguments))
 	} else {
-		sheet.root["terraform {\n backend \"local\" {}\n}"] = true
+		kind, arguments := e.site.Backend(r.name)
+		if kind == "local" { // the default path is the usual one
+			arguments = ""
+		}
+		sheet.root[fmt.Sprintf("terraform {\n backend %q {\n%s\n}\n}", kind, arguments)] = true
 	}
 	files := own.files(s)
 	e.files[r.name+"/main.tf"], e.files[r.name+"/m/main.tf"] = files["main.tf"]+lines(sheet.root), files["m/main.tf"]+lines(sheet.module)
@@ -157,7 +163,7 @@ func (e *edition) read(r *part, o output, way route) string {
 		sheet.arguments[fmt.Sprintf(" %s = module.%s.%s", variable, up, o.name)] = true
 		return "var." + variable
 	}
-	label, path, in := r.label(up), `"../`+up+`/terraform.tfstate"`, sheet.root
+	label, named, in := r.label(up), up, sheet.root
 	switch way {
 	case keyed:
 		sheet.keys[`"`+up+`"`] = true
@@ -165,9 +171,9 @@ func (e *edition) read(r *part, o output, way route) string {
 	case inside:
 		in = sheet.module
 	case computed:
-		label, path = r.label("computed_"+up), e.late(r)+` ? "nowhere" : `+path
+		label, named = r.label("computed_"+up), fmt.Sprintf(`${%s ? "nowhere" : %q}`, e.late(r), up)
 	}
-	in[remoteState(label, "", path)] = true
+	in[e.remoteState(label, "", named)] = true
 	outputs := "data.terraform_remote_state." + label + ".outputs"
 	if way == wholesale {
 		in[fmt.Sprintf("locals {\n all_%s = %s\n}", up, outputs)], outputs = true, "local.all_"+up
@@ -177,9 +183,9 @@ func (e *edition) read(r *part, o output, way route) string {
 
 func (r *part) label(stem string) string { return stem + strings.Repeat("_", r.renames) }
 
-func remoteState(label, repetition, path string) string {
-	return fmt.Sprintf("data \"terraform_remote_state\" %q {\n %s\n backend = \"local\"\n config = { path = %s }\n}",
-		label, repetition, path)
+func (e *edition) remoteState(label, repetition, root string) string {
+	kind, arguments := e.site.Backend(root)
+	return fmt.Sprintf("data \"terraform_remote_state\" %q {\n %s\n backend = %q\n config = {\n%s\n}\n}", label, repetition, kind, arguments)
 }
 
 // links are the edges between roots, by reader and upstream.
