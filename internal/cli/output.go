@@ -40,7 +40,7 @@ func outputCommand() command {
 				if s.document = true; s.isEstate() {
 					return outputEstate(ctx, s, args, *raw, *reveal)
 				}
-				current, diags := s.open().ReadState(ctx)
+				current, diags := s.open().ReadOutputs(ctx)
 				current = cmp.Or(current, state.New())
 				if len(args) == 0 && !diags.HasErrors() {
 					err := s.writeJSON(func(out io.Writer) error { return jsonview.Outputs(out, current.Outputs) })

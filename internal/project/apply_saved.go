@@ -45,6 +45,13 @@ func (p *Project) resume(ctx context.Context, file *plan.File, asked plan.Option
 	if diags := checkApplicable(file, asked); p.fails(diags) {
 		return nil, diags
 	}
+	p.backend = &backendChoice{}
+	if err := json.Unmarshal(file.Backend, &p.backend.selected); err != nil {
+		return nil, diag.FromError("Failed to load the plan's backend", err)
+	}
+	if diags := p.followCloudBlock(p.backend.selected); diags != nil {
+		return nil, diags
+	}
 	r, diags := p.loadSaved(ctx, file, fetchMissing)
 	if p.fails(diags) {
 		return nil, diags
@@ -58,8 +65,7 @@ func (p *Project) resume(ctx context.Context, file *plan.File, asked plan.Option
 			"The plan changes workspace %q, but %q is selected. Run \"loam workspace select %[1]s\" first.",
 			file.Workspace, p.workspace.name)
 	}
-	p.backend = &backendChoice{}
-	return r, diag.FromError("Failed to load the plan's backend", json.Unmarshal(file.Backend, &p.backend.selected))
+	return r, nil
 }
 
 func checkApplicable(file *plan.File, asked plan.Options) diag.List {

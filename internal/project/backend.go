@@ -9,6 +9,7 @@ import (
 	"loam/internal/lang/config"
 	"loam/internal/lang/expr"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/cloud"
 	"loam/internal/state/backend/local"
 	"loam/internal/state/backend/selection"
 )
@@ -47,7 +48,9 @@ func (p *Project) backendBlock() (*backendBlock, diag.List) {
 	}
 	name := root.Backend.Type
 	if len(root.Backend.Labels) > 0 {
-		name = root.Backend.Labels[0]
+		if name = root.Backend.Labels[0]; name == cloud.Name {
+			return nil, checkBackendType(root)
+		}
 	}
 	kind, diags := backendKind(name)
 	return &backendBlock{root.Backend, kind, root}, diag.At(root.Backend.DefRange, diags)
@@ -63,7 +66,14 @@ func (p *Project) evaluateBackend(ctx context.Context, block *backendBlock, over
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return selection.Evaluate(block.kind, block.Block, selection.Scope{Context: scope, Guard: expr.Guard}, overrides...)
+	selected, diags := selection.Evaluate(block.kind, block.Block, selection.Scope{Context: scope, Guard: expr.Guard}, overrides...)
+	if diags.HasErrors() {
+		return selected, diags
+	}
+	if problem := p.followCloudBlock(selected); problem != nil {
+		return nil, diag.At(block.DefRange, problem)
+	}
+	return selected, diags
 }
 
 // selectedBackend returns what init recorded, and the same from then on, whatever another init does meanwhile.
@@ -99,6 +109,8 @@ func initRequired(recorded, configured *selection.Selection) diag.List {
 	switch {
 	case recorded == nil:
 		reason, remedy = `Initial configuration of the requested backend "`+configured.Type+`".`, `Run "loam init".`
+	case isCloud(configured):
+		reason, remedy = "The cloud block is new, or has changed.", `Run "loam init".`
 	case configured == nil:
 		reason = `Unsetting the previously set backend "` + recorded.Type + `".`
 	}
@@ -120,7 +132,7 @@ func (p *Project) connect(ctx context.Context, selected *selection.Selection, fi
 	if selected == nil {
 		return p.localBackend(files), nil
 	}
-	kind, diags := backendKind(selected.Type)
+	kind, diags := backendKindFrom(p.StartDir, selected.Type)
 	if p.fails(diags) {
 		return nil, diags
 	}

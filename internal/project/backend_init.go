@@ -11,6 +11,7 @@ import (
 	"loam/internal/diag"
 	"loam/internal/lang/config"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/cloud"
 	"loam/internal/state/backend/local"
 	"loam/internal/state/backend/selection"
 )
@@ -32,6 +33,7 @@ func (i initializer) recordBackend(ctx context.Context) diag.List {
 			"-reconfigure copies no state, so it cannot go with -migrate-state or -force-copy.")
 	}
 	recorded, diags := i.recordedBackend()
+	previous := recorded
 	if setup.Reconfigure {
 		recorded = nil
 	} else if i.fails(diags) {
@@ -42,21 +44,23 @@ func (i initializer) recordBackend(ctx context.Context) diag.List {
 		return diags
 	}
 	if wanted == recorded && !setup.Reconfigure {
-		return nil
+		return i.selectAfter(previous, wanted, nil)
 	}
-	if wanted.Same(recorded) {
-		return i.writeBackendRecord(wanted)
+	// As in the references, a changed cloud block copies nothing, and a new one needs no option to offer that.
+	if wanted.Same(recorded) || isCloud(recorded) && isCloud(wanted) && !migrate {
+		return append(i.writeBackendRecord(wanted), i.selectAfter(previous, wanted, nil)...)
 	}
-	if recorded != nil && !migrate {
+	if recorded != nil && !migrate && !isCloud(wanted) {
 		return diag.Errorf("Backend configuration changed",
 			"The backend differs from the one that this folder was initialised with, which may hold a state.\n\n"+
 				`To copy that state over, run "loam init -migrate-state". To use the new backend as it is, run "loam init -reconfigure".`)
 	}
 	recorded.AdoptSensitive(wanted)
-	if diags := i.migrate(ctx, recorded, wanted); i.fails(diags) {
+	renamed, diags := i.migrate(ctx, recorded, wanted)
+	if i.fails(diags) {
 		return diags
 	}
-	if diags := i.writeBackendRecord(wanted); i.fails(diags) {
+	if diags := append(i.writeBackendRecord(wanted), i.selectAfter(previous, wanted, renamed)...); i.fails(diags) {
 		return diags
 	}
 	if wanted == nil {
@@ -93,6 +97,10 @@ func (i initializer) wantedBackend(ctx context.Context, recorded *selection.Sele
 				"-backend-config is ignored, because the configuration has no backend block. The state is kept locally.")
 		}
 		return nil, nil
+	}
+	if overridden && block.kind.Name == cloud.Name {
+		return nil, diag.ErrorAt(block.DefRange, "Invalid command-line option",
+			"-backend-config does not apply to a cloud block. Edit the block, or set TF_CLOUD_ORGANIZATION and its like.")
 	}
 	bodies, diags := i.backendOverrides(block.kind)
 	if i.fails(diags) {

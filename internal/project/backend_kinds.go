@@ -9,6 +9,7 @@ import (
 	"loam/internal/lang/config"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/azurerm"
+	"loam/internal/state/backend/cloud"
 	"loam/internal/state/backend/gcs"
 	"loam/internal/state/backend/http"
 	"loam/internal/state/backend/local"
@@ -17,20 +18,27 @@ import (
 )
 
 // backendKinds lists each type of backend block that Loam has. Only the one in use is built, since each has a schema to derive.
-func backendKinds() map[string]func() backend.Kind {
+func backendKinds(startDir string) map[string]func() backend.Kind {
 	return map[string]func() backend.Kind{
 		"azurerm": azurerm.Kind,
+		"cloud":   func() backend.Kind { return cloud.Kind(signIn(startDir)) },
 		"gcs":     gcs.Kind,
 		"http":    http.Kind,
 		"local":   local.Kind,
 		"pg":      pg.Kind,
+		"remote":  func() backend.Kind { return cloud.RemoteKind(signIn(startDir)) },
 		"s3":      s3.Kind,
 	}
 }
 
 // otherBackends are the types that only Terraform or OpenTofu has.
 func otherBackends() []string {
-	return []string{"consul", "cos", "inmem", "kubernetes", "oci", "oss", "remote"}
+	return []string{"consul", "cos", "inmem", "kubernetes", "oci", "oss"}
+}
+
+// backendLabels are the kinds that a backend block can name.
+func backendLabels() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(backendKinds(""))), func(name string) bool { return name == cloud.Name })
 }
 
 // checkBackendType refuses a type that no tool has. A configuration with another tool's type is valid.
@@ -38,7 +46,7 @@ func checkBackendType(root *config.Module) diag.List {
 	if root.Backend == nil || len(root.Backend.Labels) == 0 {
 		return nil
 	}
-	name, known := root.Backend.Labels[0], append(otherBackends(), slices.Sorted(maps.Keys(backendKinds()))...)
+	name, known := root.Backend.Labels[0], append(otherBackends(), backendLabels()...)
 	if slices.Contains(known, name) {
 		return nil
 	}
@@ -47,20 +55,19 @@ func checkBackendType(root *config.Module) diag.List {
 }
 
 // backendKind finds a kind by name. The name "cloud" stands for a cloud block.
-func backendKind(name string) (backend.Kind, diag.List) {
-	if kind := backendKinds()[name]; kind != nil {
+func backendKind(name string) (backend.Kind, diag.List) { return backendKindFrom("", name) }
+
+// backendKindFrom is backendKind for connecting. TF_CLI_CONFIG_FILE names its file from the start folder.
+func backendKindFrom(startDir, name string) (backend.Kind, diag.List) {
+	if kind := backendKinds(startDir)[name]; kind != nil {
 		return kind(), nil
 	}
-	names := slices.Sorted(maps.Keys(backendKinds()))
-	what := `the "` + name + `" backend`
-	if name == "cloud" {
-		what = "the cloud block"
-	}
+	names := backendLabels()
 	return backend.Kind{}, diag.Errorf("Unsupported backend type",
-		"Loam does not have %s, so it cannot reach this state.%s Its backends are: %s.\n\n"+
+		"Loam does not have the %q backend, so it cannot reach this state.%s Its backends are: %s.\n\n"+
 			"To move the state, for each workspace:\n"+
 			"  1. With the tool that you use now:  terraform state pull > moved.tfstate\n"+
 			"  2. Replace the block with a backend that Loam has.\n"+
 			"  3. loam init -reconfigure && loam state push moved.tfstate",
-		what, diag.Suggest(name, names), strings.Join(names, ", "))
+		name, diag.Suggest(name, names), strings.Join(names, ", "))
 }

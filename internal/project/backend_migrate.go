@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"loam/internal/diag"
@@ -18,31 +19,40 @@ import (
 type migration struct {
 	*Project
 	source, target backend.Backend
-	emptySource    bool                          // so that no later init copies the implied local state again
+	emptySource    bool // so that no later init copies the implied local state again
+	unasked        bool
 	ciphers        map[string]*encryption.Cipher // by workspace, since a key is slow to derive
 }
 
-// migrate copies each workspace's state, after one question. Nil is the implied local backend.
-func (i initializer) migrate(ctx context.Context, from, to *selection.Selection) diag.List {
+// migrate copies each workspace's state, after one question, and returns the new names by the old. Nil is the implied local backend.
+func (i initializer) migrate(ctx context.Context, from, to *selection.Selection) (map[string]string, diag.List) {
 	source, diags := i.connect(ctx, from, StateFiles{})
 	if i.fails(diags) {
-		return diags
+		return nil, diags
 	}
 	target, diags := i.connect(ctx, to, StateFiles{})
 	if i.fails(diags) {
-		return diags
+		return nil, diags
 	}
-	return migration{i.Project, source, target, from == nil, map[string]*encryption.Cipher{}}.run(ctx, i.request.Backend.ForceCopy)
+	names, err := source.Workspaces(ctx)
+	if err != nil {
+		return nil, diag.FromError("Failed to list the previous backend's workspaces", err)
+	}
+	m := migration{i.Project, source, target, from == nil, i.request.Backend.ForceCopy, map[string]*encryption.Cipher{}}
+	renamed, diags := m.rename(ctx, from, to, names)
+	if i.fails(diags) {
+		return nil, diags
+	}
+	if diags := m.checkNames(ctx, renamed); diags != nil {
+		return nil, diags
+	}
+	return renamed, m.run(ctx, slices.DeleteFunc(names, func(name string) bool { return renamed[name] == "" }), renamed)
 }
 
-func (m migration) run(ctx context.Context, unasked bool) diag.List {
-	names, err := m.source.Workspaces(ctx)
-	if err != nil {
-		return diag.FromError("Failed to list the previous backend's workspaces", err)
-	}
+func (m migration) run(ctx context.Context, names []string, renamed map[string]string) diag.List {
 	var pending, lines []string
 	for _, name := range names {
-		line, diags := m.describe(ctx, name)
+		line, diags := m.describe(ctx, name, renamed[name])
 		if m.fails(diags) {
 			return diags
 		}
@@ -50,7 +60,7 @@ func (m migration) run(ctx context.Context, unasked bool) diag.List {
 			pending, lines = append(pending, name), append(lines, line)
 		}
 	}
-	if len(pending) > 0 && !unasked {
+	if len(pending) > 0 && !m.unasked {
 		question := Question{
 			Text:   "Do you want to copy existing state to the new backend?",
 			Detail: strings.Join(lines, "\n") + "\nWith another answer nothing is copied, and the new backend is used as it is.",
@@ -61,11 +71,18 @@ func (m migration) run(ctx context.Context, unasked bool) diag.List {
 		}
 	}
 	for _, name := range pending {
-		if diags := m.copy(ctx, name); m.fails(diags) {
+		if diags := m.copy(ctx, name, renamed[name]); m.fails(diags) {
 			return append(diags, diag.Errorf("State migration failed",
 				"Workspace %q is whole in the previous backend. Correct the error, and run init again.", name)...)
 		}
 		m.Console.Line(fmt.Sprintf("- Copied the state of workspace %q", name))
+	}
+	for _, name := range names {
+		if service, ok := m.target.(backend.Service); ok && (slices.Contains(pending, name) || m.stays(ctx, name, renamed[name])) {
+			if err := service.Adopt(ctx, renamed[name]); err != nil {
+				return diag.FromError("Failed to tag the workspace", err)
+			}
+		}
 	}
 	return nil
 }
@@ -83,7 +100,7 @@ func (m migration) open(ctx context.Context, b backend.Backend, name string, use
 }
 
 // describe says what copying a workspace would do, or nothing where there is no need.
-func (m migration) describe(ctx context.Context, name string) (string, diag.List) {
+func (m migration) describe(ctx context.Context, name, newName string) (string, diag.List) {
 	if isVacant(ctx, m.source, name) {
 		return "", nil
 	}
@@ -91,7 +108,7 @@ func (m migration) describe(ctx context.Context, name string) (string, diag.List
 	if m.fails(diags) || old.State().IsEmpty() && len(old.Doubts()) == 0 {
 		return "", diags
 	}
-	present, diags := m.open(ctx, m.target, name, toRead)
+	present, diags := m.open(ctx, m.target, newName, toRead)
 	switch {
 	case m.fails(diags):
 		return "", diags
@@ -105,10 +122,36 @@ func (m migration) describe(ctx context.Context, name string) (string, diag.List
 		return "", diag.FromError("A state cannot be migrated", err)
 	}
 	line := fmt.Sprintf("Workspace %q has %d object(s).", name, len(old.State().All()))
+	if newName != name {
+		line += fmt.Sprintf(" It becomes %q.", newName)
+	}
 	if !present.State().IsEmpty() {
+		if diags := m.refuseForeign(ctx, newName); diags != nil {
+			return "", diags
+		}
 		line += fmt.Sprintf(" The new backend's state, with %d object(s), will be OVERWRITTEN.", len(present.State().All()))
 	}
 	return line, nil
+}
+
+// stays reports whether both backends keep a workspace in one place.
+func (m migration) stays(ctx context.Context, name, newName string) bool {
+	old, _ := placeIn(ctx, m.source, name) // both have been opened before
+	next, _ := placeIn(ctx, m.target, newName)
+	return old == next
+}
+
+// refuseForeign keeps a name that another configuration happens to use from costing that its state.
+func (m migration) refuseForeign(ctx context.Context, name string) diag.List {
+	service, ok := m.target.(backend.Service)
+	if !ok {
+		return nil
+	}
+	standing, err := service.Inspect(ctx, name)
+	if err == nil && standing.Foreign {
+		return foreignWorkspace(standing)
+	}
+	return diag.FromError("Failed to open the state", err)
 }
 
 // isVacant reports whether a workspace holds not a byte. Terraform leaves a local state so once it has moved it.
@@ -124,12 +167,12 @@ func isVacant(ctx context.Context, b backend.Backend, name string) bool {
 }
 
 // copy holds both locks.
-func (m migration) copy(ctx context.Context, name string) diag.List {
+func (m migration) copy(ctx context.Context, name, newName string) diag.List {
 	old, diags := m.open(ctx, m.source, name, toEdit)
 	if m.fails(diags) {
 		return diags
 	}
-	next, diags := m.open(ctx, m.target, name, toEdit)
+	next, diags := m.open(ctx, m.target, newName, toEdit)
 	if m.fails(diags) {
 		return diags
 	}

@@ -132,5 +132,8 @@ func (i initializer) setUpBackend(ctx context.Context, root *config.Module) (*st
 	if diags := i.recordBackend(ctx); i.fails(diags) {
 		return nil, diags
 	}
-	return i.ReadState(ctx)
+	if chosen, diags := i.chooseWorkspace(ctx); i.fails(diags) || !chosen {
+		return nil, diag.Errors(diags)
+	}
+	return i.ReadOutputs(ctx)
 }

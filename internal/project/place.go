@@ -2,7 +2,9 @@ package project
 
 import (
 	"context"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -16,7 +18,7 @@ import (
 
 // RemotePlace returns the place that a terraform_remote_state block names. It contacts nothing.
 func RemotePlace(h host.Host, backendType string, given cty.Value, workspace string) (backend.Place, error) {
-	kind, settings, err := remoteSettings(backendType, given)
+	kind, settings, err := remoteSettings("", backendType, given)
 	if err != nil {
 		return "", err
 	}
@@ -95,7 +97,7 @@ func BackendArguments(backendType string) []string {
 	if diags.HasErrors() {
 		return nil
 	}
-	return kind.Schema.AttributeNames()
+	return slices.AppendSeq(slices.Clone(kind.Schema.AttributeNames()), maps.Keys(kind.Schema.Blocks))
 }
 
 // CheckWorkspaceName refuses a name that no workspace can have.

@@ -66,6 +66,7 @@ type Project struct {
 	helpers []*config.Tree // the modules that tests run in its place
 
 	backend *backendChoice     // once it is chosen
+	hosting hosting            // once the state has been opened
 	keys    *encryption.Config // once they are derived
 
 	books map[*store.Store]*history.Book // the history of each open state

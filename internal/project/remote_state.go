@@ -15,7 +15,7 @@ import (
 
 // readRemoteState serves terraform_remote_state. It is called concurrently, so it keeps nothing in the project.
 func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState) (*state.State, error) {
-	kind, settings, err := remoteSettings(named.Backend, named.Config)
+	kind, settings, err := remoteSettings(p.StartDir, named.Backend, named.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -24,6 +24,14 @@ func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState
 		return nil, err
 	}
 	defer b.Close()
+	if service, ok := b.(backend.Service); ok {
+		standing, err := service.Inspect(ctx, named.Workspace)
+		if err != nil {
+			return nil, err
+		} else if standing.OutputsOnly {
+			return servedOutputs(ctx, service, named.Workspace)
+		}
+	}
 	workspace, err := b.Open(ctx, named.Workspace)
 	if err != nil {
 		return nil, err
@@ -40,8 +48,8 @@ func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState
 	return stored.State(), nil
 }
 
-func remoteSettings(backendType string, given cty.Value) (backend.Kind, cty.Value, error) {
-	kind, diags := backendKind(backendType)
+func remoteSettings(startDir, backendType string, given cty.Value) (backend.Kind, cty.Value, error) {
+	kind, diags := backendKindFrom(startDir, backendType)
 	if diags.HasErrors() {
 		return kind, cty.NilVal, diags
 	}

@@ -55,6 +55,9 @@ func (p *Project) start(ctx context.Context, use access, fetch fetching) (*run, 
 }
 
 func (p *Project) startFrom(ctx context.Context, stored *store.Store, fetch fetching) (*run, diag.List) {
+	if diags := p.hosting.refuseRun(); diags != nil {
+		return nil, diags
+	}
 	r, diags := p.load(ctx, stored.State(), fetch)
 	if p.fails(diags) {
 		return nil, diags

@@ -33,6 +33,9 @@ func (p *Project) openState(ctx context.Context, use access, files StateFiles) (
 	if p.fails(diags) {
 		return nil, diags
 	}
+	if diags := p.admit(ctx, b, use); diags != nil {
+		return nil, diags
+	}
 	return p.openWorkspace(ctx, b, p.workspace.name, use)
 }
 
@@ -66,8 +69,13 @@ func (p *Project) openSealed(
 	p.onClose(func() diag.List {
 		return diag.AsWarnings(diag.FromError("Failed to close the state", workspace.Close()))
 	})
+	unlocked := p.Unlocked
+	if unlocked && isService(b) && use != toRead && use != toPlan {
+		p.warn("The state is locked despite -lock=false", "The service takes a state only from whoever holds the workspace's lock.")
+		unlocked = false
+	}
 	stored, diags := store.Open(ctx, workspace, store.Options{
-		Lock: !p.Unlocked && use != toRead, LockTimeout: p.LockTimeout, Operation: string(use),
+		Lock: !unlocked && use != toRead, LockTimeout: p.LockTimeout, Operation: string(use),
 		Waiting:  func() { p.Console.Line("Acquiring state lock. This may take a few moments...") },
 		ReadOnly: use == toRead || use == toPlan && p.Unlocked, ByHand: use == toEdit,
 		Host: p.Host, DataDir: p.dataDir, Encryption: cipher,

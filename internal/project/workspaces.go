@@ -93,6 +93,9 @@ func (w Workspaces) Create(ctx context.Context, name, from string) diag.List {
 	if p.fails(diags) {
 		return diags
 	}
+	if diags := createAt(ctx, w.backend, name); diags != nil {
+		return diags
+	}
 	stored, diags := p.openSealed(ctx, w.backend, name, toEdit, cipher)
 	if p.fails(diags) {
 		return diags
@@ -105,7 +108,7 @@ func (w Workspaces) Create(ctx context.Context, name, from string) diag.List {
 	if diags := closeSaved(stored, err); p.fails(diags) {
 		return diags
 	}
-	return w.remember(name)
+	return p.rememberWorkspace(name)
 }
 
 // Select makes a workspace the folder's selected one.
@@ -116,7 +119,7 @@ func (w Workspaces) Select(name string) diag.List {
 	if !w.Has(name) {
 		return w.noSuch(name)
 	}
-	return w.remember(name)
+	return w.project.rememberWorkspace(name)
 }
 
 func (w Workspaces) checkSelectable(name string) diag.List {
@@ -126,8 +129,8 @@ func (w Workspaces) checkSelectable(name string) diag.List {
 	return checkWorkspaceName(name)
 }
 
-func (w Workspaces) remember(name string) diag.List {
-	path := workspaceFile(w.project.Host, w.project.dataDir)
+func (p *Project) rememberWorkspace(name string) diag.List {
+	path := workspaceFile(p.Host, cmp.Or(p.UsualDataDir, p.dataDir))
 	return diag.FromError("Failed to select the workspace", local.WriteFile(path, []byte(name), 0o644))
 }
 
@@ -143,7 +146,7 @@ func (w Workspaces) Delete(ctx context.Context, name string, force bool) diag.Li
 	case !w.Has(name):
 		return w.noSuch(name)
 	case name == backend.DefaultWorkspace:
-		return diag.Errorf("Cannot delete the default workspace", "Every backend has it. To empty it, run \"loam destroy\".")
+		return diag.Errorf("Cannot delete the default workspace", "To empty it, run \"loam destroy\".")
 	case name == p.workspace.name:
 		return diag.Errorf(fmt.Sprintf("Workspace %q is your active workspace", name), "Select another one first.")
 	}

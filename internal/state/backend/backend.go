@@ -1,7 +1,7 @@
 // Package backend is the contract for places that keep states: bytes, locks and journal segments.
 //
-// A backend knows nothing of what the bytes mean. It shares its layout and its locks with Terraform
-// and OpenTofu. The suite in backendtest checks the laws that the comments here state.
+// A backend knows nothing of what the bytes mean, beyond what its service must be told. It shares its layout and its
+// locks with Terraform and OpenTofu. The suite in backendtest checks the laws that the comments here state.
 package backend
 
 import (
@@ -14,7 +14,7 @@ import (
 	"loam/internal/provider/schema"
 )
 
-// DefaultWorkspace is the workspace that every backend has.
+// DefaultWorkspace is the workspace that every backend has, unless its Naming says otherwise.
 const DefaultWorkspace = "default"
 
 // Kind is one type of backend block.
@@ -31,6 +31,8 @@ type Kind struct {
 	// Locate says where New and Open would find a workspace. It contacts nothing, and needs no credentials.
 	// The value may have unknown parts. It fails with ErrPlaceUnknown where those bear on the place.
 	Locate func(h host.Host, config cty.Value, workspace string) (Place, error)
+	// Naming is nil unless New returns a Service. It takes what New takes, and contacts nothing.
+	Naming func(h host.Host, config cty.Value) (Naming, error)
 }
 
 // Place names a state, for people and without any secret. Two ways to reach one state give the same place.
@@ -42,6 +44,7 @@ var ErrPlaceUnknown = errors.New("its place is not known before planning")
 // Backend is a set of workspaces.
 type Backend interface {
 	// Workspaces lists DefaultWorkspace first, and then, sorted, each other one that has been written.
+	// A Service lists those that its Naming has room for, and one of them exists once it has been locked.
 	Workspaces(ctx context.Context) ([]string, error)
 	// Open returns a new handle and stores nothing: a workspace comes to exist when it is written.
 	// Two handles exclude each other by their locks, even within one process.
@@ -58,7 +61,7 @@ type Backend interface {
 // Fencing: a handle can lose its lock, to ForceUnlock or because it was thought dead. From then on
 // Write, Delete, Append and Remove fail with ErrFenced. An Append succeeds only if whoever takes the lock
 // next will see its bytes, so where the store cannot do both at once, it checks the lock as well.
-// A handle that never locked (-lock=false) writes unfenced.
+// A handle that never locked (-lock=false) writes unfenced. On a Service its Write fails with ErrNotLocked.
 type Workspace interface {
 	// Read returns the stored state, or nothing where there is none.
 	Read(ctx context.Context) ([]byte, error)
@@ -116,6 +119,24 @@ type Journal interface {
 	// offset zero go first, and what is left is listed with no data.
 	Remove(ctx context.Context, segment string) error
 }
+
+// NoJournal is the Journal of a backend that has no room.
+type NoJournal struct{}
+
+// IsRemote implements Journal.
+func (NoJournal) IsRemote() bool { return false }
+
+// Segments implements Journal.
+func (NoJournal) Segments(context.Context) ([]Segment, error) { return nil, ErrNoJournal }
+
+// Append implements Journal.
+func (NoJournal) Append(context.Context, string, int64, []byte) error { return ErrNoJournal }
+
+// Sync implements Journal.
+func (NoJournal) Sync(context.Context, string) error { return nil }
+
+// Remove implements Journal.
+func (NoJournal) Remove(context.Context, string) error { return nil }
 
 // Segment is one part of a journal.
 type Segment struct {

@@ -3,6 +3,7 @@ package backendtest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +20,11 @@ type Subject struct {
 	// New makes a place that holds nothing yet, with locking on.
 	New func(t *testing.T) Connect
 
-	NoWorkspaces  bool // only the default one
+	// Main is the workspace that the laws use in place of the default, for a backend that has none.
+	Main string
+
+	NoWorkspaces  bool // only the main one
+	NeedsLock     bool // Write fails without the lock
 	NoJournal     bool // Append fails with ErrNoJournal, and there is no shelf either
 	NoForceUnlock bool // the lock dies with its holder, and cannot be broken
 	NoFencing     bool // a handle does not notice that its lock was broken
@@ -41,6 +46,7 @@ func Run(t *testing.T, subject Subject) {
 		{"read and write", true, fixture.readAndWrite},
 		{"conditional write", subject.Conditional, fixture.conditionalWrite},
 		{"workspaces", !subject.NoWorkspaces, fixture.workspaces},
+		{"no default workspace", subject.Main != "" && !subject.NoWorkspaces, fixture.noDefault},
 		{"lock", true, fixture.lock},
 		{"one of many gets the lock", true, fixture.race},
 		{"force unlock", !subject.NoForceUnlock, fixture.forceUnlock},
@@ -96,7 +102,32 @@ func (f fixture) open(name string) backend.Workspace {
 	return w
 }
 
-func (f fixture) handle() backend.Workspace { return f.open(backend.DefaultWorkspace) }
+func (f fixture) main() string { return cmp.Or(f.Main, backend.DefaultWorkspace) }
+
+func (f fixture) handle() backend.Workspace { return f.open(f.main()) }
+
+// write locks only where it has to.
+func (f fixture) write(w backend.Workspace, data []byte) error {
+	f.Helper()
+	if f.NeedsLock {
+		f.fails(w.Write(f.Context(), data), backend.ErrNotLocked)
+		f.ok(w.Lock(f.Context(), newInfo()))
+		defer func() { f.ok(w.Unlock(f.Context())) }()
+	}
+	return w.Write(f.Context(), data)
+}
+
+// idOf returns the ID that a person would give to break the holder's lock.
+func (f fixture) idOf(name string, holder backend.LockInfo) string {
+	f.Helper()
+	locked, ok := errors.AsType[*backend.LockedError](f.open(name).Lock(f.Context(), newInfo()))
+	if !ok {
+		f.Fatal("the lock is not held")
+	} else if f.NoHolderInfo {
+		return cmp.Or(locked.Holder.ID, holder.ID)
+	}
+	return holder.ID
+}
 
 func (f fixture) locked(name string) (backend.Workspace, backend.LockInfo) {
 	f.Helper()
@@ -132,7 +163,7 @@ func (f fixture) readAndWrite() {
 	w := f.handle()
 	f.holds(w, nil)
 	for _, data := range [][]byte{stateOf(1, 1<<20), stateOf(2, 0), stateOf(2, 0)} {
-		f.ok(w.Write(f.Context(), data))
+		f.ok(f.write(w, data))
 		f.holds(f.handle(), data)
 	}
 }
@@ -142,8 +173,8 @@ func (f fixture) conditionalWrite() {
 		slow, quick := f.handle(), f.handle()
 		_, err := slow.Read(f.Context())
 		f.ok(err)
-		f.ok(quick.Write(f.Context(), stateOf(serial, 0)))
-		f.fails(slow.Write(f.Context(), stateOf(9, 0)), backend.ErrChanged)
+		f.ok(f.write(quick, stateOf(serial, 0)))
+		f.fails(f.write(slow, stateOf(9, 0)), backend.ErrChanged)
 		f.holds(f.handle(), stateOf(serial, 0))
 	}
 }
@@ -153,8 +184,11 @@ func (f fixture) workspaces() {
 		f.Helper()
 		got, err := f.backend.Workspaces(f.Context())
 		f.ok(err)
-		if !slices.Equal(got, append([]string{backend.DefaultWorkspace}, want...)) {
-			f.Fatalf("the workspaces are %q, want the default and %q", got, want)
+		if f.Main == "" {
+			want = append([]string{backend.DefaultWorkspace}, want...)
+		}
+		if !slices.Equal(got, want) {
+			f.Fatalf("the workspaces are %q, want %q", got, want)
 		}
 	}
 	f.holds(f.open("unwritten"), nil)
@@ -184,17 +218,22 @@ func (f fixture) workspaces() {
 	f.locked("a")
 }
 
+func (f fixture) noDefault() {
+	_, err := f.backend.Open(f.Context(), backend.DefaultWorkspace)
+	f.fails(err, backend.ErrNoDefault)
+}
+
 func (f fixture) fencedDeletion() {
 	old, holder := f.locked("a")
 	f.ok(old.Write(f.Context(), stateOf(1, 0)))
-	f.ok(f.open("a").ForceUnlock(f.Context(), holder.ID))
+	f.ok(f.open("a").ForceUnlock(f.Context(), f.idOf("a", holder)))
 	next, _ := f.locked("a")
 	f.fails(old.Delete(f.Context()), backend.ErrFenced)
 	f.holds(next, stateOf(1, 0))
 }
 
 func (f fixture) lock() {
-	first, holder := f.locked(backend.DefaultWorkspace)
+	first, holder := f.locked(f.main())
 	second := f.handle()
 	f.holds(first, nil)
 	for serial := range 3 {
@@ -229,23 +268,23 @@ func (f fixture) race() {
 }
 
 func (f fixture) forceUnlock() {
-	_, holder := f.locked(backend.DefaultWorkspace)
+	_, holder := f.locked(f.main())
 	other := f.handle()
 	f.refused(other.ForceUnlock(f.Context(), backend.NewID()), holder)
 	f.refused(other.Lock(f.Context(), newInfo()), holder)
-	f.ok(other.ForceUnlock(f.Context(), holder.ID))
+	f.ok(other.ForceUnlock(f.Context(), f.idOf(f.main(), holder)))
 	f.ok(other.Lock(f.Context(), newInfo()))
 	f.ok(other.Unlock(f.Context()))
 }
 
 func (f fixture) fencing() {
-	old, holder := f.locked(backend.DefaultWorkspace)
+	old, holder := f.locked(f.main())
 	f.ok(old.Write(f.Context(), stateOf(1, 0)))
 	if !f.NoJournal {
 		f.ok(old.Append(f.Context(), "1", 0, []byte("a")))
 	}
-	f.ok(f.handle().ForceUnlock(f.Context(), holder.ID))
-	next, holder := f.locked(backend.DefaultWorkspace)
+	f.ok(f.handle().ForceUnlock(f.Context(), f.idOf(f.main(), holder)))
+	next, holder := f.locked(f.main())
 	f.fails(old.Write(f.Context(), stateOf(2, 0)), backend.ErrFenced)
 	f.holds(next, stateOf(1, 0))
 	if !f.NoJournal {
@@ -258,7 +297,7 @@ func (f fixture) fencing() {
 }
 
 func (f fixture) healing() {
-	silent, holder := f.connected("LOAM_LOCK_LEASE=1s").locked(backend.DefaultWorkspace)
+	silent, holder := f.connected("LOAM_LOCK_LEASE=1s").locked(f.main())
 	f.ok(silent.Close()) // its process lives on, so only the lease can tell
 	next, info := f.handle(), newInfo()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
@@ -291,7 +330,7 @@ func (f fixture) segments(w backend.Workspace, want ...string) {
 }
 
 func (f fixture) journal() {
-	w, _ := f.locked(backend.DefaultWorkspace)
+	w, _ := f.locked(f.main())
 	f.segments(w)
 	f.ok(w.Append(f.Context(), "2-b", 0, []byte("\x00\xff\n")))
 	const text = "abcdefghijkl" // more than ten appends, so that their order is not alphabetical
@@ -303,7 +342,7 @@ func (f fixture) journal() {
 	f.ok(w.Sync(f.Context(), "1-a"))
 	f.ok(w.Unlock(f.Context()))
 
-	next, _ := f.locked(backend.DefaultWorkspace)
+	next, _ := f.locked(f.main())
 	f.holds(next, nil)
 	f.segments(next, "1-a="+text, "2-b=\x00\xff\n")
 	for range 2 {

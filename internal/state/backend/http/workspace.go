@@ -14,6 +14,7 @@ import (
 )
 
 type workspace struct {
+	backend.NoJournal
 	server    *server
 	held      atomic.Pointer[backend.LockInfo]
 	releasing atomic.Bool // an Unlock failed, and may have arrived
@@ -113,13 +114,5 @@ func (w *workspace) release(ctx context.Context, info backend.LockInfo) error {
 	}
 	return a.err()
 }
-
-func (*workspace) Segments(context.Context) ([]backend.Segment, error) {
-	return nil, backend.ErrNoJournal
-}
-func (*workspace) Append(context.Context, string, int64, []byte) error { return backend.ErrNoJournal }
-func (*workspace) IsRemote() bool                                      { return false }
-func (*workspace) Sync(context.Context, string) error                  { return nil }
-func (*workspace) Remove(context.Context, string) error                { return nil }
 
 func (*workspace) Shelf() backend.Shelf { return backend.NoShelf{} }

@@ -101,7 +101,8 @@ func (p Policy) Do(ctx context.Context, call func(context.Context) error) error 
 	}
 }
 
-func fetch[T any](ctx context.Context, p Policy, call func(context.Context) (T, error)) (result T, err error) {
+// Fetch is Do for a call with a result.
+func Fetch[T any](ctx context.Context, p Policy, call func(context.Context) (T, error)) (result T, err error) {
 	err = p.Do(ctx, func(ctx context.Context) error {
 		result, err = call(ctx)
 		return err
@@ -118,7 +119,7 @@ type retrying struct {
 }
 
 func (b retrying) Workspaces(ctx context.Context) ([]string, error) {
-	return fetch(ctx, b.Policy, b.Backend.Workspaces)
+	return Fetch(ctx, b.Policy, b.Backend.Workspaces)
 }
 
 func (b retrying) Open(ctx context.Context, name string) (backend.Workspace, error) {
@@ -135,7 +136,7 @@ type workspace struct {
 }
 
 func (w workspace) Read(ctx context.Context) ([]byte, error) {
-	return fetch(ctx, w.Policy, w.Workspace.Read)
+	return Fetch(ctx, w.Policy, w.Workspace.Read)
 }
 
 func (w workspace) Write(ctx context.Context, data []byte) error {
@@ -155,7 +156,7 @@ func (w workspace) ForceUnlock(ctx context.Context, id string) error {
 }
 
 func (w workspace) Segments(ctx context.Context) ([]backend.Segment, error) {
-	return fetch(ctx, w.Policy, w.Workspace.Segments)
+	return Fetch(ctx, w.Policy, w.Workspace.Segments)
 }
 
 func (w workspace) Append(ctx context.Context, segment string, offset int64, data []byte) error {

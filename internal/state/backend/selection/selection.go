@@ -70,7 +70,7 @@ func (s *Selection) Record() ([]byte, error) {
 
 // Value returns the settings as the kind's schema types them.
 func (s *Selection) Value(kind backend.Kind) (cty.Value, error) {
-	set, err := json.Marshal(settings(s.Config))
+	set, err := json.Marshal(withTypedTags(settings(s.Config)))
 	if err != nil {
 		return cty.NilVal, err
 	}
@@ -89,7 +89,7 @@ func (s *Selection) SameExcept(other *Selection, names []string) bool {
 	if s == nil || other == nil {
 		return s == other
 	}
-	ours, theirs := settings(s.Config), settings(other.Config)
+	ours, theirs := withBareTags(settings(s.Config)), withBareTags(settings(other.Config))
 	for _, name := range names {
 		delete(ours, name)
 		delete(theirs, name)

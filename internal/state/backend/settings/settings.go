@@ -4,7 +4,7 @@
 // variables that stand in for a missing argument, best first. A field with neither tag is the backend's own.
 // A `place` tag marks an argument that bears on where the states are, and an `added` tag one for Kind.Added.
 // A field is a string, bool, int, []string or map[string]string; a pointer to one of them, where unset differs from zero;
-// or a pointer to another such struct.
+// a cty.Value, for any type; or a pointer to another such struct, which ",block" makes a nested block.
 package settings
 
 import (
@@ -118,7 +118,7 @@ func typeOf(field reflect.StructField) cty.Type {
 }
 
 func blockOf(t reflect.Type) *schema.Block {
-	block := &schema.Block{Attributes: map[string]*schema.Attribute{}}
+	block := &schema.Block{Attributes: map[string]*schema.Attribute{}, Blocks: map[string]*schema.Nested{}}
 	for field := range t.Fields() {
 		name, required := argument(field)
 		if name == "" {
@@ -130,7 +130,11 @@ func blockOf(t reflect.Type) *schema.Block {
 		} else {
 			attribute.Type = typeOf(field)
 		}
-		block.Attributes[name] = attribute
+		if strings.HasSuffix(field.Tag.Get("arg"), ",block") {
+			block.Blocks[name] = attribute.Nested
+		} else {
+			block.Attributes[name] = attribute
+		}
 	}
 	return block
 }

@@ -112,10 +112,10 @@ func tunnel(t testing.TB, host string) string {
 	return proxy.URL
 }
 
-// selfSigned returns a certificate for the name and for loopback, and a file that holds it.
-func selfSigned(t testing.TB, name string) (tls.Certificate, string) {
+// selfSigned returns a certificate for the names and for loopback, and a file that holds it.
+func selfSigned(t testing.TB, names ...string) (tls.Certificate, string) {
 	public, private, _ := ed25519.GenerateKey(nil) // the default source does not fail
-	template := &x509.Certificate{DNSNames: []string{name}, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(24 * time.Hour)}
+	template := &x509.Certificate{DNSNames: names, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(24 * time.Hour)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	file := filepath.Join(t.TempDir(), "certificate.pem")
 	if err == nil {

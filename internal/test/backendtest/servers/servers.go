@@ -28,7 +28,7 @@ type Server func(name string) Config
 type Config struct {
 	Type     string
 	Settings Settings
-	Env      []string // NAME=value, for the program that uses it; of the servers, only AzureCloud needs any
+	Env      []string // NAME=value, for the program that uses it; only the servers behind TLS need any
 	Dir      string   // the host's folder in Connect; an empty one if not set
 }
 
@@ -45,11 +45,22 @@ func (c Config) With(more Settings) Config {
 // Block returns a terraform block that holds the backend block.
 func (c Config) Block() string {
 	file := hclwrite.NewEmptyFile()
-	body := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{c.Type}).Body()
-	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
-		body.SetAttributeValue(name, c.Settings[name])
+	block := hclwrite.NewBlock("backend", []string{c.Type})
+	if c.Type == "cloud" {
+		block = hclwrite.NewBlock("cloud", nil)
 	}
+	c.Settings.fill(file.Body().AppendNewBlock("terraform", nil).Body().AppendBlock(block).Body())
 	return string(file.Bytes())
+}
+
+func (s Settings) fill(body *hclwrite.Body) {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if name == "workspaces" {
+			Settings(s[name].AsValueMap()).fill(body.AppendNewBlock(name, nil).Body())
+		} else {
+			body.SetAttributeValue(name, s[name])
+		}
+	}
 }
 
 // Connect opens the backend in this process. Its host has only Env and env, and Dir is also its home.

@@ -1,0 +1,140 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+
+	"loam/internal/diag"
+	"loam/internal/host"
+	"loam/internal/install/cliconfig"
+	"loam/internal/install/registry"
+	"loam/internal/state"
+	"loam/internal/state/backend"
+	"loam/internal/state/backend/cloud"
+)
+
+// signIn takes tokens and host blocks from the CLI configuration. Without a token it contacts nothing.
+func signIn(startDir string) cloud.SignIn {
+	return func(ctx context.Context, h host.Host, hostname, token string) (*url.URL, string, error) {
+		name, err := cliconfig.ParseHost(hostname)
+		if err != nil {
+			return nil, "", err
+		}
+		settings, diags := cliconfig.Load(h, startDir)
+		if diags.HasErrors() {
+			return nil, "", diags
+		}
+		if token == "" {
+			if token, err = settings.Token(ctx, name); err != nil {
+				return nil, "", err
+			} else if token == "" {
+				return nil, "", fmt.Errorf(`there is no token for %[1]s. Run "loam login %[1]s", or set its TF_TOKEN_ variable`, name)
+			}
+		}
+		found, err := registry.NewClient(settings, nil).Discover(ctx, name)
+		if err != nil {
+			return nil, "", err
+		}
+		api, err := found.Service("tfe.v2")
+		return api, token, err
+	}
+}
+
+func isService(b backend.Backend) bool {
+	_, is := b.(backend.Service)
+	return is
+}
+
+// hosting is what a service has said of the selected workspace. It is zero for any other backend.
+type hosting struct {
+	service backend.Service
+	backend.Standing
+}
+
+// admit asks a service about the selected workspace, before any lock is waited for. One that is about to be locked is created first,
+// since only then is its execution mode certain.
+func (p *Project) admit(ctx context.Context, b backend.Backend, use access) diag.List {
+	service, ok := b.(backend.Service)
+	if !ok {
+		return nil
+	}
+	name := p.workspace.name
+	standing, err := service.Inspect(ctx, name)
+	if err == nil && !standing.Exists && !standing.MustExist && use != toRead {
+		if err = service.Adopt(ctx, name); err == nil {
+			standing, err = service.Inspect(ctx, name)
+		}
+	}
+	p.hosting = hosting{service, standing}
+	switch {
+	case err != nil:
+		return diag.FromError("Failed to open the state", err)
+	case !standing.Exists && standing.MustExist:
+		return diag.Errorf("Invalid workspace selection",
+			"TF_WORKSPACE names %s, which does not exist, or which the token may not see. To create it, run \"loam workspace new %s\".",
+			standing.Place, name)
+	case standing.Foreign:
+		return foreignWorkspace(standing)
+	case standing.OutputsOnly:
+		return diag.Errorf("Failed to read the state", "The token may read only the outputs of %s.", standing.Place)
+	case use == toPlan || use == toApply || use == toRefresh:
+		return p.hosting.refuseRun()
+	}
+	return nil
+}
+
+func foreignWorkspace(standing backend.Standing) diag.List {
+	return diag.Errorf("The workspace is not this configuration's",
+		"%s exists, but lacks the tags or the project that the cloud block gives. Use another workspace, or give it those in its settings.",
+		standing.Place)
+}
+
+// refuseRun keeps a run on this machine from bypassing what the service would apply to it.
+func (h hosting) refuseRun() diag.List {
+	if h.RemoteMode == "" {
+		return nil
+	}
+	return diag.Errorf("The workspace does not run locally",
+		"The execution mode of %s is %q. Loam runs only on this machine, where the workspace's variables and policies would be bypassed.\n\n"+
+			"Set the execution mode to Local in the workspace's general settings, and give Loam the variables. "+
+			"Or move the state: replace the block with another backend, and run \"loam init -migrate-state\".", h.Place, h.RemoteMode)
+}
+
+// ReadOutputs is ReadState for a caller that can do with the outputs alone, which may be all that a service's token can read.
+func (p *Project) ReadOutputs(ctx context.Context) (*state.State, diag.List) {
+	current, diags := p.ReadState(ctx)
+	if !p.hosting.OutputsOnly || p.hosting.Foreign {
+		return current, diags
+	}
+	current, err := servedOutputs(ctx, p.hosting.service, p.workspace.name)
+	return current, diag.FromError("Failed to read the outputs", err)
+}
+
+// servedOutputs returns nil where no state is stored.
+func servedOutputs(ctx context.Context, service backend.Service, workspace string) (*state.State, error) {
+	data, err := service.Outputs(ctx, workspace)
+	if data == nil || err != nil {
+		return nil, err
+	}
+	return state.Decode(data)
+}
+
+// createAt makes a service's workspace. One that exists unlisted is somebody else's, and its state must stay.
+func createAt(ctx context.Context, b backend.Backend, name string) diag.List {
+	service, ok := b.(backend.Service)
+	if !ok {
+		return nil
+	}
+	standing, err := service.Inspect(ctx, name)
+	switch {
+	case err != nil:
+	case standing.Foreign:
+		return foreignWorkspace(standing)
+	case standing.Exists:
+		return diag.Errorf(fmt.Sprintf("Workspace %q already exists", name), "It is %s.", standing.Place)
+	default:
+		err = service.Adopt(ctx, name)
+	}
+	return diag.FromError("Failed to create the workspace", err)
+}
