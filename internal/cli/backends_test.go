@@ -18,14 +18,16 @@ import (
 
 // TestBackends runs testdata/backends/*.txtar on each remote backend. A script finds the backend
 // block in backend.txt, and a terraform_remote_state for the same state in remote.txt.
+// The condition "bare" holds for a backend with one workspace, and no room for a journal or a history.
 func TestBackends(t *testing.T) {
 	testenv.Need(t, "terraform")
 	for name, start := range map[string]func(testing.TB) servers.Server{
 		"s3": servers.S3, "dynamodb": func(t testing.TB) servers.Server { return servers.S3(t).WithDynamoDB() },
 		"pg": postgresForEachScript, "http": servers.HTTP, "gcs": servers.GCS, "azurerm": servers.AzureCloud,
+		"cloud": servers.Cloud,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name == "azurerm" && runtime.GOOS != "linux" {
+			if (name == "azurerm" || name == "cloud") && runtime.GOOS != "linux" {
 				t.Skip("only Linux takes its certificates from SSL_CERT_FILE")
 			}
 			t.Parallel()
@@ -34,7 +36,9 @@ func TestBackends(t *testing.T) {
 				Dir:                 filepath.Join("testdata", "backends"),
 				RequireExplicitExec: true,
 				Cmds:                map[string]func(*testscript.TestScript, bool, []string){"await": await},
-				Condition:           func(condition string) (bool, error) { return condition == name, nil },
+				Condition: func(condition string) (bool, error) {
+					return condition == name || condition == "bare" && (name == "http" || name == "cloud"), nil
+				},
 				Setup: func(env *testscript.Env) error {
 					config := server(filepath.Base(env.WorkDir))
 					for _, variable := range config.Env {

@@ -99,13 +99,22 @@ func (m migration) open(ctx context.Context, b backend.Backend, name string, use
 	return m.openSealed(ctx, b, name, use, m.ciphers[name])
 }
 
-// describe says what copying a workspace would do, or nothing where there is no need.
-func (m migration) describe(ctx context.Context, name, newName string) (string, diag.List) {
+// toCopy returns nil for a workspace of the source that holds nothing.
+func (m migration) toCopy(ctx context.Context, name string) (*store.Store, diag.List) {
 	if isVacant(ctx, m.source, name) {
-		return "", nil
+		return nil, nil
 	}
 	old, diags := m.open(ctx, m.source, name, toRead)
 	if m.fails(diags) || old.State().IsEmpty() && len(old.Doubts()) == 0 {
+		return nil, diags
+	}
+	return old, nil
+}
+
+// describe says what copying a workspace would do, or nothing where there is no need.
+func (m migration) describe(ctx context.Context, name, newName string) (string, diag.List) {
+	old, diags := m.toCopy(ctx, name)
+	if old == nil {
 		return "", diags
 	}
 	present, diags := m.open(ctx, m.target, newName, toRead)

@@ -50,8 +50,12 @@ func (m migration) renameToOnly(ctx context.Context, names []string, selected, o
 	return map[string]string{selected: only}
 }
 
+// occupied leaves out the workspaces that have nothing to copy. One that cannot be read stays, to be reported later.
 func (m migration) occupied(ctx context.Context, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return isVacant(ctx, m.source, name) })
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		old, diags := m.toCopy(ctx, name)
+		return old == nil && !diags.HasErrors()
+	})
 }
 
 // askNames asks what a service is to call the workspaces. Its names are shared by the whole organization.

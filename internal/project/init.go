@@ -135,5 +135,9 @@ func (i initializer) setUpBackend(ctx context.Context, root *config.Module) (*st
 	if chosen, diags := i.chooseWorkspace(ctx); i.fails(diags) || !chosen {
 		return nil, diag.Errors(diags)
 	}
-	return i.ReadOutputs(ctx)
+	current, diags := i.ReadOutputs(ctx)
+	if h := i.hosting; h.service != nil && !h.Exists && !diags.HasErrors() { // Terraform runs only in one that init has made
+		diags = diag.FromError("Failed to create the workspace", h.service.Adopt(ctx, i.workspace.name))
+	}
+	return current, diags
 }

@@ -22,6 +22,8 @@ type Subject struct {
 
 	// Main is the workspace that the laws use in place of the default, for a backend that has none.
 	Main string
+	// Rival has the variables of whoever takes a broken lock, for a backend that can tell holders apart only by who they are.
+	Rival []string
 
 	NoWorkspaces  bool // only the main one
 	NeedsLock     bool // Write fails without the lock
@@ -227,7 +229,7 @@ func (f fixture) fencedDeletion() {
 	old, holder := f.locked("a")
 	f.ok(old.Write(f.Context(), stateOf(1, 0)))
 	f.ok(f.open("a").ForceUnlock(f.Context(), f.idOf("a", holder)))
-	next, _ := f.locked("a")
+	next, _ := f.connected(f.Rival...).locked("a")
 	f.fails(old.Delete(f.Context()), backend.ErrFenced)
 	f.holds(next, stateOf(1, 0))
 }
@@ -284,7 +286,7 @@ func (f fixture) fencing() {
 		f.ok(old.Append(f.Context(), "1", 0, []byte("a")))
 	}
 	f.ok(f.handle().ForceUnlock(f.Context(), f.idOf(f.main(), holder)))
-	next, holder := f.locked(f.main())
+	next, holder := f.connected(f.Rival...).locked(f.main())
 	f.fails(old.Write(f.Context(), stateOf(2, 0)), backend.ErrFenced)
 	f.holds(next, stateOf(1, 0))
 	if !f.NoJournal {
