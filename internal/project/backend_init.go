@@ -22,6 +22,8 @@ type BackendSetup struct {
 	Migrate     bool
 	ForceCopy   bool // migrate without asking
 	Reconfigure bool // forget the recorded backend
+
+	byInit bool // and not on the way to something else
 }
 
 // recordBackend makes the configured backend the recorded one. The record changes only after the states have been copied.
@@ -46,11 +48,12 @@ func (i initializer) recordBackend(ctx context.Context) diag.List {
 	if wanted == recorded && !setup.Reconfigure {
 		return i.selectAfter(previous, wanted, nil)
 	}
-	// As in the references, a changed cloud block copies nothing, and a new one needs no option to offer that.
-	if wanted.Same(recorded) || isCloud(recorded) && isCloud(wanted) && !migrate {
+	// As in the references, init needs no option for a cloud block: a changed one copies nothing, and a new one offers to.
+	needsNoOption := setup.byInit && isCloud(wanted)
+	if wanted.Same(recorded) || needsNoOption && isCloud(recorded) && !migrate {
 		return append(i.writeBackendRecord(wanted), i.selectAfter(previous, wanted, nil)...)
 	}
-	if recorded != nil && !migrate && !isCloud(wanted) {
+	if recorded != nil && !migrate && !needsNoOption {
 		return diag.Errorf("Backend configuration changed",
 			"The backend differs from the one that this folder was initialised with, which may hold a state.\n\n"+
 				`To copy that state over, run "loam init -migrate-state". To use the new backend as it is, run "loam init -reconfigure".`)

@@ -42,8 +42,11 @@ func (p *Project) onlyWorkspace(selected *selection.Selection) string {
 
 // followCloudBlock puts the project into the workspace that a cloud block names, whichever the folder has selected.
 func (p *Project) followCloudBlock(selected *selection.Selection) diag.List {
+	if !isCloud(selected) {
+		return nil
+	}
 	only := p.onlyWorkspace(selected)
-	if only == "" || !isCloud(selected) {
+	if only == "" {
 		return nil
 	}
 	if forced := p.forcedWorkspace(); forced != "" && forced != only {

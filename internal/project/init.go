@@ -51,6 +51,7 @@ type initializer struct {
 
 // Init sets up the backend, and installs modules and providers.
 func (p *Project) Init(ctx context.Context, request InitRequest) (Initialized, diag.List) {
+	request.Backend.byInit = true
 	i := initializer{p, request}
 	if diags := i.copyModule(ctx); p.fails(diags) {
 		return Initialized{}, diags
@@ -136,8 +137,9 @@ func (i initializer) setUpBackend(ctx context.Context, root *config.Module) (*st
 		return nil, diag.Errors(diags)
 	}
 	current, diags := i.ReadOutputs(ctx)
-	if h := i.hosting; h.service != nil && !h.Exists && !diags.HasErrors() { // Terraform runs only in one that init has made
-		diags = diag.FromError("Failed to create the workspace", h.service.Adopt(ctx, i.workspace.name))
+	// Terraform expects init to have made the workspace that a block names.
+	if !diags.HasErrors() && !i.hosting.Exists && i.onlyWorkspace(i.backend.selected) != "" {
+		diags = diag.FromError("Failed to create the workspace", i.hosting.service.Adopt(ctx, i.workspace.name))
 	}
 	return current, diags
 }

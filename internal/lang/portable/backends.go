@@ -1,6 +1,7 @@
 package portable
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,7 +11,7 @@ import (
 
 // backend returns the block that counts, or none. An override file's replaces any other.
 func (m *module) backend() []item {
-	all := selectAll(m.files, "terraform/backend *")
+	all := selectAll(m.files, "terraform/backend *", "terraform/cloud")
 	if len(all) > 0 && isInOverride(all[len(all)-1]) {
 		return all[len(all)-1:]
 	}
@@ -19,10 +20,41 @@ func (m *module) backend() []item {
 
 func computedBackendArguments(m *module) (found []finding) {
 	for _, block := range m.backend() {
-		attributes, _ := block.body.JustAttributes() // no backend of Loam's has nested blocks
-		for _, attribute := range attributes {
-			if isComputed(item{expr: attribute.Expr}) {
-				found = append(found, finding{attribute.Range, attribute.Name})
+		_, own, _ := block.body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "workspaces"}}})
+		found = append(found, computedIn(own)...)
+		for _, nested := range selectIn(block.body, "workspaces") {
+			found = append(found, computedIn(nested.body)...)
+		}
+	}
+	return found
+}
+
+func computedIn(body hcl.Body) (found []finding) {
+	attributes, _ := body.JustAttributes() // they come beside an error for any block
+	for _, attribute := range attributes {
+		if isComputed(item{expr: attribute.Expr}) {
+			found = append(found, finding{attribute.Range, attribute.Name})
+		}
+	}
+	return found
+}
+
+func lacksHostname(block item) bool { return selectIn(block.body, "hostname=") == nil }
+
+// isObject is true for an object that is written out. In JSON too, a list is not one.
+func isObject(argument item) bool {
+	_, diags := hcl.ExprMap(argument.expr)
+	return !diags.HasErrors()
+}
+
+// cloudStatesWithoutWorkspace finds the reads that leave the workspace to the cloud block's own name.
+func cloudStatesWithoutWorkspace(m *module) (found []finding) {
+	for address, r := range m.tree.Resources {
+		if config.IsRemoteState(address) && selectIn(r.Body, "workspace=") == nil {
+			for _, backend := range selectIn(r.Body, "backend=") {
+				if stringOf(newConstants(m).value(backend.expr)) == "cloud" {
+					found = append(found, finding{place: backend.place})
+				}
 			}
 		}
 	}
@@ -44,7 +76,7 @@ func backendArguments(kind, names string) finder {
 				found = append(found, finding{e.Range(), name})
 			}
 			for _, block := range m.backend() {
-				if m.tree.Parent == nil && block.labels[0] == kind {
+				if m.tree.Parent == nil && slices.Equal(block.labels, []string{kind}) {
 					for _, argument := range selectIn(block.body, steps[0]+"=") {
 						note(argument.expr, steps[1:])
 					}

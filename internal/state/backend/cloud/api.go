@@ -102,6 +102,8 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("the service answered %d: %s", r.status, r.reason)
 }
 
+func (r refusal) Unwrap() error { return r.reason }
+
 func hasStatus(err error, status int) bool {
 	r, ok := errors.AsType[refusal](err)
 	return ok && r.status == status

@@ -255,6 +255,33 @@ func TestPaging(t *testing.T) {
 	}
 }
 
+func TestInheritedModes(t *testing.T) {
+	server := serve(t, tfe.Options{}, nil)
+	for _, c := range [][3]string{{"org", "", ""}, {"remote", "", "remote"}, {"org", "agents", "agent"}} {
+		b := connect(t, server(c[0]).With(servers.Settings{"workspaces": cty.ObjectVal(servers.Texts("name", "a"+c[1], "project", c[1]))}), "")
+		for _, exists := range []bool{false, true} {
+			standing, err := b.Inspect(t.Context(), "a"+c[1])
+			if ok(t, err); standing.Exists != exists || standing.RemoteMode != c[2] {
+				t.Errorf("%q: %+v", c, standing)
+			}
+			ok(t, b.Adopt(t.Context(), "a"+c[1]))
+		}
+	}
+}
+
+// A run that is killed between declaring a version and uploading it leaves a lock that only force can release.
+func TestForceUnlockOverPendingVersion(t *testing.T) {
+	b := connect(t, serve(t, tfe.Options{Before: func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		if r.Method == http.MethodPut {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return r.Method == http.MethodPut
+	}}, named())("org"), "")
+	backendtest.Explains(t, locked(t, b, "app").Write(t.Context(), stateOf(1)), "403")
+	ok(t, open(t, b, "app").ForceUnlock(t.Context(), "org/app"))
+	holds(t, locked(t, b, "app"), nil)
+}
+
 func TestOldServerHasNoTagsWithValues(t *testing.T) {
 	b := connect(t, serve(t, tfe.Options{Old: true}, servers.Settings{"tags": cty.ObjectVal(servers.Texts("k", "v"))})("org"), "")
 	locked(t, b, "a")
