@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -170,8 +171,11 @@ func isVacant(ctx context.Context, b backend.Backend, name string) bool {
 		return false
 	}
 	defer workspace.Close()
+	segments, err := workspace.Segments(ctx)
+	if errors.Is(err, backend.ErrNoJournal) { // there may be one on this machine
+		return false
+	}
 	data, err := workspace.Read(ctx)
-	segments, _ := workspace.Segments(ctx) // not every backend has a journal
 	return err == nil && len(data)+len(segments) == 0
 }
 

@@ -75,7 +75,7 @@ func (m migration) askNames(ctx context.Context, names []string, withPattern boo
 	if withPattern && len(names) > 0 && !m.unasked {
 		answer, _ := m.Console.Ask(ctx, Question{ // where nobody can answer, the approval says so
 			Text:   "\nHow should the named workspaces be called?",
-			Detail: `Give a pattern with * for the present name, such as "network-*", or nothing to keep them. It changes terraform.workspace.`,
+			Detail: `Give a pattern such as "network-*", or nothing to keep the names. It changes terraform.workspace.`,
 		})
 		if pattern = cmp.Or(strings.TrimSpace(answer), pattern); strings.Count(pattern, "*") != 1 {
 			return nil, diag.Errorf("Invalid pattern", "The pattern must have one *, and %q does not.", pattern)

@@ -72,7 +72,8 @@ func (p *Project) admit(ctx context.Context, b backend.Backend, use access) diag
 		return diag.FromError("Failed to open the state", err)
 	case !standing.Exists && standing.MustExist:
 		return diag.Errorf("Invalid workspace selection",
-			"TF_WORKSPACE names %s, which does not exist, or which the token may not see. To create it, run \"loam workspace new %s\".",
+			"TF_WORKSPACE names %s, which does not exist, or which the token may not see. "+
+				"Create it on the service or, if the block has tags, with \"loam workspace new %s\".",
 			standing.Place, name)
 	case standing.Foreign:
 		return foreignWorkspace(standing)
@@ -96,7 +97,8 @@ func (h hosting) refuseRun() diag.List {
 		return nil
 	}
 	return diag.Errorf("The workspace does not run locally",
-		"The execution mode of %s is %q. Loam runs only on this machine, where the workspace's variables and policies would be bypassed.\n\n"+
+		"The execution mode of %s is %q. Loam runs only on this machine, "+
+			"where the workspace's variables and policies would be bypassed.\n\n"+
 			"Set the execution mode to Local in the workspace's general settings, and give Loam the variables. "+
 			"Or move the state: replace the block with another backend, and run \"loam init -migrate-state\".", h.Place, h.RemoteMode)
 }

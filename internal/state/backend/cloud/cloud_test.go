@@ -59,7 +59,8 @@ func TestContract(t *testing.T) {
 			backendtest.Subject{Main: "main"},
 		},
 		"prefix on an old server": {
-			cloud.RemoteKind(signIn), tfe.Options{Old: true}, servers.Texts("prefix", "app-"), backendtest.Subject{Main: "main", NoHolderInfo: true},
+			cloud.RemoteKind(signIn), tfe.Options{Old: true}, servers.Texts("prefix", "app-"),
+			backendtest.Subject{Main: "main", NoHolderInfo: true},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -125,6 +126,7 @@ func TestFencingWithoutReasons(t *testing.T) {
 
 // Each kind of request fails once: before it arrives, or with its answer lost.
 func TestPassingFailures(t *testing.T) {
+	requests := []string{"POST /workspaces", "POST /lock", "POST /state-versions", "PUT ", "GET /hosted_state", "POST /unlock"}
 	for name, fail := range map[string]func(w http.ResponseWriter, r *http.Request, service http.Handler){
 		"rate limit": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 			w.Header().Set("X-RateLimit-Reset", "soon")
@@ -138,17 +140,18 @@ func TestPassingFailures(t *testing.T) {
 			w.WriteHeader(http.StatusBadGateway)
 		},
 	} {
-		for _, request := range []string{"POST /workspaces", "POST /lock", "POST /state-versions", "PUT ", "GET /hosted_state", "POST /unlock"} {
+		for _, request := range requests {
 			t.Run(name+" "+request, func(t *testing.T) {
 				var once sync.Once
 				failed := make(chan struct{})
 				method, end, _ := strings.Cut(request, " ")
-				b := connect(t, serve(t, tfe.Options{Before: func(w http.ResponseWriter, r *http.Request, service http.Handler) (answered bool) {
+				before := func(w http.ResponseWriter, r *http.Request, service http.Handler) (answered bool) {
 					if r.Method == method && strings.HasSuffix(r.URL.Path, end) {
 						once.Do(func() { fail(w, r, service); close(failed); answered = true })
 					}
 					return answered
-				}}, named())("org"), "")
+				}
+				b := connect(t, serve(t, tfe.Options{Before: before}, named())("org"), "")
 				w := locked(t, b, "app")
 				holds(t, w, nil)
 				ok(t, w.Write(t.Context(), stateOf(1)))
@@ -230,7 +233,9 @@ func TestPaging(t *testing.T) {
 	config := serve(t, tfe.Options{}, servers.Settings{"tags": cty.TupleVal([]cty.Value{cty.StringVal("a")})})("org")
 	b := connect(t, config, "")
 	const big = "12345678901234567890.5"
-	outputs := []string{`"secret":{"value":["x"],"type":["set","string"],"sensitive":true}`, `"hidden":{"value":1,"type":"number","loam_hidden":true}`}
+	outputs := []string{
+		`"secret":{"value":["x"],"type":["set","string"],"sensitive":true}`, `"hidden":{"value":1,"type":"number","loam_hidden":true}`,
+	}
 	for i := range 101 {
 		ok(t, b.Adopt(t.Context(), fmt.Sprint("w", i)))
 		outputs = append(outputs, fmt.Sprintf(`"n%d":{"value":%s,"type":"number"}`, i, big))
@@ -258,7 +263,8 @@ func TestPaging(t *testing.T) {
 func TestInheritedModes(t *testing.T) {
 	server := serve(t, tfe.Options{}, nil)
 	for _, c := range [][3]string{{"org", "", ""}, {"remote", "", "remote"}, {"org", "agents", "agent"}} {
-		b := connect(t, server(c[0]).With(servers.Settings{"workspaces": cty.ObjectVal(servers.Texts("name", "a"+c[1], "project", c[1]))}), "")
+		workspaces := cty.ObjectVal(servers.Texts("name", "a"+c[1], "project", c[1]))
+		b := connect(t, server(c[0]).With(servers.Settings{"workspaces": workspaces}), "")
 		for _, exists := range []bool{false, true} {
 			standing, err := b.Inspect(t.Context(), "a"+c[1])
 			if ok(t, err); standing.Exists != exists || standing.RemoteMode != c[2] {

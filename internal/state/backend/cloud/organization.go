@@ -196,7 +196,8 @@ func (o *organization) ensure(ctx context.Context, full string) (*record, error)
 	if found, err := o.find(ctx, full); found != nil || err != nil { // somebody else may have been quicker
 		return found, err
 	}
-	return nil, fmt.Errorf("the token sees no workspace %s, and cannot create it: %w", o.place(full), cmp.Or(refused, tfe.ErrResourceNotFound))
+	return nil, fmt.Errorf("the token sees no workspace %s, and cannot create it: %w",
+		o.place(full), cmp.Or(refused, tfe.ErrResourceNotFound))
 }
 
 func (o *organization) adopt(ctx context.Context, name string) error {

@@ -2,6 +2,7 @@ package servers
 
 import (
 	"crypto/tls"
+	"log/slog"
 	"net/http/httptest"
 	"testing"
 
@@ -16,6 +17,7 @@ func TFE(t testing.TB, service *tfe.Service) []string {
 	certificate, file := selfSigned(t, tfe.Host, tfe.BlobHost)
 	server := httptest.NewUnstartedServer(service)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError) // a client may end during a handshake
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	return []string{

@@ -50,7 +50,8 @@ func (s *Service) routeOrganizations() {
 		var found []object
 		for _, id := range slices.Sorted(maps.Keys(projects())) {
 			if name, wanted := projects()[id], r.FormValue("filter[names]"); wanted == "" || strings.EqualFold(wanted, name) {
-				found = append(found, resource("projects", id, object{"name": name, "default-execution-mode": defaultMode(r.PathValue("org"), id)}))
+				attributes := object{"name": name, "default-execution-mode": defaultMode(r.PathValue("org"), id)}
+				found = append(found, resource("projects", id, attributes))
 			}
 		}
 		return page(r, found)
@@ -154,7 +155,8 @@ func (s *Service) show(r request, w *workspace) object {
 	mode, writes := cmp.Or(w.ownMode, defaultMode(w.organization, w.project)), r.token != Outputs
 	attributes := object{
 		"name": w.name, "execution-mode": mode, "operations": mode != "local", "terraform-version": cmp.Or(w.toolVersion, "latest"),
-		"setting-overwrites": object{"execution-mode": w.ownMode != ""}, "locked": w.holder != "", "tag-names": append([]string{}, w.tags...),
+		"setting-overwrites": object{"execution-mode": w.ownMode != ""}, "locked": w.holder != "",
+		"tag-names": append([]string{}, w.tags...),
 		"permissions": object{
 			"can-read-state-versions": writes, "can-read-state-outputs": true, "can-create-state-versions": writes, "can-lock": writes,
 			"can-unlock": writes, "can-force-unlock": r.token == Owner, "can-force-delete": r.token == Owner, "can-queue-run": writes,
