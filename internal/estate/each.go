@@ -115,7 +115,7 @@ func (e *Estate) Outputs(ctx context.Context) (map[string]map[string]state.Outpu
 		if diags := r.project.SetUpBackend(ctx, r.BackendConfig); diags.HasErrors() {
 			return diags
 		}
-		current, diags := r.project.ReadState(ctx)
+		current, diags := r.project.ReadOutputs(ctx)
 		results.put(r, cmp.Or(current, state.New()).Outputs)
 		return diags
 	})

@@ -51,6 +51,7 @@ type initializer struct {
 
 // Init sets up the backend, and installs modules and providers.
 func (p *Project) Init(ctx context.Context, request InitRequest) (Initialized, diag.List) {
+	request.Backend.byInit = true
 	i := initializer{p, request}
 	if diags := i.copyModule(ctx); p.fails(diags) {
 		return Initialized{}, diags
@@ -132,5 +133,13 @@ func (i initializer) setUpBackend(ctx context.Context, root *config.Module) (*st
 	if diags := i.recordBackend(ctx); i.fails(diags) {
 		return nil, diags
 	}
-	return i.ReadState(ctx)
+	if chosen, diags := i.chooseWorkspace(ctx); i.fails(diags) || !chosen {
+		return nil, diag.Errors(diags)
+	}
+	current, diags := i.ReadOutputs(ctx)
+	// Terraform expects init to have made the workspace that a block names.
+	if !diags.HasErrors() && !i.hosting.Exists && i.onlyWorkspace(i.backend.selected) != "" {
+		diags = diag.FromError("Failed to create the workspace", i.hosting.service.Adopt(ctx, i.workspace.name))
+	}
+	return current, diags
 }
