@@ -60,7 +60,7 @@ func (u *unit) perform(ctx context.Context) diag.List {
 		diags = u.accept(ctx, m)
 	case u.Step != nil:
 		u.listFiles()
-		u.result.Progress, diags = m.StepAlone(ctx, *u.Step, &trail{depot: u.Depot, folder: u.id.Trail(), try: u.Try})
+		u.result.Progress, diags = m.StepAlone(ctx, *u.Step, u.trail)
 	}
 	return diags
 }

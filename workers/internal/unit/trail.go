@@ -12,7 +12,8 @@ import (
 	"loam/workers/internal/wire"
 )
 
-// trail is a project.Trail in the depot: numbered footprints without gaps. A try that finds its next number taken has been overtaken.
+// trail is a project.Trail in the depot: numbered footprints without gaps. A try that finds its next number taken has met another:
+// a later one, or an earlier one that was paused.
 type trail struct {
 	depot  *depot.Depot
 	folder string
@@ -20,13 +21,13 @@ type trail struct {
 
 	writing sync.Mutex // held for a write, and guards next and err
 	next    int
-	err     error
+	err     error // why the trail cannot be relied on
 
 	mu      sync.Mutex
 	pending []engine.Mark
 }
 
-var errOvertaken = errors.New("another worker has taken this step over")
+var errOvertaken = errors.New("another try of this step has been at work meanwhile")
 
 func (t *trail) item(number int) wire.Item[wire.Footprint] {
 	return wire.Item[wire.Footprint](fmt.Sprintf("%s/%08d", t.folder, number))
@@ -39,15 +40,21 @@ func (t *trail) Earlier(ctx context.Context) (marks []engine.Mark, isClaimed boo
 		case errors.Is(err, fs.ErrNotExist):
 			return marks, t.next > 0, nil
 		case err != nil:
-			return nil, false, err
+			t.err = err
 		case footprint.Try > t.try:
-			return nil, false, errOvertaken
+			t.err = errOvertaken
+		}
+		if t.err != nil {
+			return nil, false, t.err
 		}
 		marks = append(marks, footprint.Marks...)
 	}
 }
 
-func (t *trail) Claim(context.Context) error { return t.write(nil) }
+func (t *trail) Claim(context.Context) error {
+	t.err = t.write(nil)
+	return t.err
+}
 
 // Add lets the marks that come during one write share the next.
 func (t *trail) Add(mark engine.Mark) error {

@@ -49,6 +49,7 @@ type unit struct {
 	log     hclog.Logger
 	project *project.Project
 	memory  project.Memory
+	trail   *trail
 	files   listing // as the task found them
 
 	mu     sync.Mutex // guards the result's Log, and what a plan asks
@@ -124,8 +125,9 @@ func (u *unit) run(ctx context.Context) (diags diag.List, err error) {
 		return nil, err
 	}
 	u.open()
+	u.trail = &trail{depot: u.Depot, folder: u.id.Trail(), try: u.Try}
 	diags = u.perform(u.interruptible())
-	return append(diags, u.collectFiles()...), nil
+	return append(diags, u.collectFiles()...), u.trail.err // that is no fault of the root's, so the next try goes on
 }
 
 // interruptible returns the task's context. A step that is superseded goes on, since it holds the lock and an interrupt can spoil
