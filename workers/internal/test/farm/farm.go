@@ -39,6 +39,7 @@ func Programs() map[string]func() {
 type Farm struct {
 	S3     string // its URL
 	Client client.Client
+	Dir    string // has Temporal's log, and its data if that is durable
 
 	t          testing.TB
 	port, file string
@@ -48,9 +49,9 @@ type Farm struct {
 // Start returns once both answer. With durable, Temporal keeps its data in a file, and so can be restarted.
 func Start(t testing.TB, durable bool) *Farm {
 	t.Helper()
-	f := &Farm{t: t, port: testenv.FreePort(t)}
+	f := &Farm{t: t, port: testenv.FreePort(t), Dir: t.TempDir()}
 	if durable {
-		f.file = filepath.Join(t.TempDir(), "temporal.db")
+		f.file = filepath.Join(f.Dir, "temporal.db")
 	}
 	f.StartTemporal()
 	f.S3 = servers.S3(t)("any").Settings["endpoints"].GetAttr("s3").AsString()
@@ -77,11 +78,24 @@ func (f *Farm) StartTemporal() {
 	f.server = exec.Command(testenv.Need(f.t, "temporal"), "server", "start-dev", "--headless", "--ip=127.0.0.1", "--port="+f.port,
 		"--db-filename="+f.file, "--disable-config-file", "--disable-config-env")
 	f.server.Env = append(os.Environ(), "TEMPORAL_VERSION_CHECK_DISABLED=1")
+	output, err := os.OpenFile(filepath.Join(f.Dir, "temporal.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	defer output.Close()
+	f.server.Stdout, f.server.Stderr = output, output
 	testenv.Serve(f.t, f.server, f.port)
 }
 
 // KillTemporal is kill -9.
-func (f *Farm) KillTemporal() { _ = f.server.Process.Kill() } // it fails only for one that has ended
+func (f *Farm) KillTemporal() {
+	for f.server.Process.Kill() == nil { // it fails once the process has ended, and so has freed its port
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// TemporalPID is that of the server's present process.
+func (f *Farm) TemporalPID() int { return f.server.Process.Pid }
 
 // Env returns the variables of a client or a worker, given the depot's folder or URL.
 func (f *Farm) Env(store string) []string {

@@ -1,0 +1,31 @@
+package campaign
+
+import (
+	"flag"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"loam/workers/internal/test/farm"
+)
+
+var (
+	firstSeed  = flag.Uint64("seed", 1, "the first seed")
+	estates    = flag.Uint64("estates", 1, "how many estates to generate")
+	editions   = flag.Int("editions", 2, "how many editions each of them has")
+	rootCount  = flag.Int("roots", 4, "the size of the estate whose processes are killed")
+	crewSize   = flag.Int("workers", 2, "how many workers that has")
+	phaseCount = flag.Int("phases", 1, "how many of its five phases to go through")
+	blowCount  = flag.Int("blows", 3, "how many blows each phase gets")
+	patience   = flag.Duration("patience", 2*time.Second, "the -worker-timeout and the locks' lease")
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, farm.Programs()) }
+
+// TestCampaign has its parts share the servers. They take turns, since the second kills one.
+func TestCampaign(t *testing.T) {
+	f := farm.Start(t, true)
+	t.Run("generated", func(t *testing.T) { testGenerated(t, f) })
+	t.Run("kills", func(t *testing.T) { testKills(t, f) })
+}

@@ -1,0 +1,96 @@
+package campaign
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"loam/internal/test/generated/ordering"
+	"loam/internal/test/testprovider/cloud"
+)
+
+// runWithKill starts a command, holds it at one of the calls that -all has made, and kills the worker there.
+// Only one call is under way at a time, so no create is left in doubt, and the result must be that of an unbroken run.
+// It returns the place of that call among the command's, or -1 if the command has ended first.
+func (w *withWorkers) runWithKill(args []string, work []cloud.Call) (client *process, cutOff int) {
+	call, earlier := work[w.random.IntN(len(work))], len(w.calls())
+	mode := []string{"", "after"}[w.random.IntN(2)]
+	release := w.hold(call.Op+"."+call.Name, mode)
+	defer func() { release() }()
+	objects := w.objectsNamed(call.Name)
+	client = w.start("loam-worker", slices.Insert(args, 1, "-parallelism=1", timeoutFlag())...)
+	at := -1
+	reaches := func(from int, op, name string) bool {
+		return w.await(client, func() bool {
+			index := slices.IndexFunc(w.calls()[from:], func(c cloud.Call) bool { return c.Op == op && (name == "" || c.Name == name) })
+			at = from + index
+			return index >= 0
+		})
+	}
+	if !reaches(earlier, call.Op, call.Name) {
+		return client, -1
+	}
+	kind := map[string]string{"": "before ", "after": "after "}[mode] + "the cloud's " + call.Op
+	if call.Op == "create" { // let it end, and hold the next instance before its intent is written
+		created := release
+		kind, release = "between creates", w.hold("validate", "")
+		if created(); !reaches(at, "validate", "") {
+			return client, -1
+		}
+		w.await(client, func() bool { // a result is on record once it is printed
+			printed := client.printed()
+			made := slices.DeleteFunc(w.calls()[earlier:], func(c cloud.Call) bool { return c.Event != cloud.Done || !ordering.IsWork(c) })
+			return len(completed.FindAllString(printed, -1)) >= len(made) &&
+				strings.Count(printed, ": Creating...") == strings.Count(printed, ": Creation complete")
+		})
+	} else if mode == "after" {
+		w.await(client, func() bool { return w.objectsNamed(call.Name) != objects })
+	}
+	w.replace(slices.IndexFunc(w.workers, hasProvider), syscall.SIGKILL)
+	w.kills++
+	w.counts.Add(map[string]bool{"kills " + kind: true})
+	return client, at - earlier
+}
+
+var completed = regexp.MustCompile(`fake_object.*?: (Creation|Modifications|Destruction) complete`)
+
+// hasProvider reports whether a worker is at work on a root.
+func hasProvider(worker *process) bool {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", worker.Process.Pid)) // the pattern is sound
+	return slices.ContainsFunc(lists, func(list string) bool {
+		children, _ := os.ReadFile(list) // a thread that has ended has none
+		return len(children) > 0
+	})
+}
+
+func (c *crew) hold(calls, mode string) (release func()) {
+	path := filepath.Join(string(c.cloud), "hold."+calls)
+	c.write(path+".new", mode)
+	c.check(os.Rename(path+".new", path))
+	return func() { c.check(os.Remove(path)) }
+}
+
+// objectsNamed changes with each update and delete of one.
+func (c *crew) objectsNamed(name string) (revisions int64) {
+	objects, err := c.cloud.Objects()
+	c.check(err)
+	for _, o := range objects {
+		if o.Name == name {
+			revisions += o.Revision
+		}
+	}
+	return revisions
+}
+
+// mended returns a command's calls, in which the one that was cut off has begun when it was repeated, or else has ended at once.
+func mended(calls []cloud.Call, cutOff int) []cloud.Call {
+	ended := calls[cutOff]
+	if ended.Event = cloud.Done; slices.Contains(calls[cutOff+1:], calls[cutOff]) {
+		return slices.Delete(calls, cutOff, cutOff+1)
+	}
+	return slices.Insert(calls, cutOff+1, ended)
+}
