@@ -113,7 +113,7 @@ func (c *crew) start(program string, args ...string) *process {
 	defer log.Close()
 	p := &process{Cmd: exec.Command(program, args...), log: log.Name(), ended: make(chan struct{})}
 	p.Dir, p.Env, p.Stdout, p.Stderr = c.dir, c.env, log, log
-	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true} // or a paused one may bring SIGHUP on its group
 	c.check(p.Start())
 	go func() {
 		p.err = p.Wait()
@@ -171,7 +171,7 @@ func (c *crew) replace(index int, signal syscall.Signal) {
 // await reports whether the condition has come about before the process ended.
 func (c *crew) await(p *process, condition func() bool) bool {
 	c.Helper()
-	for deadline := time.Now().Add(30 * time.Minute); time.Now().Before(deadline); time.Sleep(40 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		if hadEnded := p.hasEnded(); condition() {
 			return true
 		} else if hadEnded {

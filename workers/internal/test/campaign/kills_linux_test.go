@@ -63,7 +63,7 @@ func testKills(t *testing.T, f *farm.Farm) {
 	}
 	t.Cleanup(func() { t.Logf("%d roots:\n%s", *rootCount, s.counts) })
 	s.layers = newLayers(*rootCount, s.random)
-	s.env = append(s.env, fmt.Sprint(objects.LeaseVariable, "=", *patience), "TF_LOG=debug")
+	s.env = append(s.env, fmt.Sprint(objects.LeaseVariable, "=", *patience), "TF_LOG_CORE=trace", "TF_LOG_PROVIDER=info")
 	s.hire(*crewSize)
 	for _, p := range phases()[:*phaseCount] {
 		s.layers.commit(s.crew, p.shape, s.Backend)
@@ -123,7 +123,7 @@ func (s *siege) perform(p phase, args []string, blows, work int) *evidence {
 	s.pauses.Wait()
 	for index, w := range s.workers { // one that was paused may be at work still
 		if w.hasEnded() {
-			s.Fatalf("a worker has ended with %v:\n%s", w.err, w.printed())
+			s.Fatalf("the worker of %s has ended with %v", w.log, w.err)
 		} else if s.paused[w] {
 			s.replace(index, syscall.SIGINT)
 		}

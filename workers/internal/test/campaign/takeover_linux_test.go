@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"syscall"
 
-	"loam/internal/test/generated/ordering"
 	"loam/internal/test/testprovider/cloud"
 )
 
@@ -35,28 +32,23 @@ func (w *withWorkers) runWithKill(args []string, work []cloud.Call) (client *pro
 		return client, -1
 	}
 	kind := map[string]string{"": "before ", "after": "after "}[mode] + "the cloud's " + call.Op
-	if call.Op == "create" { // let it end, and hold the next instance before its intent is written
+	if call.Op == "create" { // let it end, and hold the next unit; within a unit, the next call would follow its intent
 		created := release
-		kind, release = "between creates", w.hold("validate", "")
-		if created(); !reaches(at, "validate", "") {
+		kind, release = "in the unit after a create", w.hold("configure", "")
+		if created(); !reaches(at, "configure", "") {
 			return client, -1
 		}
-		w.await(client, func() bool { // a result is on record once it is printed
-			printed := client.printed()
-			made := slices.DeleteFunc(w.calls()[earlier:], func(c cloud.Call) bool { return c.Event != cloud.Done || !ordering.IsWork(c) })
-			return len(completed.FindAllString(printed, -1)) >= len(made) &&
-				strings.Count(printed, ": Creating...") == strings.Count(printed, ": Creation complete")
-		})
 	} else if mode == "after" {
 		w.await(client, func() bool { return w.objectsNamed(call.Name) != objects })
 	}
 	w.replace(slices.IndexFunc(w.workers, hasProvider), syscall.SIGKILL)
 	w.kills++
-	w.counts.Add(map[string]bool{"kills " + kind: true})
+	creates := func(c cloud.Call) bool { return c.Op == "create" && c.Event == cloud.Done }
+	made := len(slices.DeleteFunc(w.calls()[earlier:], func(c cloud.Call) bool { return !creates(c) }))
+	isBetween := made > 0 && made < len(slices.DeleteFunc(slices.Clone(work), func(c cloud.Call) bool { return !creates(c) }))
+	w.counts.Add(map[string]bool{"kills": true, "kills " + kind: true, "kills between creates": isBetween})
 	return client, at - earlier
 }
-
-var completed = regexp.MustCompile(`fake_object.*?: (Creation|Modifications|Destruction) complete`)
 
 // hasProvider reports whether a worker is at work on a root.
 func hasProvider(worker *process) bool {
