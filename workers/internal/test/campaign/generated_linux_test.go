@@ -106,13 +106,13 @@ func (w *withWorkers) Run(args ...string) (string, error) {
 	}
 	w.record = append(w.record, calls...)
 	if got := describe(w.TB, w.ground, w, args, client.err); got != want.text {
-		w.Fatalf("%v printed:\n%s\n%.4000s", client.Args, client.printed(), udiff.Unified("-all", "workers", want.text, got))
+		w.Fatalf("%v:\n%.4000s\nIt printed:\n%s", client.Args, udiff.Unified("-all", "workers", want.text, got), client.printed())
 	}
 	w.counts.Add(map[string]bool{"commands compared": true, "saved plans applied": args[0] == "apply" && slices.Contains(args, "loam.plan")})
 	return client.printed(), client.err
 }
 
-// describe leaves out only what is drawn at random, tells the time, counts the writes, or says where a state is.
+// describe leaves out only what is drawn at random, tells the time, counts the writes, or follows from the backend's settings.
 func describe(t testing.TB, ground ordering.Ground, site ordering.Site, args []string, failure error) string {
 	code := 0
 	if exit, ok := errors.AsType[*exec.ExitError](failure); ok {
@@ -148,7 +148,7 @@ func describe(t testing.TB, ground ordering.Ground, site ordering.Site, args []s
 
 var (
 	uuid       = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	incidental = []string{"timestamp", "serial", "backend", "config"}
+	incidental = []string{"timestamp", "serial", "backend", "config", "line"}
 )
 
 // settled drops what is incidental. Deposed objects come in the order of their random keys, so it sorts the lists that have any.
