@@ -28,7 +28,7 @@ linters:
     rules:
       # These are the process's own business.
       - linters: [forbidigo]
-        path: _test\.go$|^cmd/|^providers/|^internal/(test|host)/|/cli/main\.go$|/timing/trace\.go$|/settings/process\.go$|/plugin/(process\w*\.go$|wire/generate/)
+        path: _test\.go$|^(workers/)?cmd/|^providers/|^(workers/)?internal/(test|host)/|/cli/main\.go$|/timing/trace\.go$|/settings/process\.go$|/plugin/(process\w*\.go$|wire/generate/)
       # go-json-experiment/json defines this option; staticcheck knows only those of encoding/json.
       - linters: [staticcheck]
         text: "SA5008: invalid appearance of unknown `embed` tag option"

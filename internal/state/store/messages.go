@@ -83,7 +83,7 @@ func (s *Store) nameDoubts(merged offer) (diags diag.List) {
 				"and then run \"loam apply %s\" to take it off this list.%s", &strays, AcceptFlag, merged.advice())...)
 	}
 	if others.Len() > 0 {
-		diags = append(diags, diag.Warnf("Changes in doubt", "These operations were begun, and Loam has no result for them:\n%s\n\n"+
+		diags = append(diags, diag.Warnf(ChangesInDoubt, "These operations were begun, and Loam has no result for them:\n%s\n\n"+
 			"The objects are still in the state, so a refresh shows what became of them. "+
 			"The next \"loam apply\" settles this, unless it is given -refresh=false.", &others)...)
 	}
@@ -174,3 +174,6 @@ func (s *Store) unsavedError() diag.List {
 	}
 	return diag.Errorf("Failed to save the state", "%s", &text)
 }
+
+// ChangesInDoubt is the summary of the warning about updates and destroys that have no result.
+const ChangesInDoubt = "Changes in doubt"

@@ -32,14 +32,19 @@ func OnlyFrom(mirror string) []byte {
 	return fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
 }
 
-// BuildMirror is Mirror for TestMain. The working directory must be inside Loam's module.
+// BuildMirror is Mirror for TestMain. The working directory must be inside Loam's module, or one that requires it.
 func BuildMirror() (string, error) { return buildOnce() }
 
 var buildOnce = sync.OnceValues(func() (string, error) {
 	const folder = "loam/internal/test/testprovider/"
 	const fake, legacy, newest, sim = folder + "fake", folder + "legacy", folder + "newest", folder + "sim/plugin"
 	// The build IDs cover all that goes into the programs, so a mirror never changes once it is there.
-	ids, err := goCommand("list", "-deps", "-export", "-f", "{{.BuildID}}", fake, legacy, newest, sim)
+	module, err := goCommand("list", "-m", "-f", "{{.Dir}}", "loam") // another module lacks what the providers need
+	if err != nil {
+		return "", err
+	}
+	inLoam := "-C=" + string(bytes.TrimSpace(module))
+	ids, err := goCommand("list", inLoam, "-deps", "-export", "-f", "{{.BuildID}}", fake, legacy, newest, sim)
 	if err != nil {
 		return "", err
 	}
@@ -64,7 +69,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 		if runtime.GOOS == "windows" {
 			program += ".exe"
 		}
-		if _, err := goCommand("build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, source); err != nil {
+		if _, err := goCommand("build", inLoam, "-buildvcs=false", "-ldflags=-s -w", "-o", program, source); err != nil {
 			return "", err
 		}
 	}

@@ -38,7 +38,7 @@ func (l Local) Origin(ctx context.Context) (Repository, error) {
 func (l Local) Commit(ctx context.Context, revision string) (string, error) {
 	id, err := git(ctx, l.top, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if err != nil || !commitForm.MatchString(id) {
-		return "", fmt.Errorf("%q names no single commit; give a branch, a tag or a commit, and fetch it if this clone is shallow", revision)
+		return "", fmt.Errorf("%q names no single commit; give a branch, a tag or a commit that this clone has", revision)
 	}
 	return id, nil
 }

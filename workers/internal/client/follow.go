@@ -30,7 +30,8 @@ func (c *Client) Follow(ctx context.Context, options estate.Options, name string
 		select {
 		case <-following.Done():
 		case <-ctx.Done():
-			if err := c.link.Cancel(following, flow.WorkflowOf(run)); err != nil && !errors.Is(err, fs.ErrNotExist) && following.Err() == nil {
+			err := c.link.Cancel(following, flow.WorkflowOf(run))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && following.Err() == nil {
 				fmt.Fprintf(c.Notices, "The run could not be cancelled: %s. Try again with:\n  loam-worker cancel %s\n", err, run)
 			}
 		}
@@ -61,7 +62,7 @@ func (c *Client) Cancel(ctx context.Context, h host.Host, name string) diag.List
 	} else if err != nil {
 		return diag.FromError("Failed to cancel the run", err)
 	}
-	fmt.Fprintf(c.Notices, "Unless the run has ended, it stops once the operations under way have. To see that, run:\n  loam-worker attach %s\n", run)
+	fmt.Fprintf(c.Notices, "The run stops once the operations under way have ended. To see that, run:\n  loam-worker attach %s\n", run)
 	return nil
 }
 
@@ -127,7 +128,8 @@ func (f *follower) take(ctx context.Context, page wire.Page) (*wire.End, diag.Li
 }
 
 func (f *follower) lost(err error) diag.List {
-	return diag.Errorf("Failed to follow the run", "%s.\n\nThe run itself is not affected. To follow it again, run:\n  loam-worker attach %s", err, f.run)
+	return diag.Errorf("Failed to follow the run",
+		"%s.\n\nThe run itself is not affected. To follow it again, run:\n  loam-worker attach %s", err, f.run)
 }
 
 // failure says why a workflow has ended without a last message.
@@ -136,8 +138,8 @@ func (f *follower) failure() diag.List {
 	if errors.Is(cause, fs.ErrNotExist) {
 		return noSuchRun(f.run)
 	} else if failure := flow.FailureOf(cause); failure != "" && !flow.HasConcluded(cause) {
-		return diag.Errorf("The run has failed", "It has no end, because %s. Units that were at work go on to theirs, and every result "+
-			"is recorded. Run the command again.", failure)
+		return diag.Errorf("The run has failed", "It could not go on, because %s.\n\nThe units that were at work finish, "+
+			"and every result is recorded. Run the command again.", failure)
 	}
 	return diag.Errorf("The run's feed is missing",
 		"Run %s has ended, but this store does not say how. It may have been deleted; or check LOAM_WORKER_STORE.", f.run)
@@ -147,7 +149,8 @@ func (f *follower) failure() diag.List {
 func (f *follower) showAnswer(ctx context.Context) bool {
 	answer, err := f.run.Answer(*f.question.Question).Read(ctx, f.link.Depot)
 	if err == nil {
-		f.screen.consoleOf(*f.question).Quote(fmt.Sprintf("\n%s\n  %s has answered %q.", strings.TrimSpace(f.question.Question.Text), answer.User, answer.Text))
+		asked := strings.TrimSpace(f.question.Question.Text)
+		f.screen.consoleOf(*f.question).Quote(fmt.Sprintf("\n%s\n  %s has answered %q.", asked, answer.User, answer.Text))
 		f.question = nil
 	}
 	return err == nil

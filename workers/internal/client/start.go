@@ -50,7 +50,8 @@ func (c *Client) Flags(flags *flag.FlagSet) {
 	flags.Func("repository", "Use the workers that serve `ADDRESS`. The default is that of origin.", nonEmpty(&c.repository))
 	flags.BoolVar(&c.detach, "detach", false, "Only start the run, and print its name for attach.")
 	c.patience = 30 * time.Second
-	flags.Func("worker-timeout", "Take a worker for dead once it is silent for `DURATION`. The default is 30s.", func(text string) (err error) {
+	const usage = "Take a worker for dead once it is silent for `DURATION`. The default is 30s."
+	flags.Func("worker-timeout", usage, func(text string) (err error) {
 		if c.patience, err = time.ParseDuration(text); err != nil || c.patience < time.Second {
 			return errors.New("it must be a duration of at least 1s")
 		}
@@ -82,7 +83,8 @@ func (c *Client) Start(ctx context.Context, options estate.Options, order cli.Or
 		return "", false, diag.Errorf("Failed to start the run",
 			"%s.\n\nIf Temporal has taken it all the same, \"loam-worker attach %s\" finds it.", err, run)
 	}
-	fmt.Fprintf(c.Notices, "Started at %.12s of %s. To follow it again, run:\n  loam-worker attach %s\n", settings.Commit, settings.Repository, run)
+	fmt.Fprintf(c.Notices, "Started at %.12s of %s. To follow it again, run:\n  loam-worker attach %s\n",
+		settings.Commit, settings.Repository, run)
 	if c.detach {
 		options.Console.Line(string(run))
 	} else if !c.link.IsServed(ctx, flow.RunQueue(settings.Repository)) {

@@ -33,7 +33,8 @@ func serveCommand() cli.Command {
 		Example: "loam-worker serve -queue=production -repository=git@example.com:team/estate.git",
 		Setup: func(flags *flag.FlagSet) action {
 			options := serve.Options{Queue: flow.DefaultQueue}
-			flags.Func("queue", `Run the roots whose queue in loam.hcl is `+"`NAME`"+`. Those without one have "default".`, func(name string) error {
+			const usage = "Run the roots whose queue in loam.hcl is `NAME`. Those without one have \"default\"."
+			flags.Func("queue", usage, func(name string) error {
 				if options.Queue = name; !layout.IsQueue(name) {
 					return errors.New("it must be " + layout.QueueForm)
 				}

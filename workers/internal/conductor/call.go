@@ -77,7 +77,8 @@ func (c *conductor) verdictOf(unit wire.UnitID, request wire.Request) (verdict w
 	}
 	queue := flow.UnitQueue(c.settings.Repository, request.Queue)
 	defer time.AfterFunc(3*time.Second, func() { c.checkQueue(queue, request.Queue) }).Stop()
-	call := flow.Call{Link: c.Link, UnitTicket: flow.UnitTicket{Unit: unit, Patience: c.settings.Patience}, Queue: queue, Task: request.Task()}
+	ticket := flow.UnitTicket{Unit: unit, Patience: c.settings.Patience}
+	call := flow.Call{Link: c.Link, UnitTicket: ticket, Queue: queue, Task: request.Task()}
 	if verdict, err = call.Await(c.life, c.cancelled); err == nil {
 		err = unit.Verdict().Create(c.life, c.Depot, verdict)
 	}
@@ -120,6 +121,7 @@ func (c *conductor) checkQueue(queue, name string) {
 	c.checked[name] = true
 	c.mu.Unlock()
 	if !isChecked && !c.IsServed(c.life, queue) {
-		c.whole.Say(wire.Message{Notice: fmt.Sprintf("No worker serves the queue %q of %s. The run waits for one.", name, c.settings.Repository)})
+		notice := fmt.Sprintf("No worker serves the queue %q of %s. The run waits for one.", name, c.settings.Repository)
+		c.whole.Say(wire.Message{Notice: notice})
 	}
 }

@@ -62,7 +62,9 @@ func (s *site) Survey(ctx context.Context, found *layout.Layout, since *string) 
 }
 
 func (s *site) IsBehind(ctx context.Context, seat estate.Seat, counts func(root string, moved []string) bool) bool {
-	a := s.newMember(seat).callKnowing(ctx, func(heard wire.Heard) wire.Request { return wire.Request{Behind: &wire.Heard{Places: heard.Places}} })
+	a := s.newMember(seat).callKnowing(ctx, func(heard wire.Heard) wire.Request {
+		return wire.Request{Behind: &wire.Heard{Places: heard.Places}}
+	})
 	isBehind := a.IsBehind || a.orInterrupted().HasErrors()
 	for root, moved := range a.Moved {
 		isBehind = isBehind || counts(root, moved)

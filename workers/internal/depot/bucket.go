@@ -53,7 +53,9 @@ func openBucket(ctx context.Context, where string) (*bucket, error) {
 func (b *bucket) key(name string) *string { return new(path.Join(b.prefix, name)) }
 
 func (b *bucket) create(ctx context.Context, name string, data []byte) error {
-	_, err := b.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: b.key(name), Body: bytes.NewReader(data), IfNoneMatch: new("*")})
+	_, err := b.client.PutObject(ctx, &s3.PutObjectInput{
+		Bucket: &b.name, Key: b.key(name), Body: bytes.NewReader(data), IfNoneMatch: new("*"),
+	})
 	return translate(name, err)
 }
 

@@ -3,6 +3,7 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"path/filepath"
@@ -68,7 +69,7 @@ func Serve(ctx context.Context, h host.Host, options Options, out io.Writer) dia
 		}()
 		tell("Serving the queue %q of %s.", options.Queue, copies.Identity)
 	}
-	if <-ctx.Done(); context.Cause(ctx) != context.Canceled {
+	if <-ctx.Done(); !errors.Is(context.Cause(ctx), context.Canceled) {
 		return diag.FromError("Temporal has turned the worker away", context.Cause(ctx))
 	}
 	return nil
@@ -76,7 +77,10 @@ func Serve(ctx context.Context, h host.Host, options Options, out io.Writer) dia
 
 // workers returns one for the runs and one for the units, so that a conductor never takes the place of a unit that it waits for.
 func (o Options) workers(runs *conductor.Worker, units *unit.Worker, fail func(error)) []worker.Worker {
-	settings := worker.Options{WorkerStopTimeout: 365 * 24 * time.Hour, OnFatalError: fail}
+	settings := worker.Options{
+		WorkerStopTimeout: 365 * 24 * time.Hour, OnFatalError: fail,
+		StickyScheduleToStartTimeout: time.Second, // the histories are short, so little is gained by waiting for a worker that may be dead
+	}
 	forRuns := worker.New(runs.Temporal, flow.RunQueue(runs.Copies.Identity), settings)
 	forRuns.RegisterWorkflowWithOptions(flow.Run, workflow.RegisterOptions{Name: flow.RunName})
 	forRuns.RegisterActivityWithOptions(runs.Conduct, activity.RegisterOptions{Name: flow.ConductName})

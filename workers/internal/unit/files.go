@@ -35,9 +35,10 @@ func (u *unit) list() listing {
 	}
 	for dir := range dirs {
 		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // what cannot be read is not carried
+			isApart := dirs[path] || u.estate.rootDirs[path] || filepath.Base(path) == ".terraform" || filepath.Base(path) == ".git"
 			switch {
 			case err != nil:
-			case entry.IsDir() && path != dir && (dirs[path] || u.estate.rootDirs[path] || slices.Contains([]string{".terraform", ".git"}, entry.Name())):
+			case entry.IsDir() && path != dir && isApart:
 				return fs.SkipDir
 			case entry.Type().IsRegular() && entry.Name() != "errored.tfstate":
 				if info, err := entry.Info(); err == nil {

@@ -7,11 +7,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/hcl/v2"
+
+	"loam/internal/state/store"
 	"loam/workers/internal/flow"
 	"loam/workers/internal/wire"
 )
 
 func (u *unit) record(m wire.Message) {
+	if u.Step != nil && u.Try > 1 { // it is about to settle these itself
+		m.Diagnostics = slices.DeleteFunc(m.Diagnostics, func(d *hcl.Diagnostic) bool { return d.Summary == store.ChangesInDoubt })
+	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.result.Log = append(u.result.Log, m)

@@ -36,8 +36,8 @@ func (h hearsay) Await(_ context.Context, root string, reader hcl.Range) (*engin
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	at, isNoted := slices.BinarySearchFunc(h.result.Needs, root, func(n wire.Need, root string) int { return strings.Compare(n.Root, root) })
-	if !isNoted {
+	byRoot := func(n wire.Need, root string) int { return strings.Compare(n.Root, root) }
+	if at, isNoted := slices.BinarySearchFunc(h.result.Needs, root, byRoot); !isNoted {
 		h.result.Needs = slices.Insert(h.result.Needs, at, wire.Need{Root: root, Reader: reader})
 	}
 	return nil, diag.Errorf("An upstream root has no plan", "This block reads root %s, which has yet to be planned.", root)

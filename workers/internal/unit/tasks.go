@@ -110,7 +110,8 @@ func (u *unit) judge(ctx context.Context, m *project.Member) diag.List {
 func (u *unit) checkPolicies(policies []project.Policy) diag.List {
 	for _, policy := range policies {
 		program := policy[0]
-		isOfRepository := strings.Contains(program, "/") && !filepath.IsAbs(program) && filepath.IsLocal(filepath.Join(u.estate.Dir, program))
+		isRelative := strings.Contains(program, "/") && !filepath.IsAbs(program)
+		isOfRepository := isRelative && filepath.IsLocal(filepath.Join(u.estate.Dir, program))
 		if !isOfRepository && !slices.Contains(u.Policies, program) {
 			return diag.Errorf("A policy could not be run", "A worker runs a policy only from the repository, as in -policy=./check.sh, "+
 				"or one that it was started with. Nothing has been applied. To allow this one, start the workers of the queue %q with "+

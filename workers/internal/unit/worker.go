@@ -181,6 +181,7 @@ func (u *unit) open() {
 	options.Log, options.ProviderLog = options.Log.With("root", u.id.Root), options.ProviderLog.With("root", u.id.Root)
 	if u.Try > 1 { // an earlier try may hold the lock until it lapses, or be at work still
 		options.LockTimeout = untilCancelled
+		u.console.Line("A worker was lost at the task \"" + u.Task() + "\". Another takes over.")
 	}
 	u.log, u.project = options.Log, project.Open(options)
 }

@@ -51,7 +51,8 @@ func options() json.Options {
 	as(&all, packPlan, unpackPlan)
 	as(&all, func(m addr.ModuleInstance) ([]addr.Call, error) { return m.Calls(), nil },
 		func(calls []addr.Call) (addr.ModuleInstance, error) { return addr.ModuleInstance{}.Descend(calls), nil })
-	as(&all, func(d time.Duration) (int64, error) { return int64(d), nil }, func(n int64) (time.Duration, error) { return time.Duration(n), nil })
+	as(&all, func(d time.Duration) (int64, error) { return int64(d), nil },
+		func(n int64) (time.Duration, error) { return time.Duration(n), nil })
 	as(&all, packDiagnostics, unpackDiagnostics)
 	as(&all, pairsOf[plan.Drawn], mapOf[plan.Drawn])
 	as(&all, pairsOf[map[addr.Object]addr.DeposedKey], mapOf[map[addr.Object]addr.DeposedKey])

@@ -55,9 +55,9 @@ func (c *Console) Line(text string) { c.Say(Message{Line: new(c.Mask.Text(text))
 // Quote implements project.Console.
 func (c *Console) Quote(text string) { c.Line(style.Escape(text)) }
 
-// Diagnostics implements project.Console.
+// Diagnostics implements project.Console. For the whole estate, even an empty list releases the warnings that a view holds back.
 func (c *Console) Diagnostics(list diag.List) {
-	if list = c.Quoted(list); list != nil {
+	if list = c.Quoted(list); list != nil || c.Root == "" {
 		c.mu.Lock()
 		c.told = append(c.told, list...)
 		c.mu.Unlock()
@@ -108,9 +108,9 @@ func (m Message) Repeat(console project.Console, sink event.Sink) {
 	switch {
 	case m.Line != nil:
 		console.Line(*m.Line)
-	case m.Diagnostics != nil:
-		console.Diagnostics(m.Diagnostics)
 	case m.Event != nil:
 		m.Event.Emit(sink)
+	default:
+		console.Diagnostics(m.Diagnostics)
 	}
 }

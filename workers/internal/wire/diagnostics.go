@@ -18,9 +18,11 @@ import (
 func Quoted(list diag.List, mask *addr.Mask, read project.Sources) (quoted diag.List) {
 	sources := diagview.Sources{Files: read.Files, Config: read.Config, Helpers: read.Helpers, Mask: mask}
 	for i, d := range diagview.Describe(list, sources) {
-		own := &hcl.Diagnostic{Severity: list[i].Severity, Summary: d.Summary, Detail: d.Detail, Subject: list[i].Subject, Extra: list[i].Extra}
+		own := &hcl.Diagnostic{Severity: list[i].Severity, Subject: list[i].Subject, Extra: list[i].Extra}
+		own.Summary, own.Detail = d.Summary, d.Detail
 		if _, isAboutRoots := own.Extra.([]plan.RootOutcome); !isAboutRoots {
-			files := slices.DeleteFunc(slices.Collect(maps.Keys(read.Files)), func(name string) bool { return !strings.Contains(d.Detail, name+":") })
+			isUnnamed := func(name string) bool { return !strings.Contains(d.Detail, name+":") }
+			files := slices.DeleteFunc(slices.Collect(maps.Keys(read.Files)), isUnnamed)
 			files = slices.Compact(slices.Sorted(slices.Values(append(files, QuoteOf(list[i]).Files...))))
 			own.Extra = diag.Context{Address: d.Address, Wrapped: diagview.Quote{Snippet: d.Snippet, Files: files}}
 		}

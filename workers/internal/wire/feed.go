@@ -10,7 +10,6 @@ import (
 	"loam/internal/engine/plan"
 	"loam/internal/estate"
 	"loam/internal/project"
-	"loam/internal/provider/schema"
 )
 
 // Page is a stretch of what a run shows. A conductor that starts afresh says all again, under its own Try.
@@ -70,7 +69,7 @@ func ShownOf(r plan.Root) Shown {
 
 // Root returns it for a screen, and tells the mask its keys.
 func (s Shown) Root(mask *addr.Mask) plan.Root {
-	r := plan.Root{Name: s.Name, Dir: s.Dir, Upstream: s.Upstream, HeldUpBy: s.HeldUpBy, Failed: s.Failed, Mask: mask, Schemas: schema.Set{}}
+	r := plan.Root{Name: s.Name, Dir: s.Dir, Upstream: s.Upstream, HeldUpBy: s.HeldUpBy, Failed: s.Failed, Mask: mask}
 	if mask.Hide(s.Hidden...); s.File != nil {
 		r.Plan, r.Schemas = s.File.Plan, project.SchemaSet(s.Schemas)
 	}
