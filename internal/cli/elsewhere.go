@@ -70,10 +70,11 @@ func RunElsewhere(h host.Host, enter func(dir string) error, name string, elsewh
 		p.commands[i].detail, p.commands[i].example = renamed.Replace(c.detail), renamed.Replace(c.example)
 	}
 	for _, c := range own {
-		p.commands = append(p.commands, command{c.Name, c.Args, c.Summary, c.Detail, c.Example, func(s *session, flags *flag.FlagSet) action {
+		setup := func(s *session, flags *flag.FlagSet) action {
 			run := c.Setup(flags)
 			return func(ctx context.Context, args []string) diag.List { return run(ctx, s.Host, args) }
-		}})
+		}
+		p.commands = append(p.commands, command{c.Name, c.Args, c.Summary, c.Detail, c.Example, setup})
 	}
 	return newSession(h, p).run(enter, args)
 }

@@ -113,7 +113,8 @@ func (a *applier) enter(own *Step, whole *order.Schedule) bool {
 	return a.report(diags)
 }
 
-// startOf returns the state that a step begins with, or for nil a whole apply. An output stays as stored until what stands behind it is done.
+// startOf returns the state that a step begins with, or for nil a whole apply.
+// An output stays as stored until what stands behind it is done.
 func (step *Step) startOf(p *plan.Plan) *state.State {
 	if step == nil {
 		return p.Prior.Clone()

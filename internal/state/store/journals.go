@@ -54,7 +54,8 @@ func (j *journals) mayFallBack(err error) bool {
 // explain adds the remedy where the backend has no room.
 func explain(err error) error {
 	if errors.Is(err, backend.ErrNoJournal) {
-		return fmt.Errorf("%w, without which no other machine could take over; let these credentials list, write and delete beside the state", err)
+		return fmt.Errorf("%w, without which no other machine could take over; "+
+			"let these credentials list, write and delete beside the state", err)
 	}
 	return err
 }
