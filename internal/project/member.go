@@ -136,6 +136,9 @@ func (p *Project) peekOwn(ctx context.Context, backendConfig []string) (*store.S
 
 // SetUpBackend is the part of Init that records the backend.
 func (p *Project) SetUpBackend(ctx context.Context, backendConfig []string) diag.List {
+	if p.Roams {
+		return p.chooseUnrecorded(ctx, backendConfig)
+	}
 	return p.errorsOf(initializer{p, InitRequest{Backend: BackendSetup{Overrides: backendConfig}}}.recordBackend(ctx))
 }
 

@@ -27,7 +27,7 @@ type LoneStep struct {
 	engine.Step
 	Schedule []byte             // the digest of the schedule that its operations go by
 	Upstream map[string]Version // the roots of this run that stand still meanwhile
-	InRun    []string           // the other roots that it reads, and that this run may be changing
+	InRun    []string           // all the roots of this round that it reads
 	Signer   history.Signer
 }
 
@@ -106,7 +106,7 @@ func (m *Member) checkUpstream(ctx context.Context, step *LoneStep) diag.List {
 	r, seen := m.run, map[string]bool{}
 	for _, link := range m.planned.Links {
 		expected, standsStill := step.Upstream[link.Root]
-		named, isNamed := builtin.RemoteStateIn(builtin.StoredRemoteState(m.planned.Prior.Get(link.Addr.Current())))
+		named, isNamed := m.stateOf(link)
 		if !standsStill || !isNamed || link.Kind == plan.Former || link.Kind == plan.Unread || seen[link.Root] {
 			continue
 		}
@@ -118,10 +118,23 @@ func (m *Member) checkUpstream(ctx context.Context, step *LoneStep) diag.List {
 			return hasMoved("The state of root " + link.Root + ", which this root reads,")
 		}
 	}
-	return m.CheckFresh(ctx, func(root string) bool {
-		_, standsStill := step.Upstream[root]
-		return standsStill || slices.Contains(step.InRun, root)
+	hasWritten := m.applied.State != nil || step.Takeover != nil
+	return m.checkLinks(ctx, func(link plan.Link) bool {
+		return slices.Contains(step.InRun, link.Root) || link.Root == "" && hasWritten && m.readsItself(ctx, link)
 	})
+}
+
+func (m *Member) stateOf(link plan.Link) (builtin.RemoteState, bool) {
+	return builtin.RemoteStateIn(builtin.StoredRemoteState(m.planned.Prior.Get(link.Addr.Current())))
+}
+
+func (m *Member) readsItself(ctx context.Context, link plan.Link) bool {
+	named, isNamed := m.stateOf(link)
+	if !isNamed {
+		return false
+	}
+	now, _ := m.run.readRemoteState(ctx, named) // the check reports a failure
+	return now != nil && versionOf(now) == versionOf(m.run.store.State())
 }
 
 // HasDoubts reports whether a locked root has any.

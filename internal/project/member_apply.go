@@ -47,8 +47,14 @@ func (m *Member) CheckFresh(ctx context.Context, checksItself func(root string) 
 			return diags
 		}
 	}
+	return m.checkLinks(ctx, func(link plan.Link) bool { return checksItself(link.Root) })
+}
+
+// checkLinks makes sure that the outputs which the plan took as they were stored still are, but for the links to pass over.
+func (m *Member) checkLinks(ctx context.Context, passesOver func(plan.Link) bool) diag.List {
+	r := m.run
 	for _, link := range m.planned.Links {
-		if link.Kind != plan.AsStored || checksItself(link.Root) {
+		if link.Kind != plan.AsStored || passesOver(link) {
 			continue
 		}
 		moved, diags := builtin.MovedOutputs(ctx, r.readRemoteState, m.planned.Prior.Get(link.Addr.Current()))

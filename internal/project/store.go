@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"slices"
 
 	"loam/internal/diag"
 	"loam/internal/state"
@@ -99,25 +98,6 @@ func (p *Project) openSealed(
 	}
 	p.Console.Diagnostics(diags)
 	return stored, nil
-}
-
-// checkRoaming refuses, where another machine may have to take over, a backend on which it could not.
-func (p *Project) checkRoaming(workspace backend.Workspace) diag.List {
-	const summary = "Workers cannot use this backend"
-	const remedy = `Move the state to s3, gcs, azurerm or pg with "loam init -migrate-state", or run this root with loam itself.`
-	switch {
-	case !p.Roams:
-		return nil
-	case p.backend.selected == nil || p.backend.selected.Type == local.Kind().Name:
-		return diag.Errorf(summary, "A local state is on one machine, where no other worker would find it. %s", remedy)
-	case !slices.Contains([]string{"s3", "gcs", "azurerm", "pg"}, p.backend.selected.Type):
-		return diag.Errorf(summary, "On %q, the lock of a worker that has died never lapses, and its journal stays on its machine. %s",
-			p.backend.selected.Type, remedy)
-	case !workspace.CanLock():
-		return diag.Errorf(summary, "The state has no lock, so nothing would keep a worker that is thought dead from writing it. "+
-			"Set use_lockfile = true.")
-	}
-	return nil
 }
 
 // closeSaved unlocks a state after a write, and reports on both.
