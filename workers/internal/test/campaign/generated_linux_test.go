@@ -40,6 +40,7 @@ func testGenerated(t *testing.T, f *farm.Farm) {
 				w.hire(2)
 				return w
 			})
+			t.Log("the workers have done as -all did")
 		})
 	}
 }
@@ -94,10 +95,14 @@ func (w *withWorkers) Run(args ...string) (string, error) {
 	own := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-all" })
 	var client *process
 	earlier, cutOff := len(w.calls()), -1
-	if want.err == nil && len(want.work) > 0 && (w.kills == 0 || w.random.IntN(3) == 0) {
-		client, cutOff = w.runWithKill(own, want.work)
-	} else {
+	onlyCreates := !slices.ContainsFunc(want.work, func(call cloud.Call) bool { return call.Op != "create" })
+	switch {
+	case want.err != nil || len(want.work) == 0 || w.kills > 0 && w.random.IntN(3) > 0:
 		client = w.start("loam-worker", own...)
+	case onlyCreates && slices.Contains(args, "-auto-approve"):
+		client, cutOff = w.runWithDoubt(own, want.work)
+	default:
+		client, cutOff = w.runWithKill(own, want.work)
 	}
 	w.await(client, client.hasEnded)
 	calls := w.calls()[earlier:]

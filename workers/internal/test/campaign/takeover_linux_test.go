@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"syscall"
 
@@ -18,7 +19,7 @@ func (w *withWorkers) runWithKill(args []string, work []cloud.Call) (client *pro
 	mode := []string{"", "after"}[w.random.IntN(2)]
 	release := w.hold(call.Op+"."+call.Name, mode)
 	defer func() { release() }()
-	objects := w.objectsNamed(call.Name)
+	before, _ := w.cloud.Get(call.ID) // a create has none
 	client = w.start("loam-worker", slices.Insert(args, 1, "-parallelism=1", timeoutFlag())...)
 	at := -1
 	reaches := func(from int, op, name string) bool {
@@ -39,7 +40,10 @@ func (w *withWorkers) runWithKill(args []string, work []cloud.Call) (client *pro
 			return client, -1
 		}
 	} else if mode == "after" {
-		w.await(client, func() bool { return w.objectsNamed(call.Name) != objects })
+		w.await(client, func() bool {
+			now, err := w.cloud.Get(w.calls()[at].ID)
+			return err != nil || call.Op == "update" && now.Revision > before.Revision
+		})
 	}
 	w.replace(slices.IndexFunc(w.workers, hasProvider), syscall.SIGKILL)
 	w.kills++
@@ -48,6 +52,30 @@ func (w *withWorkers) runWithKill(args []string, work []cloud.Call) (client *pro
 	isBetween := made > 0 && made < len(slices.DeleteFunc(slices.Clone(work), func(c cloud.Call) bool { return !creates(c) }))
 	w.counts.Add(map[string]bool{"kills": true, "kills " + kind: true, "kills between creates": isBetween})
 	return client, at - earlier
+}
+
+var errorSummary = regexp.MustCompile(`(?m)(?:^|"@message":"(?:\[\w+\] )?)Error: ([^"\n]+)`)
+
+// runWithDoubt kills the worker before the cloud has taken a create, and then does as the message says.
+func (w *withWorkers) runWithDoubt(args []string, work []cloud.Call) (client *process, cutOff int) {
+	held, earlier := cloud.Call{Op: "create", Event: cloud.Begin, Name: work[w.random.IntN(len(work))].Name}, len(w.calls())
+	release := w.hold("create."+held.Name, "")
+	first := w.start("loam-worker", slices.Insert(slices.Clone(args), 1, "-parallelism=1", timeoutFlag())...)
+	if !w.await(first, func() bool { return slices.Contains(w.calls()[earlier:], held) }) {
+		w.Fatalf("%s is not created:\n%s", held.Name, first.printed())
+	}
+	w.replace(slices.IndexFunc(w.workers, hasProvider), syscall.SIGKILL)
+	release()
+	w.await(first, first.hasEnded)
+	var summaries []string
+	for _, found := range errorSummary.FindAllStringSubmatch(first.printed(), -1) {
+		summaries = append(summaries, found[1])
+	}
+	if !slices.Equal(summaries, []string{inDoubt, "The apply failed"}) {
+		w.Fatalf("after a kill at %s, the errors are %q:\n%s", held.Name, summaries, first.printed())
+	}
+	w.counts.Add(map[string]bool{"kills": true, "kills that leave a doubt": true})
+	return w.start("loam-worker", slices.Insert(args, 1, "-accept-duplicates")...), slices.Index(w.calls()[earlier:], held)
 }
 
 // hasProvider reports whether a worker is at work on a root.
@@ -64,18 +92,6 @@ func (c *crew) hold(calls, mode string) (release func()) {
 	c.write(path+".new", mode)
 	c.check(os.Rename(path+".new", path))
 	return func() { c.check(os.Remove(path)) }
-}
-
-// objectsNamed changes with each update and delete of one.
-func (c *crew) objectsNamed(name string) (revisions int64) {
-	objects, err := c.cloud.Objects()
-	c.check(err)
-	for _, o := range objects {
-		if o.Name == name {
-			revisions += o.Revision
-		}
-	}
-	return revisions
 }
 
 // mended returns a command's calls, in which the one that was cut off has begun when it was repeated, or else has ended at once.
