@@ -38,6 +38,8 @@ func (p *Project) obtain(ctx context.Context, r registry.Release, locked []lockf
 		return obtained{found, []lockfile.Hash{found.hash}, "from the shared cache", ""}, nil
 	}
 	var mismatch error
+	asked := r.Provider
+	r.Provider = p.soughtAs(ctx, asked)
 	for _, method := range p.methodsFor(r.Provider) {
 		o, err := p.ask(ctx, method, r)
 		if errors.Is(err, registry.ErrNotFound) {
@@ -49,7 +51,7 @@ func (p *Project) obtain(ctx context.Context, r registry.Release, locked []lockf
 		if !errors.Is(err, errNotLocked) {
 			return obtained{pkg, o.HashesToLock(pkg.hash), o.Trust, o.origin}, err
 		}
-		mismatch = explainMismatch(r.Provider, o)
+		mismatch = explainMismatch(asked, o)
 	}
 	return obtained{}, cmp.Or(mismatch, p.unavailable(r))
 }

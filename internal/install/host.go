@@ -2,11 +2,13 @@ package install
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"loam/internal/addr"
 	"loam/internal/install/cliconfig"
+	"loam/internal/install/registry"
 )
 
 // Hosts returns the function that completes a provider source without a host. It takes the public host
@@ -62,6 +64,36 @@ func (p *Project) chooseHost(ctx context.Context, provider addr.Provider, stored
 		return provider
 	}
 	return twin(provider)
+}
+
+// soughtAs returns the name to ask the methods for. OpenTofu reads Terraform's host in a state as its own, so a mirror that was
+// made for it serves such a provider too, unless one has that under Terraform's host. Only an OCI mirror wins over a registry.
+func (p *Project) soughtAs(ctx context.Context, provider addr.Provider) addr.Provider {
+	other := twin(provider)
+	own, others := p.methodsFor(provider), p.methodsFor(other)
+	if slices.ContainsFunc(own, isDirect) {
+		others = slices.DeleteFunc(others, func(m cliconfig.Method) bool { return !isOCI(m) })
+	}
+	if provider.Host != addr.TerraformHost || len(others) == 0 {
+		return provider
+	}
+	if len(own) == 0 || !p.isMirrored(ctx, own, provider) && p.isMirrored(ctx, others, other) {
+		return other
+	}
+	return provider
+}
+
+func isDirect(method cliconfig.Method) bool { return method.Kind == cliconfig.Direct }
+
+// isMirrored also holds where an OCI mirror fails, which must be reported and not be gone around.
+func (p *Project) isMirrored(ctx context.Context, methods []cliconfig.Method, provider addr.Provider) bool {
+	return slices.ContainsFunc(methods, func(method cliconfig.Method) bool {
+		if isDirect(method) {
+			return false
+		}
+		listing, err := p.list(ctx, method, provider)
+		return len(listing.Versions) > 0 || isOCI(method) && err != nil && !errors.Is(err, registry.ErrNotFound)
+	})
 }
 
 // twin returns a public provider under the other public host, and any other provider as it is.

@@ -137,7 +137,8 @@ func (p *Project) singlePlatformWarning(selected lockfile.File) diag.List {
 	var lines []string
 	for provider, entry := range selected {
 		// An OCI mirror gives both hashes of one package.
-		isSingle := len(entry.Hashes) == 1 || len(entry.Hashes) == 2 && slices.ContainsFunc(p.methodsFor(provider), isOCI)
+		methods := append(p.methodsFor(provider), p.methodsFor(twin(provider))...)
+		isSingle := len(entry.Hashes) == 1 || len(entry.Hashes) == 2 && slices.ContainsFunc(methods, isOCI)
 		if isSingle && !slices.Equal(entry.Hashes, p.lock[provider].Hashes) {
 			lines = append(lines, "  - "+provider.Short())
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"loam/internal/addr"
+	"loam/internal/install/registry"
 	"loam/internal/test/registrytest"
 )
 
@@ -105,4 +106,41 @@ func TestOCIMirrorRefusesOtherContent(t *testing.T) {
 			t.Errorf("%s: left %v", want, left)
 		}
 	}
+}
+
+func TestMirrorForOpenTofuServesAStateOfTerraforms(t *testing.T) {
+	u := newUser(t)
+	stored := public(addr.TerraformHost)
+	u.AddProvider("acme/a", "1.0.0", "registry")
+	oci := u.MockOCI()
+	layer := oci.Zip("m/a", map[string]string{"terraform-provider-a": "oci"})
+	oci.Index("m/a", "1.0.0", registrytest.ProviderArtifact, oci.Target("m/a", string(ThisPlatform), layer))
+	forTofu, _ := unpackedMirror(t, t.TempDir(), twin(stored), "tofu's")
+	forTerraform, _ := unpackedMirror(t, t.TempDir(), stored, "terraform's")
+	const only = `["registry.opentofu.org/acme/*"]`
+	ociMirror := fmt.Sprintf("oci_mirror { repository_template = \"%s/m/${type}\", include = %s }\n", u.Host, only)
+	folder := func(path string) string { return fmt.Sprintf("filesystem_mirror { path = %q }\n", path) }
+	fenced := ociMirror + "direct { exclude = " + only + " }"
+	configure := func(methods string) { u.configure("provider_installation {\n%s\n}", methods) }
+	for methods, want := range map[string]string{
+		ociMirror:                              "oci",
+		fenced:                                 "oci",
+		folder(forTofu):                        "tofu's",
+		folder(forTofu) + folder(forTerraform): "terraform's",
+		folder(forTofu) + "direct {}":          "registry",
+	} {
+		configure(methods)
+		dir := t.TempDir()
+		succeeds(t, u.install(dir, Init, stored))
+		u.runs(dir, stored, want)
+		if _, diags := u.open(dir).Lock(t.Context(), Needs{stored: nil}, []registry.Platform{ThisPlatform}); diags.HasErrors() {
+			t.Errorf("%s: %v", methods, diags)
+		}
+		if text := lockText(t, dir); strings.Contains(text, addr.OpenTofuHost) {
+			t.Errorf("%s locks another host than the state's:\n%s", methods, text)
+		}
+	}
+	configure(fenced)
+	u.Handle("/v2/m/a/tags/list", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	fails(t, u.install(t.TempDir(), Init, stored), "refused access")
 }

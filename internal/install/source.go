@@ -109,6 +109,7 @@ func (p *Project) newest(ctx context.Context, provider addr.Provider, constraint
 	} else {
 		p.report(fmt.Sprintf("- Finding %s versions matching %q...", provider.Short(), constraints))
 	}
+	provider = p.soughtAs(ctx, provider)
 	var all []versions.Version
 	for _, method := range p.methodsFor(provider) {
 		listing, err := p.list(ctx, method, provider)
@@ -133,6 +134,7 @@ func (p *Project) newest(ctx context.Context, provider addr.Provider, constraint
 
 // first returns the offer of the first method that has the release.
 func (p *Project) first(ctx context.Context, r registry.Release) (offer, error) {
+	r.Provider = p.soughtAs(ctx, r.Provider)
 	for _, method := range p.methodsFor(r.Provider) {
 		o, err := p.ask(ctx, method, r)
 		if !errors.Is(err, registry.ErrNotFound) {

@@ -31,6 +31,7 @@ type Config struct {
 
 	ociLogins   []scopedLogin
 	ociDefaults *ociDefaults // nil where there is no such block
+	ociFault    error        // the first in such blocks; it stops only what turns to an OCI registry
 }
 
 // Load reads the files that the host's environment points to. A variable that names a file names it from the

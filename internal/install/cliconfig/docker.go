@@ -1,7 +1,6 @@
 package cliconfig
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -77,20 +76,20 @@ func (c *Config) AskDockerHelper(ctx context.Context, helper, registry string) (
 	if strings.ContainsAny(helper, `/\`) {
 		return OCILogin{}, fmt.Errorf("the credential helper %q must be a name, not a path: it is sought on the PATH", helper)
 	}
-	var stderr bytes.Buffer
 	cmd := c.Host.Command(ctx, program, "get")
-	cmd.Stdin, cmd.Stderr = strings.NewReader("https://"+registry), &stderr
+	cmd.Stdin = strings.NewReader("https://" + registry)
 	output, err := cmd.Output()
 	var answer struct{ Username, Secret string }
 	isAnswer := json.Unmarshal(output, &answer) == nil
 	switch complaint := strings.TrimSpace(string(output)); { // the protocol has errors on the standard output
 	case err != nil && complaint == "credentials not found in native keychain":
 		return OCILogin{}, nil
+	case err != nil && cmd.ProcessState == nil:
+		return OCILogin{}, fmt.Errorf("%s cannot be started: %w", program, err)
+	case err != nil && complaint != "" && !strings.Contains(complaint, "{"): // which would be an answer, or a part of one
+		return OCILogin{}, fmt.Errorf("%s failed: %s", program, complaint)
 	case err != nil:
-		if strings.Contains(complaint, "{") { // an answer, or a part of one
-			complaint = ""
-		}
-		return OCILogin{}, fmt.Errorf("%s failed: %s", program, cmp.Or(complaint, strings.TrimSpace(stderr.String()), err.Error()))
+		return OCILogin{}, fmt.Errorf("%s failed with %w (what it printed may hold secrets, so run it by hand to see that)", program, err)
 	case !isAnswer:
 		return OCILogin{}, fmt.Errorf("%s did not answer with a JSON object", program)
 	case answer.Username == "<token>":

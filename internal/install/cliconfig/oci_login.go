@@ -1,6 +1,7 @@
 package cliconfig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -40,6 +41,9 @@ type ociDefaults struct {
 // OCILogin chooses the login whose scope fits a repository most closely. Of equals, the first wins: the CLI configuration's,
 // and then those of Docker's files. The origin says for a message where it was found, or why none was.
 func (c *Config) OCILogin(repository string) (login OCILogin, origin string, err error) {
+	if c.ociFault != nil { // to go on without the block could send another login than was meant
+		return OCILogin{}, "", c.ociFault
+	}
 	logins, passedOver := slices.Clone(c.ociLogins), ""
 	files, required := c.dockerFiles()
 	for _, file := range files {
@@ -60,6 +64,14 @@ func (c *Config) OCILogin(repository string) (login OCILogin, origin string, err
 		return best.OCILogin, fmt.Sprintf("%s leaves its login to docker-credential-%s%s", best.file, best.Helper, passedOver), nil
 	}
 	return best.OCILogin, "its login is from " + best.file + passedOver, nil
+}
+
+func (c *Config) mergeOCI(path string, top *ast.ObjectList) {
+	err := cmp.Or(c.mergeOCILogins(path, top.Filter("oci_credentials").Items),
+		c.mergeOCIDefaults(path, top.Filter("oci_default_credentials").Items))
+	if err != nil && c.ociFault == nil {
+		c.ociFault = fmt.Errorf("the CLI configuration %s is invalid: %w", path, err)
+	}
 }
 
 func (c *Config) mergeOCILogins(path string, blocks []*ast.ObjectItem) error {

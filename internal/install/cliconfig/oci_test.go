@@ -1,6 +1,7 @@
 package cliconfig
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,9 +36,17 @@ func TestBadOCISettingsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		{strings.Repeat("oci_default_credentials {}\n", 2), "only one"},
 		{`oci_default_credentials { discover_ambient_credentials = false, docker_style_config_files = ["a"] }`, "no effect"},
 	} {
-		_, diags := load(t, map[string]string{".tofurc": c[0]})
-		if !diags.HasErrors() || !strings.Contains(diags.Error(), c[1]) || strings.Contains(diags.Error(), "CANARY") {
-			t.Errorf("%s: got %v, want %q", c[0], diags, c[1])
+		config, diags := load(t, map[string]string{".tofurc": c[0]})
+		said := diags.Error()
+		if strings.HasPrefix(c[0], "oci_") { // a login's fault stops only what needs one
+			if diags != nil {
+				t.Errorf("%s stops every command: %v", c[0], diags)
+			}
+			_, _, err := config.OCILogin("x.y/z")
+			said = fmt.Sprint(err)
+		}
+		if !strings.Contains(said, c[1]) || !strings.Contains(said, ".tofurc") || strings.Contains(said, "CANARY") {
+			t.Errorf("%s: got %s, want %q", c[0], said, c[1])
 		}
 	}
 }

@@ -87,8 +87,8 @@ func (c *Config) merge(path string, text []byte) (err error) {
 		}
 	}
 	top := file.Node.(*ast.ObjectList)
-	return cmp.Or(c.mergeInstallation(top.Filter("provider_installation").Items),
-		c.mergeOCILogins(path, top.Filter("oci_credentials").Items), c.mergeOCIDefaults(path, top.Filter("oci_default_credentials").Items))
+	c.mergeOCI(path, top)
+	return c.mergeInstallation(top.Filter("provider_installation").Items)
 }
 
 func (c *Config) mergeInstallation(blocks []*ast.ObjectItem) error {

@@ -173,6 +173,7 @@ func TestOCITokensAndRedirects(t *testing.T) {
 		"echo credentials not found in native keychain; exit 1": "leaves its login to docker-credential-test",
 		"echo the keychain is locked; exit 1":                   "the keychain is locked",
 		`echo '{"Secret": "CANARY"}'; exit 1`:                   "exit status 1",
+		"set -x; password=CANARY; exit 2":                       "exit status 2",
 		"echo CANARY":                                           "JSON object",
 	} {
 		helper(script)
