@@ -166,7 +166,11 @@ func (m method) envelop(plain []byte, version string) ([]byte, error) {
 
 func (m method) seal(plain []byte, version string) (*envelope, error) {
 	sealed := &envelope{header: headerOf(plain), Metadata: metadata{}, Version: version}
-	key, err := m.keys.forEncryption(sealed.Metadata)
+	draw := m.keys.forEncryption
+	if _, isSymmetric := m.algorithm.(aesGCM); isSymmetric {
+		draw = m.keys.forBoth
+	}
+	key, err := draw(sealed.Metadata)
 	if err == nil {
 		sealed.Data, err = m.encrypt(key, plain)
 	}

@@ -1,6 +1,7 @@
 package encryption
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"sync"
@@ -39,7 +40,7 @@ func (s *keySource) forEncryption(to metadata) ([]byte, error) {
 	if s == nil {
 		return nil, nil
 	}
-	chained, err := s.chain.forEncryption(to)
+	chained, err := s.chain.forBoth(to)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +55,22 @@ func (s *keySource) forEncryption(to metadata) ([]byte, error) {
 	}
 	to[s.label] = s.own.meta
 	return s.own.key, s.own.err
+}
+
+// forBoth is forEncryption for a key that must also decrypt. A program that would not give it again leaves data that nobody can read.
+func (s *keySource) forBoth(to metadata) ([]byte, error) {
+	key, err := s.forEncryption(to)
+	if err != nil || s == nil || !s.isProgram {
+		return key, err
+	}
+	again, err := s.forDecryption(to)
+	if err == nil && !bytes.Equal(again, key) {
+		err = fmt.Errorf("for the metadata of its encryption_key, %s gave another decryption_key", s.label)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("what is encrypted with a new key could not be read again: %w", err)
+	}
+	return key, nil
 }
 
 func (s *keySource) forDecryption(from metadata) ([]byte, error) {

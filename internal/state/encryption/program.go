@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os/exec"
+	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -35,7 +38,24 @@ func (l *loader) program(content *hcl.BodyContent, name, magic string) *program 
 	return &program{ctx: l.ctx, host: l.host, name: "the " + name, words: words, magic: magic, patience: patience}
 }
 
-func run[Reply any](p *program, request []byte) (reply Reply, err error) {
+// run starts the program once more if it was interrupted. A Ctrl-C reaches all that run in the terminal, and the first must
+// not keep the state from being saved. In a process group of its own, a program could not ask for a passphrase.
+func run[Reply any](p *program, request []byte) (Reply, error) {
+	reply, err := runOnce[Reply](p, request)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && isInterrupt(exit) {
+		return runOnce[Reply](p, request)
+	}
+	return reply, err
+}
+
+func isInterrupt(exit *exec.ExitError) bool {
+	const byShell, byWindows = 130, 0xC000013A
+	status, _ := exit.Sys().(syscall.WaitStatus)
+	code := uint32(exit.ExitCode())
+	return status.Signal() == syscall.SIGINT || code == byShell || code == byWindows
+}
+
+func runOnce[Reply any](p *program, request []byte) (reply Reply, err error) {
 	hung := fmt.Errorf("%s did not end within %s", p.name, p.patience)
 	if p.hasHung.Load() {
 		return reply, hung
@@ -49,7 +69,7 @@ func run[Reply any](p *program, request []byte) (reply Reply, err error) {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return reply, fmt.Errorf("%s cannot be started: %w", p.name, err)
+		return reply, fmt.Errorf("%s cannot be started: %w", p.name, whyNotStarted(cmd, err))
 	}
 	context.AfterFunc(ctx, func() { _ = stdout.Close() }) // a child of the program may hold the other end
 	text, replyErr := p.read(stdout)
@@ -69,6 +89,17 @@ func run[Reply any](p *program, request []byte) (reply Reply, err error) {
 		return reply, fmt.Errorf("%s printed a reply with a field that is unknown, of another type or not in base64", p.name)
 	}
 	return reply, nil
+}
+
+func whyNotStarted(cmd *exec.Cmd, err error) error {
+	isFound := cmd.Err == nil
+	switch {
+	case !isFound && strings.Contains(cmd.Args[0], " "): // the error would quote what may be arguments
+		return errors.New("its first element names no program; give each argument as an element of its own")
+	case isFound && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOEXEC)):
+		return fmt.Errorf(`%w; a script must begin with "#!" and an installed interpreter, without a byte order mark or CRLF`, err)
+	}
+	return err
 }
 
 // read returns the reply. It does not wait for the output to end, which an agent that the program has started may never let it.

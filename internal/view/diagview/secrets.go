@@ -115,13 +115,12 @@ func (s *secretFinder) inAssignments(body hcl.Body) {
 	}
 }
 
-// inCode covers defaults, the arguments of module calls and of sensitive(), and the variables of tests.
+// inCode covers defaults, encryption, the arguments of module calls and of sensitive(), and the variables of tests.
 func (s *secretFinder) inCode() {
-	variables := []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}
-	content, _, _ := s.file.parsed.Body.PartialContent(&hcl.BodySchema{Blocks: variables})
-	for _, block := range content.Blocks {
+	for _, block := range blocksIn(s.file.parsed.Body, "variable", "name") {
 		s.inDefault(block.Body)
 	}
+	s.inEncryption()
 	for _, root := range s.roots {
 		s.inCalls(root)
 	}
@@ -142,6 +141,33 @@ func (s *secretFinder) inCode() {
 		}
 		return nil
 	})
+}
+
+// inEncryption covers all settings of keys and methods but numbers and booleans, since a name may be the misspelling of a token's.
+func (s *secretFinder) inEncryption() {
+	for _, settings := range blocksIn(s.file.parsed.Body, "terraform") {
+		for _, encryption := range blocksIn(settings.Body, "encryption") {
+			for _, kind := range []string{"key_provider", "method"} {
+				for _, block := range blocksIn(encryption.Body, kind, "type", "name") {
+					s.inSettings(block.Body)
+				}
+			}
+		}
+	}
+}
+
+func (s *secretFinder) inSettings(body hcl.Body) {
+	attributes, _ := body.JustAttributes()
+	for _, attribute := range attributes {
+		if v, _ := attribute.Expr.Value(nil); v.Type() != cty.Number && v.Type() != cty.Bool {
+			s.addLiterals(attribute.Expr)
+		}
+	}
+}
+
+func blocksIn(body hcl.Body, kind string, labels ...string) hcl.Blocks {
+	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: kind, LabelNames: labels}}})
+	return content.Blocks
 }
 
 // inDefault reads the block itself, since a variable with a faulty default may be missing from the tree.

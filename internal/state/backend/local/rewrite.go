@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/rogpeppe/go-internal/robustio"
 )
@@ -19,7 +20,12 @@ const (
 	nextSuffix  = ".loam-next"
 )
 
-func isMidRewrite(data []byte) bool { return bytes.HasPrefix(data, []byte(rewriteNote)) }
+var anyRewriteNote = regexp.MustCompile(`^Loam \d+: `)
+
+// isMidRewrite holds for the note of any version, so that what a newer Loam has left is neither misread nor cleared away.
+func isMidRewrite(data []byte) bool {
+	return anyRewriteNote.Match(data[:min(len(data), len(rewriteNote))])
+}
 
 // rewriteLocked stores data without a rename over the locked file, which Windows refuses while the file is open.
 // To give up the lock for a rename would let another run in.
@@ -58,12 +64,16 @@ func (w *workspace) resumeRewrite() {
 	}
 	if !isMidRewrite(head) {
 		_ = os.Remove(w.path + nextSuffix) // if there at all
-	} else if data, err := readNext(w.path); err == nil {
+	} else if data, err := readNext(w.path, head); err == nil {
 		_ = w.finishRewrite(data)
 	}
 }
 
-func readNext(path string) ([]byte, error) {
+// readNext returns the state that the note at the start of a file points to.
+func readNext(path string, start []byte) ([]byte, error) {
+	if !bytes.HasPrefix(start, []byte(rewriteNote)) {
+		return nil, fmt.Errorf("a newer Loam ended while it rewrote %s: run that version here, which finishes the write", filepath.Base(path))
+	}
 	data, err := robustio.ReadFile(path + nextSuffix)
 	if errors.Is(err, fs.ErrNotExist) { // which must not pass for there being no state
 		return nil, fmt.Errorf("a run ended while it rewrote %s, and %[1]s%s, which holds the state, is missing: "+

@@ -3,6 +3,7 @@ package local
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -21,7 +22,7 @@ func open(t *testing.T, h host.Host) *workspace {
 }
 
 func TestRewriteSurvivesAKillAtEachStep(t *testing.T) {
-	const note = "Loam 1: the state is in the .loam-next file.\n" // as it is stored
+	const note = rewriteNote
 	old, next := strings.Repeat("o", 90), strings.Repeat("n", 70)
 	for _, left := range []struct{ file, want string }{
 		{old, old},
@@ -41,6 +42,37 @@ func TestRewriteSurvivesAKillAtEachStep(t *testing.T) {
 		check(t, w.Lock(t.Context(), backend.LockInfo{ID: "1"}))
 		check(t, w.Unlock(t.Context()))
 		wantFiles(t, h, stateName+"="+left.want)
+	}
+}
+
+// The golden files are what a run leaves that is killed once it has written the note.
+func TestReleasedRewriteIsFinishedAndANewerOneIsLeftAlone(t *testing.T) {
+	golden := func(name string) string {
+		data, err := os.ReadFile("testdata/rewrite-v1.tfstate" + name)
+		check(t, err)
+		return string(data)
+	}
+	noted, next := golden(""), golden(".loam-next")
+	for _, file := range []string{noted, strings.Replace(noted, "Loam 1", "Loam 2", 1)} {
+		h := host.New(t.TempDir(), nil)
+		check(t, os.WriteFile(h.Path(stateName), []byte(file), 0o600))
+		check(t, os.WriteFile(h.Path(stateName+".loam-next"), []byte(next), 0o600))
+		w := open(t, h)
+		unlocked, unlockedErr := w.Read(t.Context())
+		check(t, w.Lock(t.Context(), backend.LockInfo{ID: "1"}))
+		locked, lockedErr := w.Read(t.Context())
+		check(t, w.Unlock(t.Context()))
+		if file == noted {
+			if string(unlocked) != next || string(locked) != next {
+				t.Errorf("got %q, %v, and under the lock %q, %v", unlocked, unlockedErr, locked, lockedErr)
+			}
+			wantFiles(t, h, stateName+"="+next)
+			continue
+		}
+		if said := fmt.Sprint(unlockedErr, lockedErr); strings.Count(said, "a newer Loam") != 2 {
+			t.Errorf("the errors are %s", said)
+		}
+		wantFiles(t, h, stateName+"="+file, stateName+".loam-next="+next)
 	}
 }
 

@@ -85,7 +85,7 @@ func readSettled(path string) ([]byte, error) {
 		}
 		state := data
 		if isMidRewrite(data) {
-			state, err = readNext(path)
+			state, err = readNext(path, data)
 		}
 		if isUnchanged(path, before, data) {
 			return state, err
