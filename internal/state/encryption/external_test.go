@@ -29,23 +29,24 @@ func encrypting(script string) string {
 }
 
 func TestAProgramThatMisbehaves(t *testing.T) {
+	const oneWay = `echo '{"keys":{"encryption_key":"'$OWN'"}}'`
 	for settings, want := range map[string]string{
-		external(strings.ReplaceAll(programs, "./cipher", "./absent")):                                     "encrypt_command cannot be started",
-		encrypting("echo hunter2 >&2\n echo hunter2\n exit 3"):                                             "failed with exit status 3",
-		encrypting("./cipher encrypt\n exit 3"):                                                            "failed with exit status 3",
-		encrypting("exec yes hunter2"):                                                                     "did not begin with the line",
-		encrypting(keysHeader):                                                                             "did not begin with the line",
-		encrypting(strings.Replace(methodHeader, ":1", ":2", 1)):                                           "version 2",
-		encrypting(methodHeader + "echo hunter2"):                                                          "no JSON",
-		encrypting(methodHeader + `echo '{"payload":"hunter2"}'`):                                          "not in base64",
-		encrypting(methodHeader + `echo '{"payload":""}'`):                                                 "no payload",
-		encrypting(methodHeader + "cat"):                                                                   "unencrypted",
-		encrypting(methodHeader + `echo '{"payload":"AAAA"}'`):                                             "cannot decrypt what it has encrypted",
-		provided("external", "command = "+shell(keysHeader+`echo '{"key":{}}'`)):                           "a field that is unknown",
-		provided("external", "command = "+shell(keysHeader+`echo '{"keys":{}}'`)):                          "key_provider.external.p gave no encryption_key",
-		provided("external", `command = ["./keys --token hunter2"]`):                                       "an element of its own",
-		provided("external", `command = ["./keys"]`):                                                       "gave another decryption_key",
-		provided("external", "command = "+shell(keysHeader+`echo '{"keys":{"encryption_key":"'$OWN'"}}'`)): "gave no decryption_key",
+		external(strings.ReplaceAll(programs, "./cipher", "./absent")):            "encrypt_command cannot be started",
+		encrypting("echo hunter2 >&2\n echo hunter2\n exit 3"):                    "failed with exit status 3",
+		encrypting("./cipher encrypt\n exit 3"):                                   "failed with exit status 3",
+		encrypting("exec yes hunter2"):                                            "did not begin with the line",
+		encrypting(keysHeader):                                                    "did not begin with the line",
+		encrypting(strings.Replace(methodHeader, ":1", ":2", 1)):                  "version 2",
+		encrypting(methodHeader + "echo hunter2"):                                 "no JSON",
+		encrypting(methodHeader + `echo '{"payload":"hunter2"}'`):                 "not in base64",
+		encrypting(methodHeader + `echo '{"payload":""}'`):                        "no payload",
+		encrypting(methodHeader + "cat"):                                          "unencrypted",
+		encrypting(methodHeader + `echo '{"payload":"AAAA"}'`):                    "cannot decrypt what it has encrypted",
+		provided("external", "command = "+shell(keysHeader+`echo '{"key":{}}'`)):  "a field that is unknown",
+		provided("external", "command = "+shell(keysHeader+`echo '{"keys":{}}'`)): "key_provider.external.p gave no encryption_key",
+		provided("external", `command = ["./keys --token hunter2"]`):              "an element of its own",
+		provided("external", `command = ["./keys"]`):                              "gave another decryption_key",
+		provided("external", "command = "+shell(keysHeader+oneWay)):               "gave no decryption_key",
 		block(`key_provider "external" "first"`, `command = ["./keys"]`) +
 			provided("pbkdf2", "chain = key_provider.external.first"): "gave another decryption_key",
 		encrypting("kill -INT $$\n exit 130"): "failed with",
@@ -93,8 +94,8 @@ func TestAProgramThatHangsIsWaitedForOnce(t *testing.T) {
 
 // As in OpenTofu, a program that needs no metadata can be renamed. This one also leaves a child behind, which holds its output.
 func TestAKeyFromTheEnvironment(t *testing.T) {
-	settings := provided("external", "command = "+shell(keysHeader+
-		`test "$(cat)" = null -o -e asked && touch asked && echo '{"keys":{"encryption_key":"'$OWN'","decryption_key":"'$OWN'"}}'`+"\nsleep 1 &"))
+	settings := provided("external", "command = "+shell(keysHeader+`test "$(cat)" = null -o -e asked || exit`+"\ntouch asked\n"+
+		`echo '{"keys":{"encryption_key":"'$OWN'","decryption_key":"'$OWN'"}}'`+"\nsleep 1 &"))
 	sealed, err := withShell(t, settings).Encrypt([]byte(someState))
 	backendtest.OK(t, err)
 	renamed := strings.Replace(settings, "command", "encrypted_metadata_alias = \"other\"\ncommand", 1)

@@ -154,7 +154,7 @@ func (s *Store) unreadableError(err error, backup string) diag.List {
 func (s *Store) unsavedError() diag.List {
 	if _, err := s.options.Encryption.EncryptRecord([]byte("{}")); err != nil { // then no intent was ever journaled
 		return diag.Errorf("No key to write the state with",
-			"Loam began no change, and left %s as it was. Remove the cause, and run the command again:\n%s", s.workspace, err)
+			"Loam began no change in %s, and left it as it was. Remove the cause, and run the command again:\n%s", s.workspace, err)
 	}
 	var text, objects strings.Builder
 	for _, entry := range lastObjects(s.unsaved) {

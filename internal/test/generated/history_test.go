@@ -89,7 +89,7 @@ func (s *step) checkUndo(command []string) {
 		return
 	}
 	edited := s.loam.state()
-	defer s.loam.setState(edited)
+	defer s.loam.store(s.loam.stored())
 	undone := s.loam.run(s, []string{"state", "undo"})
 	s.checkPrinted([]string{"state undo"}, undone)
 	if undone.failed() == isEdit {

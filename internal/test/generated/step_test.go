@@ -58,8 +58,9 @@ func moduleCalls(files map[string]string) string {
 func run(t *testing.T, script program.Script, counts *tally) []difference {
 	home := t.TempDir()
 	defer os.RemoveAll(home) // shrinking makes hundreds in one test
-	loam := &tool{t: t, program: *binary, dir: filepath.Join(home, "loam")}
-	peer := &tool{t: t, program: string(script.Peer), dir: filepath.Join(home, "peer")}
+	sealing := newSealing(t, home, script.Encryption)
+	loam := &tool{t: t, program: *binary, dir: filepath.Join(home, "loam"), sealing: sealing}
+	peer := &tool{t: t, program: string(script.Peer), dir: filepath.Join(home, "peer"), sealing: sealing}
 	var events []sim.Event
 	installed := moduleCalls(nil)
 	for index, written := range script.Steps {
@@ -73,7 +74,7 @@ func run(t *testing.T, script program.Script, counts *tally) []difference {
 		if calls := moduleCalls(s.Files); calls != installed && !peer.run(s, []string{"get"}).failed() {
 			installed = calls
 		}
-		peer.setState(loam.state())
+		peer.store(loam.stored())
 		if s.perform(); len(s.found) > 0 {
 			return s.found
 		}
@@ -83,6 +84,9 @@ func run(t *testing.T, script program.Script, counts *tally) []difference {
 
 func (s *step) perform() {
 	s.counts.add(stepsRun)
+	if s.loam.sealing.cipher != nil {
+		s.counts.add(stepsEncrypted)
+	}
 	s.countShorthands()
 	s.began, s.beforeBytes = time.Now(), s.loam.state()
 	s.before = stateOf(s.loam.t, s.beforeBytes)
@@ -138,6 +142,7 @@ func (s *step) plan() {
 		s.checkPatterns()
 		s.checkRenames()
 		s.checkWideReads()
+		s.checkOCI()
 		s.checkDrift()
 	}
 }

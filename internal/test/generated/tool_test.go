@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"loam/internal/state/encryption"
 	"loam/internal/test/testprovider/sim"
 )
 
@@ -26,6 +27,7 @@ type tool struct {
 	program string
 	dir     string
 	files   map[string]string
+	sealing sealing
 }
 
 // result is what one command did.
@@ -77,8 +79,18 @@ func (x *tool) write(name string, content []byte) {
 	check(x.t, os.WriteFile(path, content, 0o644))
 }
 
-// state returns nil where there is none.
+// state returns the plain state, or nil where there is none.
 func (x *tool) state() []byte {
+	content := x.stored()
+	if len(content) == 0 {
+		return content
+	}
+	plain, _, err := x.sealing.cipher.Decrypt(content)
+	check(x.t, err)
+	return plain
+}
+
+func (x *tool) stored() []byte {
 	content, err := os.ReadFile(filepath.Join(x.dir, stateFile))
 	if !errors.Is(err, fs.ErrNotExist) {
 		check(x.t, err)
@@ -86,7 +98,13 @@ func (x *tool) state() []byte {
 	return content
 }
 
-func (x *tool) setState(content []byte) {
+func (x *tool) setState(plain []byte) {
+	content, err := x.sealing.cipher.Encrypt(plain)
+	check(x.t, err)
+	x.store(content)
+}
+
+func (x *tool) store(content []byte) {
 	if check(x.t, os.RemoveAll(filepath.Join(x.dir, stateFile))); content != nil {
 		x.write(stateFile, content)
 	}
@@ -109,7 +127,7 @@ func (x *tool) run(s *step, args []string, env ...string) result {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = x.dir, &stdout, &stderr
 	cmd.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(x.dir), "TF_REATTACH_PROVIDERS=" + reattach,
-		"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "GOGC=800",
+		"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "GOGC=800", encryption.Variable + "=" + x.sealing.settings,
 	}, env...)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		x.t.Fatal(err)

@@ -32,12 +32,12 @@ func (s *step) checkTransfer() {
 	}
 	home := s.loam.t.TempDir()
 	root := func(name string) *tool {
-		x := &tool{t: s.loam.t, program: s.loam.program, dir: filepath.Join(home, name)}
+		x := &tool{t: s.loam.t, program: s.loam.program, dir: filepath.Join(home, name), sealing: s.loam.sealing}
 		x.lay(s.Files)
 		return x
 	}
 	source, target := root("source"), root("target")
-	source.setState(s.loam.state())
+	source.store(s.loam.stored())
 	differ := func(what string, got, want node) {
 		s.found = append(s.found, differences(s, []string{"law for moves between roots", what}, got, want)...)
 	}

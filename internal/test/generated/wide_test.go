@@ -22,9 +22,9 @@ func (s *step) checkWideReads() {
 	}
 	s.loam.write("main.tf", fmt.Appendf(nil, "%s\nresource \"sim_item\" \"ballast\" {\n  count = %d\n  name = \"ballast\"\n}\n",
 		s.Files["main.tf"], ballast))
+	defer s.loam.store(s.loam.stored())
 	s.loam.setState(s.withBallast(stored))
 	defer s.loam.write("main.tf", []byte(s.Files["main.tf"]))
-	defer s.loam.setState(stored)
 	defer func() { s.service = sim.Service{} }()
 
 	planWith := func(flags ...string) (node, result) {

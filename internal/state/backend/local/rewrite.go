@@ -72,7 +72,7 @@ func (w *workspace) resumeRewrite() {
 // readNext returns the state that the note at the start of a file points to.
 func readNext(path string, start []byte) ([]byte, error) {
 	if !bytes.HasPrefix(start, []byte(rewriteNote)) {
-		return nil, fmt.Errorf("a newer Loam ended while it rewrote %s: run that version here, which finishes the write", filepath.Base(path))
+		return nil, fmt.Errorf("a newer Loam ended while it rewrote %s: run that version here to finish it", filepath.Base(path))
 	}
 	data, err := robustio.ReadFile(path + nextSuffix)
 	if errors.Is(err, fs.ErrNotExist) { // which must not pass for there being no state

@@ -19,10 +19,19 @@ const (
 	OpenTofu  Peer = "tofu"
 )
 
+// Encryption says which external programs cover the states and plans of both tools, if any. Only OpenTofu has them.
+type Encryption string
+
+const (
+	ExternalKeys   Encryption = "keys"
+	ExternalMethod Encryption = "method"
+)
+
 // Script is what both tools are put through.
 type Script struct {
-	Peer  Peer
-	Steps []Step
+	Peer       Peer
+	Encryption Encryption
+	Steps      []Step
 }
 
 // Step is a whole configuration, what happens outside, and a command. A plan is saved, and then applied.
@@ -41,6 +50,9 @@ type Step struct {
 //	-- 1/main.tf --
 func (s Script) String() string {
 	archive := &txtar.Archive{Comment: fmt.Appendln(nil, "peer", s.Peer)}
+	if s.Encryption != "" {
+		archive.Comment = fmt.Appendln(archive.Comment, "encryption", s.Encryption)
+	}
 	for index, step := range s.Steps {
 		for _, e := range step.Events {
 			archive.Comment = fmt.Appendln(archive.Comment, index+1, "outside", e.Mishap, e.Name)
@@ -66,6 +78,8 @@ func Parse(written []byte) (Script, error) {
 		case len(words) == 0 || words[0] == "#":
 		case len(words) == 2 && words[0] == "peer":
 			script.Peer = Peer(words[1])
+		case len(words) == 2 && words[0] == "encryption":
+			script.Encryption = Encryption(words[1])
 		case len(words) < 2 || words[0] != number:
 			return script, fmt.Errorf("%q is no line of step %s", line, number)
 		case len(words) == 4 && words[1] == "outside":

@@ -42,7 +42,7 @@ func Shrink(s Script, fails func(Script) bool) Script {
 // simplerSteps lists the scripts that lack the step, one of its events or one of its options.
 func (s Script) simplerSteps(index int) []Script {
 	with := func(steps ...Step) Script {
-		return Script{s.Peer, slices.Concat(s.Steps[:index], steps, s.Steps[index+1:])}
+		return Script{s.Peer, s.Encryption, slices.Concat(s.Steps[:index], steps, s.Steps[index+1:])}
 	}
 	step, scripts := s.Steps[index], []Script{with()}
 	for i := range step.Events {
@@ -128,7 +128,7 @@ func (s Script) without(cut part, value hclwrite.Tokens) Script {
 		})
 		steps[index].Files = named(files)
 	}
-	return Script{s.Peer, steps}
+	return Script{s.Peer, s.Encryption, steps}
 }
 
 func named(files map[string]string) map[string]string {

@@ -13,6 +13,9 @@ func Generate(seed uint64) Script {
 		p.adopt(at.decl)
 	}
 	script := Script{Peer: p.peer}
+	if p.peer == OpenTofu {
+		script.Encryption = map[uint64]Encryption{3: ExternalKeys, 8: ExternalMethod}[seed%11]
+	}
 	for index := range 2 + p.IntN(3) {
 		if index > 0 && p.chance(80) {
 			p.edit()
