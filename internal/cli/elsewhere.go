@@ -104,6 +104,9 @@ func (s *session) follow(ctx context.Context, options estate.Options, run, out s
 	if out != "" && !order.Saves && !diags.HasErrors() {
 		diags = append(diags, diag.Errorf("There is no plan to save", "The run is no plan that was given -out.")...)
 	}
+	if out == "" && result.File != nil && !diags.HasErrors() {
+		diags = append(diags, diag.Warnf("The run has a plan file", "To get it, run:\n  %s attach -out=FILE %s", s.program.name, run)...)
+	}
 	return s.conclude(order, out, result, diags)
 }
 

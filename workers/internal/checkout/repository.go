@@ -44,13 +44,14 @@ func At(h host.Host, address string) (Repository, error) {
 	return Repository{address, strings.ToLower(server) + "/" + strings.TrimSuffix(strings.Trim(path, "/"), ".git")}, nil
 }
 
-var userInURL = regexp.MustCompile(`://[^/@\s]+@`)
+// secretsInURL finds the user and the query of a URL.
+var secretsInURL = regexp.MustCompile(`://(?:[^/\s]+@)?([^\s?']*)(?:\?[^\s']*)?`)
 
 // git returns what the command prints, without the last line break. It asks nothing, and its errors hold no credential.
 func git(ctx context.Context, h host.Host, args ...string) (string, error) {
 	out, err := h.With("GIT_TERMINAL_PROMPT", "0").Command(ctx, "git", append([]string{"--no-optional-locks"}, args...)...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(userInURL.ReplaceAllString(cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()), "://"))
+		err = errors.New(secretsInURL.ReplaceAllString(cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()), "://$1"))
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }

@@ -77,8 +77,8 @@ func (c *conductor) verdictOf(unit wire.UnitID, request wire.Request) (verdict w
 	}
 	queue := flow.UnitQueue(c.settings.Repository, request.Queue)
 	defer time.AfterFunc(3*time.Second, func() { c.checkQueue(queue, request.Queue) }).Stop()
-	ticket := flow.UnitTicket{Unit: unit, Patience: c.settings.Patience}
-	call := flow.Call{Link: c.Link, UnitTicket: ticket, Queue: queue, Task: request.Task()}
+	ticket := flow.UnitTicket{Unit: unit, Queue: queue, Patience: c.settings.Patience}
+	call := flow.Call{Link: c.Link, UnitTicket: ticket, Repository: c.settings.Repository, Task: request.Task()}
 	if verdict, err = call.Await(c.life, c.cancelled); err == nil {
 		err = unit.Verdict().Create(c.life, c.Depot, verdict)
 	}

@@ -89,6 +89,7 @@ func (w *Worker) Conduct(ctx context.Context, ticket flow.RunTicket) (succeeded 
 		return false, flow.ForTemporal(err)
 	}
 	end := c.conduct(w.Copies, order, pulse.Cancelled, ticket.IsCancelled)
+	c.note(c.run.Ended())
 	if c.feed.close(wire.Message{End: &end}); c.life.Err() != nil {
 		return false, flow.ForTemporal(context.Cause(c.life))
 	}
@@ -111,7 +112,7 @@ func (c *conductor) conduct(copies checkout.Copies, order cli.Order, cancelled c
 		defer context.AfterFunc(cancelled, func() { interrupt(); c.stop() })()
 	}
 	c.whole = &wire.Console{Mask: &addr.Mask{}, Send: c.feed.send, Answerer: c.ask}
-	_, options, diags := c.settings.Open(ctx, copies)
+	_, options, diags := c.settings.Open(ctx, c.Depot, copies)
 	if diags == nil {
 		options.Console, options.Mask, options.Screen, options.Site = c.whole, c.whole.Mask, screen{c}, &site{conductor: c}
 		if options.RootsAtOnce == 0 && !options.Parallelism.IsCapped() {
@@ -132,7 +133,15 @@ func (c *conductor) conduct(copies checkout.Copies, order cli.Order, cancelled c
 // stop lets nothing more begin, and interrupts the units at work.
 func (c *conductor) stop() {
 	c.cancel()
-	if err := c.run.Cancelled().Create(c.life, c.Depot, true); err != nil && !errors.Is(err, fs.ErrExist) {
+	c.note(c.run.Cancelled())
+}
+
+// note writes an item that says something by being there, unless this try has given up.
+func (c *conductor) note(item wire.Item[bool]) {
+	if c.life.Err() != nil {
+		return
+	}
+	if err := item.Create(c.life, c.Depot, true); err != nil && !errors.Is(err, fs.ErrExist) {
 		c.giveUp(err)
 	}
 }

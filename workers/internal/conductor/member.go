@@ -3,6 +3,7 @@ package conductor
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 
 	"loam/internal/diag"
@@ -12,6 +13,7 @@ import (
 	"loam/internal/estate"
 	"loam/internal/project"
 	"loam/internal/state/backend"
+	"loam/internal/view/style"
 	"loam/workers/internal/wire"
 )
 
@@ -24,6 +26,7 @@ type member struct {
 
 	rounds  []wire.Round
 	carried []wire.Item[wire.Result]
+	written []string        // the files that those hold
 	places  []backend.Place // those that it has been found to name
 	needs   []wire.Need     // the plans that it has been found to read
 	outlook *engine.Outlook
@@ -57,6 +60,11 @@ func (m *member) call(request wire.Request) answer {
 	a := m.site.call(m.seat.Name, request, func(message wire.Message) { message.Repeat(p.Console, m.events) })
 	if p.Mask.Hide(a.Hidden...); a.Files != nil {
 		m.carried = append(m.carried, a.item)
+	}
+	for _, file := range a.Files {
+		if path.Base(file.Path) != ".terraform.lock.hcl" && !slices.Contains(m.written, file.Path) {
+			m.written = append(m.written, file.Path)
+		}
 	}
 	return a
 }
@@ -120,6 +128,11 @@ func (m *member) judged(a answer) diag.List {
 }
 
 func (m *member) Seal(_ context.Context, environment []byte) ([]byte, diag.List) {
+	if m.written != nil {
+		m.seat.Project.Console.Diagnostics(diag.Warnf("The plan file lacks what planning wrote",
+			"Planning wrote %s, and a later run starts from a clean checkout. If the apply needs that, approve it with "+
+				"\"loam-worker apply -expect=FILE\", which plans afresh.", style.List(m.written)))
+	}
 	told, err := m.seat.Project.Console.Record(nil)
 	if err != nil {
 		return nil, diag.FromError("Failed to write plan file", err)

@@ -1,6 +1,7 @@
 package depot
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,10 +17,14 @@ type folder string
 
 // openFolder makes none, so that a share which is not mounted does not pass for an empty one.
 func openFolder(dir string) (folder, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("%s names %s, which is no folder; make it, or mount it", PlaceVariable, dir)
+	return folder(dir), folder(dir).check()
+}
+
+func (f folder) check() error {
+	if info, err := os.Stat(string(f)); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s names %s, which is no folder; make it, or mount it", PlaceVariable, f)
 	}
-	return folder(dir), nil
+	return nil
 }
 
 func (f folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
@@ -27,6 +32,9 @@ func (f folder) path(name string) string { return filepath.Join(string(f), filep
 // create links a whole file into place, which fails if one is there.
 func (f folder) create(_ context.Context, name string, data []byte) error {
 	dir := filepath.Dir(f.path(name))
+	if err := f.check(); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -43,7 +51,11 @@ func (f folder) create(_ context.Context, name string, data []byte) error {
 }
 
 func (f folder) read(_ context.Context, name string) ([]byte, error) {
-	return os.ReadFile(f.path(name))
+	data, err := os.ReadFile(f.path(name))
+	if err != nil {
+		return nil, cmp.Or(f.check(), err)
+	}
+	return data, nil
 }
 
 func (f folder) list(_ context.Context, dir string) (names []string, err error) {
@@ -53,7 +65,7 @@ func (f folder) list(_ context.Context, dir string) (names []string, err error) 
 			names = append(names, entry.Name())
 		}
 	}
-	return names, unlessMissing(err)
+	return names, cmp.Or(f.check(), unlessMissing(err))
 }
 
 func (f folder) remove(_ context.Context, name string) error {

@@ -43,6 +43,7 @@ type RunTicket struct {
 // UnitTicket is the input of a unit.
 type UnitTicket struct {
 	Unit     wire.UnitID
+	Queue    string // of its activity
 	Patience time.Duration
 }
 
@@ -82,9 +83,10 @@ func Run(ctx workflow.Context, ticket RunTicket) error {
 	return temporal.NewApplicationError("it has errors, which loam-worker attach shows", concluded)
 }
 
-// Unit is the workflow of a unit. It names the result that counts.
+// Unit is the workflow of a unit. It names the result that counts. Any worker of the repository runs it, and only the activity needs one
+// of the root's queue. So it can be cancelled while that has none.
 func Unit(ctx workflow.Context, ticket UnitTicket) (result wire.Item[wire.Result], err error) {
 	ctx = workflow.WithActivityOptions(ctx, activityOptions(ticket.Patience, mostTries))
-	err = workflow.ExecuteActivity(ctx, PerformName, ticket).Get(ctx, &result)
+	err = workflow.ExecuteActivity(workflow.WithTaskQueue(ctx, ticket.Queue), PerformName, ticket).Get(ctx, &result)
 	return result, err
 }

@@ -67,7 +67,7 @@ func (es *estates) use(ctx context.Context, w *Worker, run wire.RunID) (*estate,
 }
 
 func (e *estate) open(ctx context.Context, w *Worker, settings wire.Settings) (diags diag.List) {
-	top, options, diags := settings.Open(ctx, w.Copies)
+	top, options, diags := settings.Open(ctx, w.Depot, w.Copies)
 	if diags != nil {
 		return diags
 	}

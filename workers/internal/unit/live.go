@@ -28,7 +28,7 @@ func (u *unit) showLive(ctx context.Context) (stop func()) {
 	showing, cancel := context.WithCancel(ctx)
 	var shower sync.WaitGroup
 	shower.Go(func() {
-		for shown := 0; flow.Pause(showing, 500*time.Millisecond); {
+		for shown := 0; flow.Pause(showing, 500*time.Millisecond) && u.Superseded.Err() == nil; {
 			u.mu.Lock()
 			glimpse := wire.Glimpse{Unit: u.id, Try: u.Try, From: shown, Messages: slices.Clone(u.result.Log[shown:])}
 			u.mu.Unlock()
