@@ -15,7 +15,7 @@ type serviceKey struct{}
 
 // TestCloud runs testdata/cloud/*.txtar, each with a fake of HCP Terraform at tfe.test, which is all that it can reach.
 //
-//	execution ORGANIZATION WORKSPACE MODE   set a workspace's execution mode
+//	execution ORGANIZATION WORKSPACE MODE [VERSION]   set a workspace's execution mode and Terraform version
 func TestCloud(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux takes its certificates from SSL_CERT_FILE")
@@ -34,7 +34,7 @@ func TestCloud(t *testing.T) {
 		return isolated(env)
 	}
 	params.Cmds["execution"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		if !ts.Value(serviceKey{}).(*tfe.Service).SetMode(args[0], args[1], args[2]) {
+		if !ts.Value(serviceKey{}).(*tfe.Service).SetMode(args[0], args[1], args[2], strings.Join(args[3:], " ")) {
 			ts.Fatalf("there is no such workspace")
 		}
 	}

@@ -50,6 +50,7 @@ func stateUndo(s *session, flags *flag.FlagSet) action {
 	s.variableFlags(flags)
 	s.streamFlag(flags)
 	s.lockFlags(flags)
+	s.remoteVersionFlag(flags)
 	s.stateFlag(flags)
 	flags.StringVar(&s.StateFiles.Backup, "backup", "", "Keep the state as it is before the undo in `FILE`; - keeps none.")
 	dryRun := flags.Bool("dry-run", false, "Only print what would be taken back.")

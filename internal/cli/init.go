@@ -34,6 +34,7 @@ func initCommand() command {
 			s.streamFlag(flags)
 			s.inputFlag(flags)
 			s.lockFlags(flags)
+			s.remoteVersionFlag(flags)
 			s.variableFlags(flags)
 			s.warningsFlag(flags)
 			s.estateFlags(flags)
@@ -73,7 +74,6 @@ func (f *initFlags) declare(flags *flag.FlagSet) {
 	flags.StringVar(&f.lockMode, "lockfile", "", "With the `MODE` readonly, install just what the lock file says and never change it.")
 	listVar(flags, &f.PluginDirs, "plugin-dir", "Install providers only from the mirror in `DIR`. Repeatable.")
 	testDirectoryFlag(flags, &f.TestsFolder)
-	ignoredFlags(flags, "ignore-remote-version")
 }
 
 func (f *initFlags) request() (project.InitRequest, diag.List) {

@@ -97,7 +97,12 @@ func (o *options) stateWriteFlags(flags *flag.FlagSet) {
 	o.stateFlag(flags)
 	flags.StringVar(&o.StateFiles.Out, "state-out", "", "With the local backend, write the new state to `FILE`.")
 	flags.StringVar(&o.StateFiles.Backup, "backup", "", "With the local backend, keep the old state in `FILE`; - keeps none.")
-	ignoredFlags(flags, "ignore-remote-version")
+	o.remoteVersionFlag(flags)
+}
+
+// remoteVersionFlag is left out of the help, since the refusal that it lifts names it.
+func (o *options) remoteVersionFlag(flags *flag.FlagSet) {
+	flags.BoolVar(&o.IgnoreRemoteVersion, "ignore-remote-version", false, "")
 }
 
 // ignoredFlags accepts switches that scripts pass and that have nothing to change in Loam. Help leaves them out.

@@ -126,7 +126,7 @@ func statePush(s *session, flags *flag.FlagSet) action {
 	s.variableFlags(flags)
 	s.streamFlag(flags)
 	s.lockFlags(flags)
-	ignoredFlags(flags, "ignore-remote-version")
+	s.remoteVersionFlag(flags)
 	force := flags.Bool("force", false, "Write it even if the stored state is unrelated or newer.")
 	return func(ctx context.Context, args []string) diag.List {
 		return s.open().Editor().Push(ctx, args[0], *force)

@@ -22,8 +22,6 @@ type BackendSetup struct {
 	Migrate     bool
 	ForceCopy   bool // migrate without asking
 	Reconfigure bool // forget the recorded backend
-
-	byInit bool // and not on the way to something else
 }
 
 // recordBackend makes the configured backend the recorded one. The record changes only after the states have been copied.
@@ -49,7 +47,7 @@ func (i initializer) recordBackend(ctx context.Context) diag.List {
 		return i.selectAfter(previous, wanted, nil)
 	}
 	// As in the references, init needs no option for a cloud block: a changed one copies nothing, and a new one offers to.
-	needsNoOption := setup.byInit && isCloud(wanted)
+	needsNoOption := i.inInit && isCloud(wanted)
 	if wanted.Same(recorded) || needsNoOption && isCloud(recorded) && !migrate {
 		return append(i.writeBackendRecord(wanted), i.selectAfter(previous, wanted, nil)...)
 	}

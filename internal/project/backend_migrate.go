@@ -40,6 +40,9 @@ func (i initializer) migrate(ctx context.Context, from, to *selection.Selection)
 		return nil, diag.FromError("Failed to list the previous backend's workspaces", err)
 	}
 	m := migration{i.Project, source, target, from == nil, i.request.Backend.ForceCopy, map[string]*encryption.Cipher{}}
+	if diags := m.checkSeen(ctx, from, names); diags != nil {
+		return nil, diags
+	}
 	renamed, diags := m.rename(ctx, from, to, names)
 	if i.fails(diags) {
 		return nil, diags
@@ -135,10 +138,10 @@ func (m migration) describe(ctx context.Context, name, newName string) (string, 
 	if newName != name {
 		line += fmt.Sprintf(" It becomes %q.", newName)
 	}
+	if diags := m.checkTarget(ctx, newName, present.State()); diags != nil {
+		return "", diags
+	}
 	if !present.State().IsEmpty() {
-		if diags := m.refuseForeign(ctx, newName); diags != nil {
-			return "", diags
-		}
 		line += fmt.Sprintf(" The new backend's state, with %d object(s), will be OVERWRITTEN.", len(present.State().All()))
 	}
 	return line, nil
@@ -151,17 +154,34 @@ func (m migration) stays(ctx context.Context, name, newName string) bool {
 	return old == next
 }
 
-// refuseForeign keeps a name that another configuration happens to use from costing that its state.
-func (m migration) refuseForeign(ctx context.Context, name string) diag.List {
+// checkSeen refuses a service that shows the token nothing of what this folder has worked in. There would seem to be nothing to copy.
+func (m migration) checkSeen(ctx context.Context, from *selection.Selection, names []string) diag.List {
+	service, ok := m.source.(backend.Service)
+	only, selected := m.onlyWorkspace(from), m.storedWorkspace()
+	if !ok || only == "" && (len(names) > 0 || selected == backend.DefaultWorkspace) {
+		return nil
+	}
+	standing, err := service.Inspect(ctx, cmp.Or(only, selected))
+	if err == nil && !standing.Exists {
+		return unseenWorkspace(standing, `Check the token. If there is no state to copy, run "loam init -reconfigure".`)
+	}
+	return diag.FromError("Failed to open the state", err)
+}
+
+// checkTarget keeps a name that another configuration happens to use from costing that its state, and checks a service's Terraform.
+func (m migration) checkTarget(ctx context.Context, name string, present *state.State) diag.List {
 	service, ok := m.target.(backend.Service)
 	if !ok {
 		return nil
 	}
 	standing, err := service.Inspect(ctx, name)
-	if err == nil && standing.Foreign {
+	switch {
+	case err != nil:
+		return diag.FromError("Failed to open the state", err)
+	case standing.Foreign && !present.IsEmpty():
 		return foreignWorkspace(standing)
 	}
-	return diag.FromError("Failed to open the state", err)
+	return m.checkToolVersion(standing)
 }
 
 // isVacant reports whether a workspace holds not a byte. Terraform leaves a local state so once it has moved it.

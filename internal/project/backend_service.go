@@ -2,8 +2,13 @@ package project
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"slices"
+	"strings"
+
+	goversion "github.com/hashicorp/go-version"
 
 	"loam/internal/diag"
 	"loam/internal/host"
@@ -12,6 +17,7 @@ import (
 	"loam/internal/state"
 	"loam/internal/state/backend"
 	"loam/internal/state/backend/cloud"
+	"loam/internal/version"
 )
 
 // signIn takes tokens and host blocks from the CLI configuration. Without a token it contacts nothing.
@@ -66,10 +72,11 @@ func (p *Project) admit(ctx context.Context, b backend.Backend, use access) diag
 			standing, err = service.Inspect(ctx, name)
 		}
 	}
+	if err != nil {
+		return diag.FromError("Failed to open the state", err)
+	}
 	p.hosting = hosting{service, standing}
 	switch {
-	case err != nil:
-		return diag.FromError("Failed to open the state", err)
 	case !standing.Exists && standing.MustExist:
 		return diag.Errorf("Invalid workspace selection",
 			"TF_WORKSPACE names %s, which does not exist, or which the token may not see. "+
@@ -79,10 +86,49 @@ func (p *Project) admit(ctx context.Context, b backend.Backend, use access) diag
 		return foreignWorkspace(standing)
 	case standing.OutputsOnly:
 		return diag.Errorf("Failed to read the state", "The token may read only the outputs of %s.", standing.Place)
-	case use == toPlan || use == toApply || use == toRefresh:
+	case !standing.Exists && p.inInit:
+	case !standing.Exists && p.Shared == nil && p.neighbours == nil: // only an estate's roots do without init, which creates it
+		return unseenWorkspace(standing, `Check the token. To create the workspace, run "loam init" or "loam workspace new".`)
+	case !standing.Exists:
+		p.Console.Diagnostics(diag.Warnf("The workspace was not found",
+			"%s does not exist yet, or the token may not see it. Its state counts as empty.", standing.Place))
+	case use == toRead:
+	case standing.ReadOnly && use != toPlan: // the results of a run could not be stored
+		return diag.Errorf("Failed to open the state", "The token may not write the state of %s.", standing.Place)
+	case use == toEdit || use == toTransfer:
+		return p.checkToolVersion(standing)
+	default:
 		return p.hosting.refuseRun()
 	}
 	return nil
+}
+
+// unseenWorkspace keeps a state that the token may not see from passing for an empty one.
+func unseenWorkspace(standing backend.Standing, remedy string) diag.List {
+	return diag.Errorf("The workspace was not found", "%s does not exist, or the token may not see it. %s", standing.Place, remedy)
+}
+
+// checkToolVersion refuses to write a state that the service's own runs might not read.
+func (p *Project) checkToolVersion(standing backend.Standing) diag.List {
+	if p.IgnoreRemoteVersion || standing.RemoteMode == "" || !isOlderTool(standing.ToolVersion) {
+		return nil
+	}
+	return diag.Errorf("Incompatible Terraform version",
+		"The service runs %s with Terraform %s, and Loam writes states as Terraform %s does. Those runs might not read such a state.\n\n"+
+			"Raise the version in the workspace's general settings, or add -ignore-remote-version.",
+		standing.Place, standing.ToolVersion, version.Terraform)
+}
+
+// isOlderTool reports whether a version or a constraint keeps a workspace on an earlier minor release than Loam's.
+func isOlderTool(setting string) bool {
+	own := goversion.Must(goversion.NewVersion(version.Terraform))
+	allowed, err := goversion.NewConstraint(setting)
+	if err != nil || allowed.Check(own) { // "latest" is no constraint
+		return false
+	}
+	first, _, _ := strings.Cut(setting, ",")
+	least, err := goversion.NewVersion(strings.Trim(first, "~>= "))
+	return err != nil || slices.Compare(least.Segments()[:2], own.Segments()[:2]) < 0
 }
 
 func foreignWorkspace(standing backend.Standing) diag.List {
@@ -110,6 +156,11 @@ func (p *Project) ReadOutputs(ctx context.Context) (*state.State, diag.List) {
 		return current, diags
 	}
 	current, err := servedOutputs(ctx, p.hosting.service, p.workspace.name)
+	if errors.Is(err, backend.ErrNoOutputs) {
+		if ciphers, diags := p.ciphers(ctx); diags.HasErrors() || ciphers.State == nil {
+			return nil, diags
+		}
+	}
 	return current, diag.FromError("Failed to read the outputs", err)
 }
 

@@ -51,7 +51,7 @@ type initializer struct {
 
 // Init sets up the backend, and installs modules and providers.
 func (p *Project) Init(ctx context.Context, request InitRequest) (Initialized, diag.List) {
-	request.Backend.byInit = true
+	p.inInit = true
 	i := initializer{p, request}
 	if diags := i.copyModule(ctx); p.fails(diags) {
 		return Initialized{}, diags

@@ -46,6 +46,8 @@ type Options struct {
 	LockTimeout time.Duration
 	StateFiles  StateFiles
 
+	IgnoreRemoteVersion bool // write a state even if the service runs it with an older Terraform
+
 	Console          Console
 	Stdin            io.Reader // what the file name "-" reads
 	Interactive      bool      // providers may use the terminal
@@ -67,6 +69,7 @@ type Project struct {
 
 	backend *backendChoice     // once it is chosen
 	hosting hosting            // once the state has been opened
+	inInit  bool               // so a service may lack the workspace
 	keys    *encryption.Config // once they are derived
 
 	books map[*store.Store]*history.Book // the history of each open state

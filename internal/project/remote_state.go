@@ -26,9 +26,13 @@ func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState
 	defer b.Close()
 	if service, ok := b.(backend.Service); ok {
 		standing, err := service.Inspect(ctx, named.Workspace)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if standing.OutputsOnly {
+		case standing.OutputsOnly && p.neighbours.plans(named):
+			return nil, fmt.Errorf("the token may read only the outputs of %s, and those stay the old ones while this run has its lock. "+
+				"Read it with a token that may read the state, or run the two roots one after the other, with -root", standing.Place)
+		case standing.OutputsOnly:
 			return servedOutputs(ctx, service, named.Workspace)
 		}
 	}

@@ -15,6 +15,7 @@ type Service interface {
 	// Adopt creates a workspace, or gives one that exists the backend's tags.
 	Adopt(ctx context.Context, name string) error
 	// Outputs returns a state that has only the outputs, or nothing where there is no state. It is never encrypted.
+	// They are those from before the present lock was taken. Where there are none, it fails with ErrNoOutputs.
 	Outputs(ctx context.Context, name string) ([]byte, error)
 }
 
@@ -25,8 +26,13 @@ type Standing struct {
 	MustExist   bool   // its name is not one to create a workspace by
 	Foreign     bool   // it exists, but Workspaces does not list it
 	OutputsOnly bool   // the caller may not read the state
+	ReadOnly    bool   // the caller may not write it
 	RemoteMode  string // the execution mode, if the service itself runs the plans; for a missing workspace, the one it would inherit
+	ToolVersion string // of the Terraform that those runs use: a version, a constraint, "latest" or nothing
 }
+
+// ErrNoOutputs keeps an encrypted state from passing for one without outputs.
+var ErrNoOutputs = errors.New("the token may read only outputs, and the service shows none: the state has none, or is encrypted")
 
 // Naming says how a service's workspaces are named here. All of them have a name there, so there is no default one unless it is Only.
 type Naming struct {

@@ -86,8 +86,9 @@ func (c *campaign) String() string {
 
 func (c *campaign) fight(w *world, kills int, lane uint64) {
 	random := rand.New(rand.NewPCG(*firstSeed, lane))
-	w.steer("delay.create", "3ms")
-	w.steer("delay.delete", "3ms")
+	delay := (3*time.Millisecond + w.slowness).String()
+	w.steer("delay.create", delay)
+	w.steer("delay.delete", delay)
 	for round, killed := 0, 0; killed < kills; round++ {
 		size, operations, objects := (round+1)%3, campaignObjects, campaignObjects
 		switch size {
@@ -97,13 +98,15 @@ func (c *campaign) fight(w *world, kills int, lane uint64) {
 			objects = 0
 		}
 		variable := fmt.Sprint("-var=size=", size)
-		nth, after := 1+random.IntN(operations), time.Duration(random.Int64N(int64(15*time.Millisecond+4**latency)))
+		nth, after := 1+random.IntN(operations), time.Duration(random.Int64N(int64(15*time.Millisecond+4**latency+2*w.slowness)))
 		p, stalled := w.startUntil(apply(variable), nth), *latency > 0 && random.IntN(5) == 0
 		if stalled {
 			w.stall(p)
 		}
 		wasRunning := w.kill(p, after)
-		if w.block != "" {
+		if w.lockID != "" {
+			w.breakLock()
+		} else if w.block != "" {
 			w.checkOut()
 		}
 		known := w.onRecord()
@@ -116,6 +119,9 @@ func (c *campaign) fight(w *world, kills int, lane uint64) {
 		}
 		c.add(wasRunning, found, announced)
 		w.recover(found, variable)
+		if w.lockID != "" { // by now the service must have it all
+			w.checkOut()
+		}
 		w.isSettled(objects)
 	}
 }

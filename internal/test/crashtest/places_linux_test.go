@@ -2,6 +2,7 @@ package crashtest
 
 import (
 	"testing"
+	"time"
 
 	"loam/internal/test/backendtest/servers"
 )
@@ -12,6 +13,9 @@ type place struct {
 	env   []string // more for the environment
 
 	distance *servers.Distance // nil where the server answers at once
+
+	lockID   string        // for force-unlock, where a dead run's lock stays and its journal is in the working folder
+	slowness time.Duration // more for each of the campaign's operations
 }
 
 // on starts a backend's server for the length of a test.

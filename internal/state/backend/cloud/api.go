@@ -155,8 +155,10 @@ type record struct {
 		Reason      string `json:"locked-reason"`
 		Mode        string `json:"execution-mode"`
 		Operations  bool   // what came before modes
+		ToolVersion string `json:"terraform-version"`
 		Permissions struct {
-			ReadsState *bool `json:"can-read-state-versions"`
+			ReadsState  permission `json:"can-read-state-versions"`
+			WritesState permission `json:"can-create-state-versions"`
 		}
 	}
 	Relationships struct {
@@ -165,9 +167,11 @@ type record struct {
 	}
 }
 
-func (r *record) isOutputsOnly() bool {
-	reads := r.Attributes.Permissions.ReadsState
-	return reads != nil && !*reads
-}
+// permission is nil where a server does not tell.
+type permission *bool
+
+func denied(p permission) bool { return p != nil && !*p }
+
+func (r *record) isOutputsOnly() bool { return denied(r.Attributes.Permissions.ReadsState) }
 
 func (r *record) path(below string) string { return "workspaces/" + url.PathEscape(r.ID) + "/" + below }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -288,6 +289,69 @@ func TestForceUnlockOverPendingVersion(t *testing.T) {
 	holds(t, locked(t, b, "app"), nil)
 }
 
+// meanwhile serves, and calls a function once, in the place of the first request that has the method and the end of the path.
+func meanwhile(t *testing.T, request string, instead func(b backend.Service, w http.ResponseWriter, serve func(http.ResponseWriter))) (
+	b backend.Service,
+) {
+	var done atomic.Bool
+	method, end, _ := strings.Cut(request, " ")
+	b = connect(t, serve(t, tfe.Options{Before: func(w http.ResponseWriter, r *http.Request, service http.Handler) bool {
+		if r.Method != method || !strings.HasSuffix(r.URL.Path, end) || done.Swap(true) {
+			return false
+		}
+		instead(b, w, func(w http.ResponseWriter) { service.ServeHTTP(w, r) })
+		return true
+	}}, named())("org"), "")
+	return b
+}
+
+func TestForceUnlockSparesTheNextLock(t *testing.T) {
+	next := make(chan backend.Workspace, 1)
+	b := meanwhile(t, "POST /unlock", func(b backend.Service, w http.ResponseWriter, serve func(http.ResponseWriter)) {
+		serve(httptest.NewRecorder())
+		next <- locked(t, b, "app")
+		w.WriteHeader(http.StatusBadGateway)
+	})
+	locked(t, b, "app")
+	ok(t, open(t, b, "app").ForceUnlock(t.Context(), "org/app"))
+	ok(t, (<-next).Write(t.Context(), stateOf(1)))
+}
+
+// A run that is overtaken must not be told to push its state.
+func TestLockBrokenBetweenCheckAndWrite(t *testing.T) {
+	b := meanwhile(t, "POST /state-versions", func(b backend.Service, w http.ResponseWriter, serve func(http.ResponseWriter)) {
+		ok(t, open(t, b, "app").ForceUnlock(t.Context(), "org/app"))
+		serve(w)
+	})
+	fails(t, locked(t, b, "app").Write(t.Context(), stateOf(1)), backend.ErrFenced)
+}
+
+func TestIntermediateVersionGoesDuringRead(t *testing.T) {
+	writer := make(chan backend.Workspace, 1)
+	b := meanwhile(t, "GET /hosted_state", func(_ backend.Service, w http.ResponseWriter, serve func(http.ResponseWriter)) {
+		holder := <-writer
+		ok(t, errors.Join(holder.Write(t.Context(), stateOf(2)), holder.Unlock(t.Context())))
+		serve(w)
+	})
+	holder := locked(t, b, "app")
+	ok(t, holder.Write(t.Context(), stateOf(1)))
+	writer <- holder
+	holds(t, open(t, b, "app"), stateOf(2))
+}
+
+func TestEachListedNameLeadsToItsWorkspace(t *testing.T) {
+	b, err := serve(t, tfe.Options{}, servers.Texts("prefix", "app-"))("org").Connect(t, cloud.RemoteKind(signIn))
+	ok(t, err)
+	want := []string{"app-app-x", "app-default", "x"}
+	for _, name := range want {
+		locked(t, b, name)
+	}
+	names, err := b.Workspaces(t.Context())
+	if ok(t, errors.Join(err, b.Close())); !slices.Equal(names, want) {
+		t.Fatalf("the workspaces are %q", names)
+	}
+}
+
 func TestOldServerHasNoTagsWithValues(t *testing.T) {
 	b := connect(t, serve(t, tfe.Options{Old: true}, servers.Settings{"tags": cty.ObjectVal(servers.Texts("k", "v"))})("org"), "")
 	locked(t, b, "a")
@@ -300,7 +364,7 @@ func TestPlaces(t *testing.T) {
 	backendtest.Places(t, cloud.Kind(nil), t.TempDir(), spellings{
 		"app.terraform.io/org/app-a": {
 			{Config: `{organization = "org", token = unknown, workspaces = {name = "app-a"}}`, Env: "TF_CLOUD_ORGANIZATION=other"},
-			{Config: `{hostname = "App.Terraform.io:443", organization = "org", workspaces = {tags = ["a"]}}`, Workspace: "app-a"},
+			{Config: `{hostname = "App.Terraform.io:443", organization = "Org", workspaces = {tags = ["a"]}}`, Workspace: "App-a"},
 			{Config: `{}`, Env: "TF_CLOUD_ORGANIZATION=org TF_WORKSPACE=app-a", Workspace: "app-a"},
 		},
 		"tfe.test/org/a":  {{Config: `{organization = "org", workspaces = {name = "a"}}`, Env: "TF_CLOUD_HOSTNAME=tfe.test"}},

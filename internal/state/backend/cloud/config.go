@@ -139,6 +139,7 @@ func decode(v cty.Value, as cty.Type, into any) bool {
 
 func (s scope) isTagged() bool { return len(s.tags)+len(s.bindings) > 0 }
 
+// place is in lower case, so that a reader finds a root, and a run its journal, however they spell the names.
 func (s scope) place(full string) backend.Place {
-	return backend.Place(fmt.Sprintf("%s/%s/%s", s.hostname, s.organization, full))
+	return backend.Place(strings.ToLower(fmt.Sprintf("%s/%s/%s", s.hostname, s.organization, full)))
 }

@@ -89,7 +89,7 @@ func (w *workspace) Lock(ctx context.Context, info backend.LockInfo) error {
 	case hasStatus(err, http.StatusConflict): // somebody was quicker, and the repeat says who
 		return retry.Passing(&backend.LockedError{})
 	case hasStatus(err, http.StatusNotFound):
-		return fmt.Errorf("the token may not lock %s", w)
+		return fmt.Errorf("the token may not lock %s. A plan can do without, given -lock=false", w)
 	case err == nil:
 		w.lock = lockOf(&answer.Data)
 	}
@@ -139,7 +139,9 @@ func (w *workspace) release(ctx context.Context) error {
 	return nil
 }
 
-func (w *workspace) unlock(ctx context.Context, r *record, how func(context.Context, string) (*tfe.Workspace, error)) error {
+type unlocking func(ctx context.Context, workspaceID string) (*tfe.Workspace, error)
+
+func (w *workspace) unlock(ctx context.Context, r *record, how unlocking) error {
 	return run(ctx, func(ctx context.Context) error {
 		_, err := how(ctx, r.ID)
 		if errors.Is(err, tfe.ErrWorkspaceLockedStateVersionStillPending) { // whatever its status
@@ -149,7 +151,7 @@ func (w *workspace) unlock(ctx context.Context, r *record, how func(context.Cont
 	})
 }
 
-// ForceUnlock first asks as the holder would, since forcing takes an administrator.
+// ForceUnlock first asks as the holder would, since forcing takes an administrator and discards an upload that is about to be finalized.
 func (w *workspace) ForceUnlock(ctx context.Context, id string) error {
 	r, err := w.of.find(ctx, w.name)
 	switch {
@@ -160,11 +162,12 @@ func (w *workspace) ForceUnlock(ctx context.Context, id string) error {
 	case id != w.holder(r).ID && !strings.EqualFold(id, w.anyLock()):
 		return &backend.LockedError{Holder: w.holder(r)}
 	}
-	err = w.unlock(ctx, r, w.of.api.Workspaces.Unlock)
-	if _, refused := errors.AsType[refusal](err); !refused { // a broken connection may have released it, and so needs a new look
+	meant, brief := lockOf(r), retry.Policy{Retries: 3, First: 250 * time.Millisecond, Longest: time.Second}
+	err = brief.Do(ctx, func(ctx context.Context) error { return w.end(ctx, meant, w.of.api.Workspaces.Unlock) })
+	if _, refused := errors.AsType[refusal](err); !refused {
 		return err
 	}
-	err = w.unlock(ctx, r, w.of.api.Workspaces.ForceUnlock)
+	err = w.end(ctx, meant, w.of.api.Workspaces.ForceUnlock)
 	switch {
 	case hasStatus(err, http.StatusConflict):
 		return backend.ErrNotLocked
@@ -172,4 +175,13 @@ func (w *workspace) ForceUnlock(ctx context.Context, id string) error {
 		return errors.New("the token may not force this lock. That takes an administrator of the workspace")
 	}
 	return err
+}
+
+// end looks again first. A request that failed may have released the lock that is meant, and another run may have locked since.
+func (w *workspace) end(ctx context.Context, meant *lock, how unlocking) error {
+	r, err := w.of.find(ctx, w.name)
+	if err != nil || !meant.isOn(r) {
+		return err
+	}
+	return w.unlock(ctx, r, how)
 }

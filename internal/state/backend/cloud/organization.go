@@ -91,9 +91,14 @@ func (o *organization) Workspaces(ctx context.Context) ([]string, error) {
 	members, err := o.members(ctx, o.Prefix)
 	var names []string
 	for _, w := range members {
-		if name, fits := strings.CutPrefix(w.Name, o.Prefix); fits && name != "" {
-			names = append(names, name)
+		name, fits := strings.CutPrefix(w.Name, o.Prefix)
+		if !fits || name == "" {
+			continue
 		}
+		if full, _ := o.Full(name); full != w.Name { // as for "app-app-x" and "app-default", whose short names lead elsewhere
+			name = w.Name
+		}
+		names = append(names, name)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names))), err
 }
@@ -243,6 +248,7 @@ func (o *organization) inspect(ctx context.Context, name string) (backend.Standi
 		mode, err = o.inheritedMode(ctx)
 	default:
 		standing.Exists, standing.OutputsOnly = true, r.isOutputsOnly()
+		standing.ReadOnly, standing.ToolVersion = denied(r.Attributes.Permissions.WritesState), r.Attributes.ToolVersion
 		if mode = r.Attributes.Mode; mode == "" && r.Attributes.Operations { // the attribute has what is inherited too
 			mode = "remote"
 		}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/hashicorp/go-tfe"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"loam/internal/state/backend"
 )
 
 // output is one in a state, and also in json-state-outputs.
@@ -61,8 +63,10 @@ func (o *organization) outputs(ctx context.Context, name string) ([]byte, error)
 		return nil, err
 	case len(served) == 0 && r.Relationships.Current.Data.ID == "":
 		return nil, nil
-	case err != nil || len(served) == 0: // an encrypted state shows none, and must not pass for one that has none
-		return nil, errors.New("the token may not read this workspace's state, and the service shows it no outputs")
+	case err != nil:
+		return nil, errors.New("the token may read neither this workspace's state nor its outputs")
+	case len(served) == 0:
+		return nil, backend.ErrNoOutputs
 	}
 	all := map[string]output{}
 	for _, s := range served {

@@ -71,8 +71,11 @@ func (o *organization) download(ctx context.Context, v stateVersion) ([]byte, er
 		return nil, fmt.Errorf("the service does not give out the state version %s", v.ID)
 	}
 	data, err := call(ctx, func(ctx context.Context) ([]byte, error) { return o.api.StateVersions.Download(ctx, v.Attributes.URL) })
-	if err == nil && len(data) == 0 {
+	switch {
+	case err == nil && len(data) == 0:
 		return nil, fmt.Errorf("the state version %s is empty", v.ID)
+	case hasStatus(err, http.StatusNotFound) && v.Attributes.Intermediate: // an unlock deletes all of them but the last
+		return nil, retry.Passing(err)
 	}
 	return data, err
 }

@@ -3,11 +3,15 @@ package cloud
 import (
 	"context"
 	"crypto/md5"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
 
+	"github.com/hashicorp/go-tfe"
+
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/retry"
 )
 
 type workspace struct {
@@ -68,19 +72,19 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 	if w.lock == nil {
 		return backend.ErrNotLocked
 	}
-	r, err := w.fence(ctx)
-	if err != nil {
-		return err
-	}
-	if err := w.checkUnchanged(ctx, r); err != nil {
-		return err
-	}
 	next := sight(data)
-	if next.sum == w.seen.sum {
-		return nil
+	r, err := w.dueFor(ctx, next)
+	if r == nil {
+		return err
 	}
 	w.attempted = append(w.attempted, next.sum)
 	id, err := w.of.upload(ctx, r, data, next, w.seen)
+	if hasStatus(err, http.StatusConflict) || hasStatus(err, http.StatusPreconditionFailed) {
+		// Since the check, the lock may have been broken, or an earlier attempt finalized.
+		if r, why := w.dueFor(ctx, next); r == nil {
+			return why
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -88,6 +92,18 @@ func (w *workspace) Write(ctx context.Context, data []byte) error {
 	w.see(next)
 	w.attempted = nil
 	return nil
+}
+
+// dueFor returns the workspace if the handle may write the state, and that is not stored already.
+func (w *workspace) dueFor(ctx context.Context, next *sighting) (*record, error) {
+	r, err := w.fence(ctx)
+	if err == nil {
+		err = w.checkUnchanged(ctx, r)
+	}
+	if err != nil || next.sum == w.seen.sum {
+		return nil, err
+	}
+	return r, nil
 }
 
 // checkUnchanged stands in for a conditional write. Afterwards the handle has seen the stored state.
@@ -127,7 +143,9 @@ func (w *workspace) Delete(ctx context.Context) error {
 			err = run(ctx, func(ctx context.Context) error { return w.of.api.Workspaces.SafeDeleteByID(ctx, r.ID) })
 		}
 	}
-	if err == nil {
+	if errors.Is(err, tfe.ErrWorkspaceStillProcessing) { // it has not counted the last state's objects yet
+		return retry.Passing(err)
+	} else if err == nil {
 		w.lock, w.seen = nil, nil
 	}
 	return err

@@ -23,6 +23,7 @@ const (
 const (
 	Owner   = "hunter2-owner"
 	Writer  = "hunter2-writer"  // may neither force a lock nor force a deletion
+	Locker  = "hunter2-locker"  // is a Writer that may not create state versions
 	Outputs = "hunter2-outputs" // may read only outputs
 )
 
@@ -36,6 +37,7 @@ type Options struct {
 
 // Service is the fake. An organization exists once it is named. One whose name has "remote" in it runs its workspaces remotely
 // unless they say otherwise. Each has the projects "Default Project", "apps" and "agents", whose workspaces run on agents.
+// Only the Owner sees a workspace whose name has "private" in it.
 type Service struct {
 	Options
 	mux *http.ServeMux
@@ -130,7 +132,7 @@ func page(r request, all []object) reply {
 
 func tokenOf(r *http.Request) (token string, valid bool) {
 	token = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	return token, token == Owner || token == Writer || token == Outputs
+	return token, token == Owner || token == Writer || token == Locker || token == Outputs
 }
 
 // route serves "METHOD path" below the API's base, one request at a time.

@@ -22,6 +22,8 @@ type version struct {
 	outputs    map[string]output // nil until they have been processed
 }
 
+func (v *version) isIntermediate() bool { return v.of.current == nil || v.id > v.of.current.id }
+
 // declaration is what a client says of a new version.
 type declaration struct {
 	Serial  *int64
@@ -116,7 +118,7 @@ func (s *Service) showVersion(r request, v *version) reply {
 func (s *Service) describe(v *version) object {
 	attributes := object{"serial": v.declared.Serial, "resources-processed": v.outputs != nil}
 	if !s.Old {
-		attributes["status"], attributes["intermediate"] = v.status, v.of.current == nil || v.id > v.of.current.id
+		attributes["status"], attributes["intermediate"] = v.status, v.isIntermediate()
 	}
 	switch blob := "https://" + BlobHost + "/v1/object/hunter2-" + v.id; {
 	case v.status == pending:
@@ -136,6 +138,8 @@ func (s *Service) createVersion(r request, w *workspace) reply {
 	err := json.Unmarshal(r.body, &asked)
 	d, last := asked.Data.Attributes, s.newest(w)
 	switch {
+	case r.token == Locker:
+		return notFound()
 	case err != nil || d.Serial == nil || d.MD5 == "":
 		return failure(http.StatusUnprocessableEntity, "Malformed request")
 	case s.Old && d.State == nil:
@@ -145,7 +149,7 @@ func (s *Service) createVersion(r request, w *workspace) reply {
 	case last == nil || d.Force:
 	case d.Lineage != "" && d.Lineage != last.content.Lineage:
 		return failure(http.StatusConflict, "The lineage provided in the state file does not match the current state's")
-	case *d.Serial < last.content.Serial || *d.Serial == last.content.Serial && d.MD5 != last.declared.MD5:
+	case *d.Serial <= last.content.Serial:
 		return failure(http.StatusConflict, "The serial provided in the state file is not greater than the current state's")
 	}
 	v := &version{id: s.newID("sv"), status: pending, of: w, declared: d}

@@ -20,6 +20,10 @@ type workspace struct {
 	current                         *version
 }
 
+func (w *workspace) isSeenBy(r request) bool {
+	return r.token == Owner || !strings.Contains(w.name, "private")
+}
+
 // projects gives each project's name by its ID.
 func projects() map[string]string {
 	return map[string]string{"prj-default": "Default Project", "prj-apps": "apps", "prj-agents": "agents"}
@@ -67,7 +71,7 @@ func (s *Service) onWorkspace(method, below string, serve func(request, *workspa
 		if i := slices.IndexFunc(s.workspaces, func(w *workspace) bool { return w.id == r.PathValue("id") }); i >= 0 {
 			w = s.workspaces[i]
 		}
-		if w == nil || method != http.MethodGet && r.token == Outputs {
+		if w == nil || !w.isSeenBy(r) || method != http.MethodGet && r.token == Outputs {
 			return notFound()
 		}
 		return serve(r, w)
@@ -158,8 +162,9 @@ func (s *Service) show(r request, w *workspace) object {
 		"setting-overwrites": object{"execution-mode": w.ownMode != ""}, "locked": w.holder != "",
 		"tag-names": append([]string{}, w.tags...),
 		"permissions": object{
-			"can-read-state-versions": writes, "can-read-state-outputs": true, "can-create-state-versions": writes, "can-lock": writes,
-			"can-unlock": writes, "can-force-unlock": r.token == Owner, "can-force-delete": r.token == Owner, "can-queue-run": writes,
+			"can-read-state-versions": writes, "can-read-state-outputs": true, "can-lock": writes,
+			"can-create-state-versions": writes && r.token != Locker,
+			"can-unlock":                writes, "can-force-unlock": r.token == Owner, "can-force-delete": r.token == Owner, "can-queue-run": writes,
 		},
 	}
 	if !s.Old && w.reason != "" {
@@ -183,7 +188,7 @@ func (s *Service) show(r request, w *workspace) object {
 func (s *Service) list(r request) reply {
 	var found []object
 	for _, w := range s.workspaces {
-		fits := w.organization == r.PathValue("org") && strings.Contains(w.name, r.FormValue("search[name]")) &&
+		fits := w.isSeenBy(r) && w.organization == r.PathValue("org") && strings.Contains(w.name, r.FormValue("search[name]")) &&
 			w.project == cmp.Or(r.FormValue("filter[project][id]"), w.project)
 		for tag := range strings.SplitSeq(r.FormValue("search[tags]"), ",") {
 			_, bound := w.bindings[tag]
@@ -248,13 +253,14 @@ func (s *Service) update(r request, w *workspace) reply {
 	return one(s.show(r, w))
 }
 
-// SetMode gives a workspace an execution mode of its own, as its settings page does. It reports whether there is such a workspace.
-func (s *Service) SetMode(organization, name, mode string) bool {
+// SetMode gives a workspace an execution mode of its own and a Terraform version, which may be empty, as its settings page does.
+// It reports whether there is such a workspace.
+func (s *Service) SetMode(organization, name, mode, toolVersion string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := s.named(organization, name)
 	if w != nil {
-		w.ownMode = mode
+		w.ownMode, w.toolVersion = mode, toolVersion
 	}
 	return w != nil
 }
@@ -283,12 +289,14 @@ func (s *Service) unlock(r request, w *workspace) reply {
 	return s.release(r, w)
 }
 
-// release makes the last intermediate version the current one.
+// release makes the last intermediate version the current one, and deletes the others.
 func (s *Service) release(r request, w *workspace) reply {
 	if w.holder == "" {
 		return failure(http.StatusConflict, "Unable to unlock workspace. The workspace is already unlocked.")
 	}
 	s.discardPending(w)
-	w.holder, w.reason, w.current = "", "", s.newest(w)
+	last := s.newest(w)
+	s.versions = slices.DeleteFunc(s.versions, func(v *version) bool { return v.of == w && v != last && v.isIntermediate() })
+	w.holder, w.reason, w.current = "", "", last
 	return one(s.show(r, w))
 }
