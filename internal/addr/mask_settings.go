@@ -29,7 +29,8 @@ func (m *Mask) HideSettings(settings ...string) {
 	defer m.mu.Unlock()
 	for _, setting := range settings {
 		m.hideSpellings(setting, false)
-		for _, part := range partsOf(setting) {
+		lower := strings.ToLower(setting) // as a place has its host, and some names
+		for _, part := range slices.Concat(partsOf(setting), partsOf(lower), []string{lower}) {
 			m.hideSpellings(part, !strings.ContainsFunc(part, func(r rune) bool { return r < 'a' || r > 'z' }))
 		}
 	}

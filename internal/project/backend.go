@@ -132,7 +132,7 @@ func (p *Project) connect(ctx context.Context, selected *selection.Selection, fi
 	if selected == nil {
 		return p.localBackend(files), nil
 	}
-	kind, diags := backendKindFrom(p.StartDir, selected.Type)
+	kind, diags := backendKindWith(p.signIn, selected.Type)
 	if p.fails(diags) {
 		return nil, diags
 	}

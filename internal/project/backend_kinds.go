@@ -18,15 +18,15 @@ import (
 )
 
 // backendKinds lists each type of backend block that Loam has. Only the one in use is built, since each has a schema to derive.
-func backendKinds(startDir string) map[string]func() backend.Kind {
+func backendKinds(signIn cloud.SignIn) map[string]func() backend.Kind {
 	return map[string]func() backend.Kind{
 		"azurerm": azurerm.Kind,
-		"cloud":   func() backend.Kind { return cloud.Kind(signIn(startDir)) },
+		"cloud":   func() backend.Kind { return cloud.Kind(signIn) },
 		"gcs":     gcs.Kind,
 		"http":    http.Kind,
 		"local":   local.Kind,
 		"pg":      pg.Kind,
-		"remote":  func() backend.Kind { return cloud.RemoteKind(signIn(startDir)) },
+		"remote":  func() backend.Kind { return cloud.RemoteKind(signIn) },
 		"s3":      s3.Kind,
 	}
 }
@@ -38,7 +38,7 @@ func otherBackends() []string {
 
 // backendLabels are the kinds that a backend block can name.
 func backendLabels() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(backendKinds(""))), func(name string) bool { return name == cloud.Name })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(backendKinds(nil))), func(name string) bool { return name == cloud.Name })
 }
 
 // checkBackendType refuses a type that no tool has. A configuration with another tool's type is valid.
@@ -55,11 +55,11 @@ func checkBackendType(root *config.Module) diag.List {
 }
 
 // backendKind finds a kind by name. The name "cloud" stands for a cloud block.
-func backendKind(name string) (backend.Kind, diag.List) { return backendKindFrom("", name) }
+func backendKind(name string) (backend.Kind, diag.List) { return backendKindWith(nil, name) }
 
-// backendKindFrom is backendKind for connecting. TF_CLI_CONFIG_FILE names its file from the start folder.
-func backendKindFrom(startDir, name string) (backend.Kind, diag.List) {
-	if kind := backendKinds(startDir)[name]; kind != nil {
+// backendKindWith is backendKind for connecting.
+func backendKindWith(signIn cloud.SignIn, name string) (backend.Kind, diag.List) {
+	if kind := backendKinds(signIn)[name]; kind != nil {
 		return kind(), nil
 	}
 	names := backendLabels()

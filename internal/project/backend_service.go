@@ -16,35 +16,34 @@ import (
 	"loam/internal/install/registry"
 	"loam/internal/state"
 	"loam/internal/state/backend"
-	"loam/internal/state/backend/cloud"
 	"loam/internal/version"
 )
 
 // signIn takes tokens and host blocks from the CLI configuration. Without a token it contacts nothing.
-func signIn(startDir string) cloud.SignIn {
-	return func(ctx context.Context, h host.Host, hostname, token string) (*url.URL, string, error) {
-		name, err := cliconfig.ParseHost(hostname)
-		if err != nil {
-			return nil, "", err
-		}
-		settings, diags := cliconfig.Load(h, startDir)
-		if diags.HasErrors() {
-			return nil, "", diags
-		}
-		if token == "" {
-			if token, err = settings.Token(ctx, name); err != nil {
-				return nil, "", err
-			} else if token == "" {
-				return nil, "", fmt.Errorf(`there is no token for %[1]s. Run "loam login %[1]s", or set its TF_TOKEN_ variable`, name)
-			}
-		}
-		found, err := registry.NewClient(settings, nil).Discover(ctx, name)
-		if err != nil {
-			return nil, "", err
-		}
-		api, err := found.Service("tfe.v2")
-		return api, token, err
+func (p *Project) signIn(ctx context.Context, h host.Host, hostname, token string) (*url.URL, string, error) {
+	name, err := cliconfig.ParseHost(hostname)
+	if err != nil {
+		return nil, "", err
 	}
+	settings, diags := cliconfig.Load(h, p.StartDir)
+	if diags.HasErrors() {
+		return nil, "", diags
+	}
+	if token == "" {
+		if token, err = settings.Token(ctx, name); err != nil {
+			return nil, "", err
+		} else if token == "" {
+			return nil, "", fmt.Errorf(`there is no token for %[1]s. Run "loam login %[1]s", or set its TF_TOKEN_ variable`, name)
+		}
+	}
+	client := registry.NewClient(settings, nil)
+	client.Answers = p.caches().answers // an estate's roots share one rate limit
+	found, err := client.Discover(ctx, name)
+	if err != nil {
+		return nil, "", err
+	}
+	api, err := found.Service("tfe.v2")
+	return api, token, err
 }
 
 func isService(b backend.Backend) bool {

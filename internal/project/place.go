@@ -18,7 +18,7 @@ import (
 
 // RemotePlace returns the place that a terraform_remote_state block names. It contacts nothing.
 func RemotePlace(h host.Host, backendType string, given cty.Value, workspace string) (backend.Place, error) {
-	kind, settings, err := remoteSettings("", backendType, given)
+	kind, settings, err := remoteSettings(nil, backendType, given)
 	if err != nil {
 		return "", err
 	}

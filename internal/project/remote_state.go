@@ -9,13 +9,14 @@ import (
 	"loam/internal/provider/builtin"
 	"loam/internal/state"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/cloud"
 	"loam/internal/state/store"
 	"loam/internal/value"
 )
 
 // readRemoteState serves terraform_remote_state. It is called concurrently, so it keeps nothing in the project.
 func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState) (*state.State, error) {
-	kind, settings, err := remoteSettings(p.StartDir, named.Backend, named.Config)
+	kind, settings, err := remoteSettings(p.signIn, named.Backend, named.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +53,8 @@ func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState
 	return stored.State(), nil
 }
 
-func remoteSettings(startDir, backendType string, given cty.Value) (backend.Kind, cty.Value, error) {
-	kind, diags := backendKindFrom(startDir, backendType)
+func remoteSettings(signIn cloud.SignIn, backendType string, given cty.Value) (backend.Kind, cty.Value, error) {
+	kind, diags := backendKindWith(signIn, backendType)
 	if diags.HasErrors() {
 		return kind, cty.NilVal, diags
 	}
