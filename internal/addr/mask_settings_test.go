@@ -7,8 +7,8 @@ import (
 
 func TestHideSettings(t *testing.T) {
 	for _, c := range []struct{ setting, text, want string }{
-		{"https://Canary.Test/s", "cannot reach canary.test", "cannot reach (sensitive value)"},
-		{"Canary-Org", "tfe.test/canary-org/app", "tfe.test/(sensitive value)/app"},
+		{"https://Canary.Test/s", "cannot reach canary.test", "cannot reach #"},
+		{"Canary-Org", "tfe.test/canary-org/app", "tfe.test/#/app"},
 		{"my-bucket", "s3://my-bucket/key at my-bucket.s3.test", "s3://#/key at #.s3.test"},
 		{"abc", "s3://abc/abcd, as abc says", "s3://#/abcd, as abc says"},
 		{"/a b/c:d/", "a b/c:d a%20b/c:d a%20b/c%3Ad a%20b%2Fc:d a+b%2Fc%3Ad", "# # # # #"},

@@ -109,6 +109,7 @@ func (s *step) perform() {
 	s.checkHistory(command)
 	s.checkUndo(command)
 	s.checkTransfer()
+	s.checkInWorkspace()
 }
 
 func (s *step) plan() {
