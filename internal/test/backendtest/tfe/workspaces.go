@@ -163,8 +163,8 @@ func (s *Service) show(r request, w *workspace) object {
 		"tag-names": append([]string{}, w.tags...),
 		"permissions": object{
 			"can-read-state-versions": writes, "can-read-state-outputs": true, "can-lock": writes,
-			"can-create-state-versions": writes && r.token != Locker,
-			"can-unlock":                writes, "can-force-unlock": r.token == Owner, "can-force-delete": r.token == Owner, "can-queue-run": writes,
+			"can-create-state-versions": writes && r.token != Locker, "can-unlock": writes,
+			"can-force-unlock": r.token == Owner, "can-force-delete": r.token == Owner, "can-queue-run": writes,
 		},
 	}
 	if !s.Old && w.reason != "" {
