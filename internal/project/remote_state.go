@@ -9,13 +9,14 @@ import (
 	"loam/internal/provider/builtin"
 	"loam/internal/state"
 	"loam/internal/state/backend"
+	"loam/internal/state/backend/cloud"
 	"loam/internal/state/store"
 	"loam/internal/value"
 )
 
 // readRemoteState serves terraform_remote_state. It is called concurrently, so it keeps nothing in the project.
 func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState) (*state.State, error) {
-	kind, settings, err := remoteSettings(p.StartDir, named.Backend, named.Config)
+	kind, settings, err := remoteSettings(p.signIn, named.Backend, named.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -26,9 +27,13 @@ func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState
 	defer b.Close()
 	if service, ok := b.(backend.Service); ok {
 		standing, err := service.Inspect(ctx, named.Workspace)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if standing.OutputsOnly {
+		case standing.OutputsOnly && p.neighbours.plans(named):
+			return nil, fmt.Errorf("the token may read only the outputs of %s, and those stay the old ones while this run has its lock. "+
+				"Read it with a token that may read the state, or run the two roots one after the other, with -root", standing.Place)
+		case standing.OutputsOnly:
 			return servedOutputs(ctx, service, named.Workspace)
 		}
 	}
@@ -48,8 +53,8 @@ func (p *Project) readRemoteState(ctx context.Context, named builtin.RemoteState
 	return stored.State(), nil
 }
 
-func remoteSettings(startDir, backendType string, given cty.Value) (backend.Kind, cty.Value, error) {
-	kind, diags := backendKindFrom(startDir, backendType)
+func remoteSettings(signIn cloud.SignIn, backendType string, given cty.Value) (backend.Kind, cty.Value, error) {
+	kind, diags := backendKindWith(signIn, backendType)
 	if diags.HasErrors() {
 		return kind, cty.NilVal, diags
 	}
