@@ -35,19 +35,27 @@ func (s *session) ask(ctx context.Context, question project.Question) (string, e
 		}
 		read = func() ([]byte, error) { return term.ReadPassword(fd) }
 	}
-	var line []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = read()
-		done <- err
-	}()
+	if s.typing == nil || len(s.typing) > 0 { // a line for a question that was withdrawn answers no other
+		typing := make(chan typed, 1)
+		s.typing = typing
+		go func() {
+			line, err := read()
+			typing <- typed{line, err}
+		}()
+	}
 	select {
-	case err := <-done:
-		return strings.TrimSuffix(string(line), "\r"), err
+	case t := <-s.typing:
+		s.typing = nil
+		return strings.TrimSuffix(string(t.line), "\r"), t.err
 	case <-ctx.Done():
 		return "", errors.New("interrupted")
 	}
+}
+
+// typed is the result of reading a line.
+type typed struct {
+	line []byte
+	err  error
 }
 
 // readLine takes one byte at a time, so that it consumes nothing meant for a later reader.

@@ -37,6 +37,7 @@ type session struct {
 	shown   view.View         // see view
 	told    diag.List         // the diagnostics that it has shown
 	screen  *estateScreen     // see openEstate
+	typing  chan typed        // of a read that a withdrawn question has left under way
 	into    *jsonFile         // see startJSON
 
 	measuring sync.Once // see events

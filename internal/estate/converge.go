@@ -128,7 +128,11 @@ func (p *pass) apply(ctx context.Context, duplicates project.Duplicates) diag.Li
 	p.sideBySide(due, func(r *root) {
 		r.note(r.member.CheckFresh(ctx, func(name string) bool { return p.byName[name] != nil && p.byName[name].isDue }))
 	})
-	if diags := p.refuse("A state has changed since the plan", untouched); diags != nil {
+	summary := "A state has changed since the plan"
+	if p.Roams { // there the check also takes the lock, and needs a worker
+		summary = "A root cannot be applied as planned"
+	}
+	if diags := p.refuse(summary, untouched); diags != nil {
 		return diags
 	}
 	for _, r := range writers {

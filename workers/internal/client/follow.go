@@ -26,19 +26,23 @@ func (c *Client) Follow(ctx context.Context, options estate.Options, name string
 	}
 	following, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
+	cancelled, taken := context.WithCancel(following)
+	defer taken()
 	go func() {
 		select {
 		case <-following.Done():
 		case <-ctx.Done():
 			err := c.link.Cancel(following, flow.WorkflowOf(run))
-			if err != nil && !errors.Is(err, fs.ErrNotExist) && following.Err() == nil {
+			if err == nil {
+				taken()
+			} else if !errors.Is(err, fs.ErrNotExist) && following.Err() == nil {
 				fmt.Fprintf(c.Notices, "The run could not be cancelled: %s. Try again with:\n  loam-worker cancel %s\n", err, run)
 			}
 		}
 	}()
 	running, ended := context.WithCancelCause(following)
 	go func() { ended(c.link.AwaitRun(following, run)) }()
-	f := &follower{Client: c, run: run, screen: newScreen(options), running: running, interrupted: ctx}
+	f := &follower{Client: c, run: run, screen: newScreen(options), running: running, interrupted: ctx, cancelled: cancelled}
 	end, diags := f.follow(following)
 	return end.Order, end.Result, append(end.Diagnostics, diags...)
 }
@@ -77,7 +81,8 @@ type follower struct {
 	screen      *screen
 	running     context.Context // ends with the workflow, and has the reason for its cause
 	interrupted context.Context
-	question    *wire.Message // shown to nobody yet
+	cancelled   context.Context // ends once Temporal has taken the cancellation
+	question    *wire.Message   // shown to nobody yet
 }
 
 // follow has no end beside an error.
@@ -96,6 +101,8 @@ func (f *follower) follow(ctx context.Context) (wire.End, diag.List) {
 			return wire.End{}, f.lost(err)
 		case hadEnded:
 			return wire.End{}, f.failure()
+		case number == 0 && f.cancelled.Err() != nil && time.Since(heard) > 5*time.Second:
+			return wire.End{}, diag.Errorf("Operation cancelled", "No worker has begun the run. It is cancelled, so none will.")
 		case f.question != nil:
 			if diags := f.ask(ctx); diags != nil {
 				return wire.End{}, diags
@@ -129,7 +136,8 @@ func (f *follower) take(ctx context.Context, page wire.Page) (*wire.End, diag.Li
 
 func (f *follower) lost(err error) diag.List {
 	return diag.Errorf("Failed to follow the run",
-		"%s.\n\nThe run itself is not affected. To follow it again, run:\n  loam-worker attach %s", err, f.run)
+		"%s.\n\nThe run is not cancelled, and goes on as far as the workers reach the store. "+
+			"To follow it again, run:\n  loam-worker attach %s", err, f.run)
 }
 
 // failure says why a workflow has ended without a last message.
@@ -165,8 +173,16 @@ func (f *follower) ask(ctx context.Context) diag.List {
 	asking, stop := context.WithCancel(f.running)
 	defer stop()
 	defer context.AfterFunc(f.interrupted, stop)()
+	go func() { // another client may answer
+		for flow.Pause(asking, time.Second) {
+			if _, err := f.run.Answer(*m.Question).Read(asking, f.link.Depot); err == nil {
+				stop()
+			}
+		}
+	}()
 	text, err := f.screen.consoleOf(m).Ask(asking, m.Question.Question)
-	if asking.Err() != nil {
+	if err != nil && asking.Err() != nil {
+		f.showAnswer(ctx)
 		f.question = nil
 		return nil
 	} else if err != nil && m.Root == "" {

@@ -75,11 +75,11 @@ func (c *Client) Start(ctx context.Context, options estate.Options, order cli.Or
 	if diags != nil {
 		return "", false, diags
 	}
-	run := wire.NewRunID()
+	run := settings.Run
 	if err := errors.Join(run.Settings().Create(ctx, c.link.Depot, settings), run.Order().Create(ctx, c.link.Depot, order)); err != nil {
 		return "", false, diag.FromError("The workers' store cannot be used", err)
 	}
-	if err := c.link.StartRun(context.WithoutCancel(ctx), run, settings); err != nil {
+	if err := c.link.StartRun(context.WithoutCancel(ctx), settings); err != nil {
 		return "", false, diag.Errorf("Failed to start the run",
 			"%s.\n\nIf Temporal has taken it all the same, \"loam-worker attach %s\" finds it.", err, run)
 	}
@@ -99,6 +99,7 @@ func (c *Client) settingsOf(ctx context.Context, options estate.Options) (s wire
 			"Workers do not take -lock=false: only the lock keeps one that is thought dead from writing a state.")
 	}
 	s = wire.Settings{
+		Run: wire.NewRunID(), Encryption: wire.EncryptionOf(options.Host),
 		User: backend.NewLockInfo("", "").Who, Choice: options.Choice, RootsAtOnce: options.RootsAtOnce, Patience: c.patience,
 		Parallelism: options.Parallelism.Values(), LockTimeout: options.LockTimeout, Command: options.Command,
 		Environment: slices.DeleteFunc(options.Host.Environ(), func(pair string) bool { return !wire.IsPassedOn(pair) }),

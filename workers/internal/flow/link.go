@@ -58,8 +58,8 @@ func start[Ticket RunTicket | UnitTicket](ctx context.Context, l Link, id, queue
 }
 
 // StartRun begins a run whose settings and order are in the depot.
-func (l Link) StartRun(ctx context.Context, run wire.RunID, s wire.Settings) error {
-	return start(ctx, l, WorkflowOf(run), RunQueue(s.Repository), RunName, RunTicket{Run: run, Patience: s.Patience})
+func (l Link) StartRun(ctx context.Context, s wire.Settings) error {
+	return start(ctx, l, WorkflowOf(s.Run), RunQueue(s.Repository), RunName, RunTicket{Run: s.Run, Patience: s.Patience})
 }
 
 // Cancel asks a workflow to stop. It fails with fs.ErrNotExist if there is none.
@@ -78,7 +78,7 @@ func missing(err error) error {
 type Call struct {
 	Link
 	UnitTicket
-	Queue, Task string
+	Repository, Task string
 }
 
 func (c Call) id() string {
@@ -89,7 +89,7 @@ func (c Call) id() string {
 // An error says nothing of the unit.
 func (c Call) Await(ctx, cancelled context.Context) (verdict wire.Verdict, err error) {
 	if cancelled.Err() == nil {
-		if err := start(ctx, c.Link, c.id(), c.Queue, UnitName, c.UnitTicket); err != nil {
+		if err := start(ctx, c.Link, c.id(), RunQueue(c.Repository), UnitName, c.UnitTicket); err != nil {
 			return verdict, err
 		}
 	}
@@ -139,7 +139,7 @@ func HasConcluded(err error) bool {
 
 // IsServed reports whether a worker has asked for a queue's work in the last minutes. Where it cannot tell, it says yes.
 func (l Link) IsServed(ctx context.Context, queue string) bool {
-	described, err := l.Temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+	described, err := l.Temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	return err != nil || len(described.Pollers) > 0
 }
 

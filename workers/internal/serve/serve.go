@@ -83,14 +83,15 @@ func (o Options) workers(runs *conductor.Worker, units *unit.Worker, fail func(e
 	}
 	forRuns := worker.New(runs.Temporal, flow.RunQueue(runs.Copies.Identity), settings)
 	forRuns.RegisterWorkflowWithOptions(flow.Run, workflow.RegisterOptions{Name: flow.RunName})
+	forRuns.RegisterWorkflowWithOptions(flow.Unit, workflow.RegisterOptions{Name: flow.UnitName})
 	forRuns.RegisterActivityWithOptions(runs.Conduct, activity.RegisterOptions{Name: flow.ConductName})
 	forRuns.RegisterActivityWithOptions(runs.Tidy, activity.RegisterOptions{Name: flow.TidyName})
 
 	if settings.MaxConcurrentActivityExecutionSize = o.UnitsAtOnce; o.UnitsAtOnce == 0 {
 		settings.MaxConcurrentActivityExecutionSize = min(max(runtime.GOMAXPROCS(0), 4), 10) // as for -all
 	}
+	settings.DisableWorkflowWorker = true
 	forUnits := worker.New(units.Temporal, flow.UnitQueue(units.Copies.Identity, o.Queue), settings)
-	forUnits.RegisterWorkflowWithOptions(flow.Unit, workflow.RegisterOptions{Name: flow.UnitName})
 	forUnits.RegisterActivityWithOptions(units.Perform, activity.RegisterOptions{Name: flow.PerformName})
 	return []worker.Worker{forRuns, forUnits}
 }

@@ -75,7 +75,12 @@ func (w *Worker) Perform(ctx context.Context, ticket flow.UnitTicket) (wire.Item
 
 	stopShowing := u.showLive(ctx)
 	diags, err := u.run(ctx)
-	if stopShowing(); err != nil {
+	if stopShowing(); u.Superseded.Err() != nil { // no conductor will read its result
+		for _, d := range u.console.Quoted(diag.Errors(diags)) {
+			w.Tell("%s %q: try %d no longer counts, and has ended with: %s: %s", id.Run, id.Root, u.Try, d.Summary, d.Detail)
+		}
+		return "", errors.New("another try has taken over")
+	} else if err != nil {
 		return "", flow.ForTemporal(err)
 	}
 	u.result.Try, u.result.Diagnostics, u.result.Hidden = u.Try, u.console.Quoted(diags), u.console.Mask.Hidden()
@@ -148,6 +153,11 @@ func (u *unit) rootNamed(name string) (*layout.Root, diag.List) {
 		return nil, diag.Errorf("A worker refuses the root",
 			"At this commit, a worker of the queue %q finds no root %q for that queue. Make loam.hcl the same on every machine.",
 			u.Worker.Queue, name)
+	}
+	if wanted := u.estate.Encryption; wanted != nil && !slices.Equal(wanted, wire.EncryptionOf(u.estate.here)) {
+		return nil, diag.Errorf("TF_ENCRYPTION differs on a worker", "The client has it set, and a worker of the queue %q has another "+
+			"or none, so states and plans would not be encrypted as asked. It does not travel. Set it on the workers; and if that is "+
+			"meant to differ, unset it on the client.", u.Worker.Queue)
 	}
 	return root, nil
 }

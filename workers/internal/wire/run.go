@@ -19,6 +19,7 @@ import (
 	"loam/internal/project"
 	"loam/internal/state/history"
 	"loam/workers/internal/checkout"
+	"loam/workers/internal/depot"
 )
 
 // RunID names a run, in Temporal and in the depot.
@@ -49,6 +50,9 @@ func (r RunID) Live() string { return r.Work() + "/live" }
 // Cancelled names an item that is there once the run has been.
 func (r RunID) Cancelled() Item[bool] { return Item[bool](string(r) + "/cancelled") }
 
+// Ended names an item that is there once none of the run's units is at work, or will be.
+func (r RunID) Ended() Item[bool] { return Item[bool](string(r) + "/ended") }
+
 // Feed is the folder of the run's pages.
 func (r RunID) Feed() string { return string(r) + "/feed" }
 
@@ -64,6 +68,7 @@ func (r RunID) Answer(q Question) Item[Answer] {
 
 // Settings say where a run's estate is, and how its roots run.
 type Settings struct {
+	Run        RunID
 	Repository string // its identity
 	Commit     string
 	Dir        string // of the estate, below the repository's top
@@ -72,6 +77,7 @@ type Settings struct {
 	Choice      layout.Choice // its revision is a commit
 	RootsAtOnce int
 	Environment []string // the client's variables that IsPassedOn
+	Encryption  []byte   // see EncryptionOf
 	Assignments []Assignment
 	Parallelism []string
 	LockTimeout time.Duration
@@ -86,21 +92,36 @@ type Assignment struct {
 	Content *string
 }
 
+// EncryptionOf returns a digest of TF_ENCRYPTION, or nil. That does not travel, since it holds keys and may name programs.
+func EncryptionOf(h host.Host) []byte {
+	text := strings.TrimSpace(h.Getenv("TF_ENCRYPTION"))
+	if text == "" {
+		return nil
+	}
+	sum := sha256.Sum256([]byte(text))
+	return sum[:]
+}
+
 // IsPassedOn reports whether a variable, given as NAME=VALUE, goes from a client to the workers.
 func IsPassedOn(pair string) bool {
 	return strings.HasPrefix(pair, "TF_VAR_") || strings.HasPrefix(pair, "TF_WORKSPACE=")
 }
 
 // Open checks the commit out, and returns the host in its top folder, with the estate's options there.
-func (s Settings) Open(ctx context.Context, copies checkout.Copies) (top host.Host, options estate.Options, diags diag.List) {
+func (s Settings) Open(
+	ctx context.Context, d *depot.Depot, copies checkout.Copies,
+) (top host.Host, options estate.Options, diags diag.List) {
 	if s.Repository != copies.Identity || !filepath.IsLocal(cmp.Or(s.Dir, ".")) {
 		return top, options, diag.Errorf("A worker refuses the run", "It serves %s, and the run is for another folder.", copies.Identity)
 	}
-	var others []string
+	tenant := checkout.Tenant{Name: string(s.Run), Commit: s.Commit, HasGone: func(other string) bool {
+		_, err := RunID(other).Ended().Read(ctx, d)
+		return err == nil
+	}}
 	if s.Choice.Since != nil {
-		others = append(others, *s.Choice.Since)
+		tenant.Others = []string{*s.Choice.Since}
 	}
-	top, err := copies.Of(ctx, s.Commit, others...)
+	top, err := copies.Of(ctx, tenant)
 	if err == nil {
 		options, err = s.options(top)
 	}
