@@ -20,6 +20,8 @@ type Trail interface {
 	Earlier(ctx context.Context) (marks []engine.Mark, isClaimed bool, err error)
 	// Claim says that this try has found all in order and begins. It fails if a later one has done so.
 	Claim(ctx context.Context) error
+	// Yield leaves the step to a further try.
+	Yield()
 }
 
 // LoneStep is a step that takes the lock and gives it back.
@@ -52,6 +54,9 @@ func (m *Member) StepAlone(ctx context.Context, step LoneStep, trail Trail) (*Pr
 	diags = append(diags, m.EndRound()...)
 	r.endRecord(nil)
 	diags = append(diags, r.Close()...)
+	if step.Takeover != nil && r.store.HasMetWriter() { // an earlier try was paused between its look at the lock and its write
+		trail.Yield()
+	}
 	return progressOf(applied, versionOf(r.store.State())), diags
 }
 

@@ -96,6 +96,9 @@ func (s *Store) checkUnchanged(next *snapshotName) error {
 	return err
 }
 
+// HasMetWriter reports whether a closed store has failed because another had written the state meanwhile.
+func (s *Store) HasMetWriter() bool { return errors.Is(s.saveErr, backend.ErrChanged) }
+
 func isOvertaken(err error) bool {
 	return errors.Is(err, backend.ErrFenced) || errors.Is(err, backend.ErrChanged)
 }

@@ -56,6 +56,8 @@ func (t *trail) Claim(context.Context) error {
 	return t.err
 }
 
+func (t *trail) Yield() { t.err = errOvertaken }
+
 // Add lets the marks that come during one write share the next.
 func (t *trail) Add(mark engine.Mark) error {
 	t.mu.Lock()
