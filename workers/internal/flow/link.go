@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -15,6 +16,7 @@ import (
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
+	"google.golang.org/grpc/codes"
 
 	"loam/internal/diag"
 	"loam/internal/host"
@@ -86,8 +88,22 @@ func (c Call) id() string {
 }
 
 // Await starts the unit, unless that has been done or the run is cancelled, and waits for its end. A cancellation is passed on.
+// It outlasts a server that is down or busy, since a conductor that gave up would bring it all its requests again.
 // An error says nothing of the unit.
-func (c Call) Await(ctx, cancelled context.Context) (verdict wire.Verdict, err error) {
+func (c Call) Await(ctx, cancelled context.Context) (wire.Verdict, error) {
+	for {
+		if verdict, err := c.await(ctx, cancelled); !mayPass(err) || !Pause(ctx, time.Second) {
+			return verdict, err
+		}
+	}
+}
+
+func mayPass(err error) bool {
+	passing := []codes.Code{codes.DeadlineExceeded, codes.Unavailable, codes.ResourceExhausted}
+	return errors.Is(err, context.DeadlineExceeded) || slices.Contains(passing, serviceerror.ToStatus(err).Code())
+}
+
+func (c Call) await(ctx, cancelled context.Context) (verdict wire.Verdict, err error) {
 	if cancelled.Err() == nil {
 		if err := start(ctx, c.Link, c.id(), RunQueue(c.Repository), UnitName, c.UnitTicket); err != nil {
 			return verdict, err
