@@ -152,13 +152,15 @@ func (a *applier) wasMade(c *plan.Change) bool {
 // resume is perform, but for what an earlier try has dealt with.
 func (a *applier) resume(op order.Op) bool {
 	switch fate := a.fateOf(op); {
+	case a.stoppage != nil: // only what is done is left, and a provider's settings may read what is not
+		return true
 	case fate == notStarted:
 		return a.perform(op)
 	case fate == opFailed:
 		return a.report(diag.Errorf("An operation is not repeated",
 			"This root's apply was cut off after it began to %s, and that has failed or was not seen through. "+
 				"The next plan shows what is left to do.", stepOf(op)))
-	case op.Kind != order.Make || a.stoppage != nil:
+	case op.Kind != order.Make:
 		return true
 	}
 	b, key := a.declaredBlock(op.Node, op.Change), op.Change.Addr.Key
