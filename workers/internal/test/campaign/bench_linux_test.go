@@ -26,7 +26,7 @@ import (
 	"loam/workers/internal/test/farm"
 )
 
-// BenchmarkWaiting applies 32 roots, each with one create that takes 20 s, on workers that have room for four roots each.
+// BenchmarkWaiting applies 16 roots, each with one create that takes 30 s, on workers that have room for two roots each.
 func BenchmarkWaiting(b *testing.B) {
 	f := farm.Start(b, true)
 	for _, workers := range []int{1, 4} {
@@ -34,15 +34,15 @@ func BenchmarkWaiting(b *testing.B) {
 			for range b.N {
 				b.StopTimer()
 				c := emptyCrew(b, f)
-				for index := range 32 {
+				for index := range 16 {
 					root := fmt.Sprint("r", index)
 					kind, arguments := c.Backend(root)
 					c.write(filepath.Join(c.dir, root, "main.tf"),
 						fmt.Sprintf(requirements+`resource "fake_object" "slow" { name = %q }`, kind, arguments, root))
 				}
-				c.write(filepath.Join(string(c.cloud), "delay.create"), "20s")
+				c.write(filepath.Join(string(c.cloud), "delay.create"), "30s")
 				c.commit()
-				c.hire(workers, "-root-parallelism=4")
+				c.hire(workers, "-root-parallelism=2")
 				b.StartTimer()
 				c.must("loam-worker", "apply", "-auto-approve")
 			}

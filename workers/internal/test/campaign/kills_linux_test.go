@@ -139,7 +139,7 @@ func (s *siege) nextBlow() blow {
 		s.blows = []blow{
 			{"workers killed", (*siege).killWorker}, {"clients killed", (*siege).killClient}, {"servers killed", (*siege).killServer},
 			{"workers paused", (*siege).pauseWorker}, {"conductors killed", (*siege).killConductor}, {"workers killed", (*siege).killWorker},
-		}[:max(3, min(*blowCount, 6))]
+		}[:min(*blowCount, 6)]
 		s.random.Shuffle(len(s.blows), func(i, j int) { s.blows[i], s.blows[j] = s.blows[j], s.blows[i] })
 	}
 	b := s.blows[0]
