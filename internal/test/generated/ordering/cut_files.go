@@ -185,7 +185,8 @@ func (r *part) label(stem string) string { return stem + strings.Repeat("_", r.r
 
 func (e *edition) remoteState(label, repetition, root string) string {
 	kind, arguments := e.site.Backend(root)
-	return fmt.Sprintf("data \"terraform_remote_state\" %q {\n %s\n backend = %q\n config = {\n%s\n}\n}", label, repetition, kind, arguments)
+	return fmt.Sprintf("data \"terraform_remote_state\" %q {\n %s\n backend = %q\n config = {\n%s\n}\n}",
+		label, repetition, kind, arguments)
 }
 
 // links are the edges between roots, by reader and upstream.

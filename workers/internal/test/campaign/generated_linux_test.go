@@ -113,7 +113,7 @@ func (w *withWorkers) Run(args ...string) (string, error) {
 	if got := describe(w.TB, w.ground, w, args, client.err); got != want.text {
 		w.Fatalf("%v:\n%.4000s\nIt printed:\n%s", client.Args, udiff.Unified("-all", "workers", want.text, got), client.printed())
 	}
-	w.counts.Add(map[string]bool{"commands compared": true, "saved plans applied": args[0] == "apply" && slices.Contains(args, "loam.plan")})
+	w.counts.Add(map[string]bool{"commands compared": true, "saved plans applied": slices.Contains(args, "loam.plan")})
 	return client.printed(), client.err
 }
 

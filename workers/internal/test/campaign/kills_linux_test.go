@@ -110,7 +110,8 @@ func (s *siege) perform(p phase, args []string, blows, work int) *evidence {
 		}
 		if !s.await(s.client(), func() bool {
 			time.Sleep(time.Duration(len(s.names)) * time.Millisecond) // the record is long
-			return len(slices.DeleteFunc(s.calls()[earlier:], func(c cloud.Call) bool { return c.Event != cloud.Begin || !counts(c) })) >= due
+			begun := slices.DeleteFunc(s.calls()[earlier:], func(c cloud.Call) bool { return c.Event != cloud.Begin || !counts(c) })
+			return len(begun) >= due
 		}) {
 			break
 		}
@@ -138,7 +139,8 @@ func (s *siege) nextBlow() blow {
 	if len(s.blows) == 0 {
 		s.blows = []blow{
 			{"workers killed", (*siege).killWorker}, {"clients killed", (*siege).killClient}, {"servers killed", (*siege).killServer},
-			{"workers paused", (*siege).pauseWorker}, {"conductors killed", (*siege).killConductor}, {"workers killed", (*siege).killWorker},
+			{"workers paused", (*siege).pauseWorker}, {"conductors killed", (*siege).killConductor},
+			{"workers killed", (*siege).killWorker},
 		}[:min(*blowCount, 6)]
 		s.random.Shuffle(len(s.blows), func(i, j int) { s.blows[i], s.blows[j] = s.blows[j], s.blows[i] })
 	}
