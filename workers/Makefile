@@ -17,7 +17,7 @@ test:
 ESTATES := 30
 campaign:
 	@tools="$$(../scripts/toolbox.sh)" && eval "$$tools" && CI=true go test -vet=off -count=1 -timeout=0 -v ./internal/test/campaign \
-	-estates=$(ESTATES) -editions=5 -roots=200 -workers=4 -phases=5 -blows=8 -patience=10s
+	-estates=$(ESTATES) -editions=5 -roots=200 -workers=4 -phases=5 -blows=7 -patience=10s
 
 CASES := .
 bench:

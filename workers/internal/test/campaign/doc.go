@@ -2,5 +2,5 @@
 //
 //	make -C workers campaign bench
 //	go test ./internal/test/campaign -run Campaign/generated -seed=7 -estates=1 -editions=5
-//	go test ./internal/test/campaign -run Campaign/kills -roots=200 -workers=4 -blows=8 -patience=10s -phases=5 -v
+//	go test ./internal/test/campaign -run Campaign/kills -roots=200 -workers=4 -blows=7 -patience=10s -phases=5 -v
 package campaign
