@@ -2,16 +2,16 @@
 RACE := $(addprefix ./internal/,engine engine/eval graph lang/expr project provider/plugin state/store) \
 	-skip '^(TestLimits|TestOptimizeKeepsResults)$$'
 # The scripts' loam is the test binary itself, so they take cli and moduletest through the detector too.
-# Those left out spend their time in other programs or in deriving keys, or add no goroutine to what the other scripts start.
-RACE_SCRIPTS := ./internal/cli -run '^(TestScript|TestLiveViewOnATerminal)$$' \
-	-skip '/^(examples|expect_references|.*encryption.*|estate_(backend|changed|example|fault|roots).*|(causes|doubt|drift|expect|transfer)_.*|fmt|.*portable.*)$$'
+# Between them these start each kind of goroutine. make race takes all.
+RACE_SCRIPTS := ./internal/cli -run \
+	'^(TestScript|TestLiveViewOnATerminal)$$/^(action_failures|apply|estate_(life|rounds|view)|history|install_missing|interrupt|json_into|parallelism_patterns|rounds|test_mocks|wide_reads)$$'
 # Lint runs vet. Each go test would otherwise analyse all the clouds' SDKs again.
 TEST := go test -vet=off
 
 # Go 1.27 compresses differently, which would change what base64gzip returns.
 export GOTOOLCHAIN := go$(shell sed -n 's/^go //p' go.mod)
 
-.PHONY: build test campaign examples lint bench dist dist-test wine-test install
+.PHONY: build test race campaign examples lint bench dist dist-test wine-test install
 
 build:
 	go build -o loam ./cmd/loam
@@ -24,11 +24,16 @@ test:
 	else echo 'skipped: the race detector, which needs a C compiler' && [ "$$CI" != true ]; fi && \
 	$(MAKE) -C providers/awstags test && $(MAKE) -C workers test
 
+race:
+	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && \
+	CI=true $(TEST) -race -timeout=30m ./internal/cli -run '^TestScript$$' && \
+	CI=true go test -C workers -vet=off -race -count=1 -timeout=30m ./internal/test/scripts
+
 # Kills an estate's applies, holds generated estates to their law, and generated programs against terraform and tofu.
 # It takes about an hour and a half on two cores.
 SEEDS := 3000
 ESTATES := 200
-campaign:
+campaign: race
 	@tools="$$(scripts/toolbox.sh)" && eval "$$tools" && \
 	CI=true $(TEST) ./internal/test/crashtest -run 'EstateCampaign|MoreRoots' -timeout=0 -v -estate-kills=100 -many-roots && \
 	CI=true $(TEST) ./internal/test/crashtest -run MoveCampaign -timeout=0 -v -move-kills=100 && \

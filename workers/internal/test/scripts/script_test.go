@@ -81,6 +81,15 @@ func setUp(env *testscript.Env, servers *farm.Farm, mirror string) error {
 	env.Cd = in("repo")
 	env.Vars = append(append(env.Vars, servers.Env(in("store"))...), "HOME="+in("home"), "TMPDIR="+os.TempDir(),
 		"TF_CLI_CONFIG_FILE="+in("mirror.tfrc"), "FAKE_CLOUD_DIR="+in("cloud"), "CLOUD="+in("cloud"))
+	// A race build writes its reports to files, since scripts expect failures and kill processes.
+	env.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+in("race"))
+	env.Defer(func() {
+		reports, _ := filepath.Glob(in("race.*"))
+		for _, path := range reports {
+			report, err := os.ReadFile(path)
+			env.T().(testing.TB).Error(string(report), err)
+		}
+	})
 	processes := map[string]*process{}
 	env.Values[processesKey{}] = processes
 	env.Defer(func() {
