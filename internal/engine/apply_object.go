@@ -84,9 +84,10 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 	if !creates {
 		intent.Operation, verb, prior = state.Update, event.Update, priorOf(planned, old)
 	}
-	making, ok := step{kind: order.Make, change: planned}, true
+	making := step{kind: order.Make, change: planned}
 	if a.legacy.begun[making] {
-		if prior, ok = a.reread(i, old); !ok {
+		now, ok := a.reread(i, old)
+		if prior = now; !ok {
 			return prior, false
 		}
 	}
@@ -157,7 +158,7 @@ func (a *applier) write(i *instance, planned *plan.Change, settings cty.Value) (
 		i.report(diags)
 		return result.Object, a.post(intent, edits, func() { done(result.Value, diags) })
 	}
-	ok = a.finish(intent, result.Lost, edits...)
+	ok := a.finish(intent, result.Lost, edits...)
 	ok = i.report(diags) && ok
 	if ok && len(provisioners) > 0 {
 		scopeOf := i.block.ProvisionerContexts(func(key addr.Key) cty.Value { return a.value(i.Addr.At(key), i.Schema) })
