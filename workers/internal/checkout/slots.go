@@ -77,8 +77,8 @@ func (c Copies) slotFor(t Tenant) (slot string, isOwn bool, err error) {
 func (c Copies) checkOut(ctx context.Context, top host.Host, commit string) error {
 	if _, err := os.Stat(top.Dir()); err != nil {
 		if err := c.build(top.Dir(), func(draft string) error {
-			_, err := git(ctx, c.host, "clone", "--quiet", "--shared", "--no-checkout", "--config=core.excludesFile="+c.host.Path("everything"),
-				"--", "mirror.git", draft)
+			_, err := git(ctx, c.host, "clone", "--quiet", "--shared", "--no-checkout",
+				"--config=core.excludesFile="+c.host.Path("everything"), "--", "mirror.git", draft)
 			return errors.Join(err, os.WriteFile(c.host.Path("everything"), []byte("*\n"), 0o600))
 		}); err != nil {
 			return err
