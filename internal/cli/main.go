@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -45,11 +44,7 @@ func (s *session) run(enter func(dir string) error, args []string) (code int) {
 	defer stop()
 	defer func() {
 		if problem := recover(); problem != nil {
-			stack := debug.Stack()
-			if fault, relayed := problem.(*graph.Fault); relayed {
-				stack = fault.Stack
-			}
-			s.log.Error("panic", "stack", string(stack))
+			s.log.Error("panic", "stack", string(graph.StackOf(problem)))
 			s.report(append(s.close(), diag.Errorf("Internal error",
 				"%v\n\nThis is a fault in Loam. Every result that it had received is recorded. "+
 					"Please report it, with the log of a run under TF_LOG=error.", problem)...))

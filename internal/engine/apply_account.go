@@ -29,6 +29,8 @@ type step struct {
 	invocation *plan.Invocation
 }
 
+func stepOf(op order.Op) step { return step{op.Kind, op.Change, op.Invocation} }
+
 func (s step) String() string {
 	switch s.kind {
 	case order.Invoke:
@@ -76,7 +78,7 @@ func (x execution) settle(steps []step) (skipped map[string][]string, discrepanc
 	ops := make(map[step]int, len(steps))
 	for index, op := range x.Ops {
 		if op.Change != nil || op.Invocation != nil {
-			s := step{op.Kind, op.Change, op.Invocation}
+			s := stepOf(op)
 			if _, twice := ops[s]; twice {
 				discrepancies = append(discrepancies, s.String()+" was scheduled twice")
 			}
@@ -128,7 +130,7 @@ func describeOp(op order.Op) string {
 	case order.Configure, order.Barrier:
 		return op.String()
 	}
-	return step{op.Kind, op.Change, op.Invocation}.String()
+	return stepOf(op).String()
 }
 
 const skippedSummary, skippedRemedy = "Planned changes were skipped", "The next plan shows what is left to do."

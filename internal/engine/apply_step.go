@@ -190,7 +190,7 @@ func (a *applier) accountForStep(whole, schedule *order.Schedule, results []resu
 	elsewhere := map[step]bool{}
 	var blocked []string
 	for index, op := range whole.Ops {
-		elsewhere[step{op.Kind, op.Change, op.Invocation}] = !a.step.Run[index]
+		elsewhere[stepOf(op)] = !a.step.Run[index]
 		isReread := op.Kind == order.Make && config.IsRemoteState(op.Change.Addr.Resource)
 		if a.step.Blocked[index] && (whole.Tasks[index].Weight > 0 || op.Kind == order.Forget) && !isReread {
 			blocked = append(blocked, describeOp(op))

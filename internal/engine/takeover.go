@@ -96,8 +96,6 @@ func readLegacy(t *Takeover, whole *order.Schedule, run []bool, start *state.Sta
 	return l, nil
 }
 
-func stepOf(op order.Op) step { return step{op.Kind, op.Change, op.Invocation} }
-
 // stopAtDoubts blocks all of a step that an earlier try has not seen through, if that has left a create in doubt.
 func (a *applier) stopAtDoubts(whole *order.Schedule) {
 	if a.legacy.inDoubt == nil {

@@ -45,3 +45,11 @@ func (g *Group) guard(work func()) {
 	}()
 	work()
 }
+
+// StackOf returns the stack on which a recovered panic began. Call it from the deferred function that has recovered.
+func StackOf(problem any) []byte {
+	if fault, relayed := problem.(*Fault); relayed {
+		return fault.Stack
+	}
+	return debug.Stack()
+}

@@ -1,7 +1,10 @@
 package host
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"os/exec"
 	"path/filepath"
 )
@@ -12,6 +15,15 @@ func (h Host) Command(ctx context.Context, name string, args ...string) *exec.Cm
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Args[0], cmd.Dir, cmd.Env, cmd.Err = name, h.dir, h.With("PWD", h.dir).environ, err
 	return cmd
+}
+
+// Git returns what a git command prints. Its error is git's own text, where there is any.
+func (h Host) Git(ctx context.Context, args ...string) (string, error) {
+	out, err := h.Command(ctx, "git", append([]string{"--no-optional-locks"}, args...)...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = errors.New(cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()))
+	}
+	return string(out), err
 }
 
 // With returns a host in which one more variable is set.

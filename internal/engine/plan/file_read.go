@@ -26,12 +26,8 @@ func (r *fileReader) file(record *fileRecord) (*File, error) {
 	for _, call := range record.Calls {
 		r.modules = append(r.modules, r.module(call.Parent).Child(call.Name, call.Key))
 	}
-	for _, encoded := range record.Types {
-		ty, err := ctyjson.UnmarshalType(encoded)
-		if err != nil {
-			return nil, err
-		}
-		r.types = append(r.types, ty)
+	if err := r.readTypes(record.Types); err != nil {
+		return nil, err
 	}
 	f := &File{
 		Plan:       r.plan(record),
@@ -44,6 +40,17 @@ func (r *fileReader) file(record *fileRecord) (*File, error) {
 		f.Providers[lock.Provider] = lock.Version
 	}
 	return f, r.err
+}
+
+func (r *fileReader) readTypes(table [][]byte) error {
+	for _, encoded := range table {
+		ty, err := ctyjson.UnmarshalType(encoded)
+		if err != nil {
+			return err
+		}
+		r.types = append(r.types, ty)
+	}
+	return nil
 }
 
 func entryMap[K ~string, From, To any](entries []named[From], convert func(From) To) map[K]To {

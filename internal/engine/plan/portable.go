@@ -3,7 +3,6 @@ package plan
 import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"loam/internal/value"
 )
@@ -36,12 +35,8 @@ func UnpackValue(data []byte) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	var r fileReader
-	for _, encoded := range packed.Types {
-		ty, err := ctyjson.UnmarshalType(encoded)
-		if err != nil {
-			return cty.NilVal, err
-		}
-		r.types = append(r.types, ty)
+	if err := r.readTypes(packed.Types); err != nil {
+		return cty.NilVal, err
 	}
 	return value.Marks{Ephemeral: each(packed.Ephemeral, r.path)}.Apply(r.value(packed.Value)), r.err
 }

@@ -1,11 +1,8 @@
 package layout
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -19,21 +16,13 @@ type revision struct {
 	id  string
 }
 
-func git(ctx context.Context, h host.Host, args ...string) (string, error) {
-	out, err := h.Command(ctx, "git", append([]string{"--no-optional-locks"}, args...)...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()))
-	}
-	return string(out), err
-}
-
 // findRevision is the only place where git sees the user's text.
 func findRevision(ctx context.Context, h host.Host, name string) (revision, diag.List) {
-	top, err := git(ctx, h, "rev-parse", "--show-toplevel")
+	top, err := h.Git(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return revision{}, diag.Errorf("Cannot use -changed", "It needs the git program, and an estate in a repository: %s.", err)
 	}
-	id, err := git(ctx, h, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	id, err := h.Git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
 	if err != nil || strings.HasPrefix(id, "^") {
 		return revision{}, diag.Errorf("Unknown revision",
 			"%q names no single commit. Give a branch, a tag or a commit, and fetch it if this clone is shallow. "+
@@ -44,8 +33,8 @@ func findRevision(ctx context.Context, h host.Host, name string) (revision, diag
 
 // differences returns the absolute paths that differ in the working tree, untracked ones too. A rename gives both of its names.
 func (r revision) differences(ctx context.Context) (paths []string, err error) {
-	changed, diffErr := git(ctx, r.top, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none", r.id, "--")
-	untracked, listErr := git(ctx, r.top, "ls-files", "-z", "--others", "--exclude-standard")
+	changed, diffErr := r.top.Git(ctx, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none", r.id, "--")
+	untracked, listErr := r.top.Git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	for _, path := range strings.FieldsFunc(changed+untracked, func(c rune) bool { return c == 0 }) {
 		paths = append(paths, r.top.Abs(path))
 	}
@@ -59,9 +48,9 @@ func (r revision) file(ctx context.Context, path string) ([]byte, error) {
 		return nil, err
 	}
 	relative = filepath.ToSlash(relative)
-	if listed, err := git(ctx, r.top, "--literal-pathspecs", "ls-tree", r.id, "--", relative); listed == "" {
+	if listed, err := r.top.Git(ctx, "--literal-pathspecs", "ls-tree", r.id, "--", relative); listed == "" {
 		return nil, err
 	}
-	text, err := git(ctx, r.top, "cat-file", "blob", r.id+":"+relative)
+	text, err := r.top.Git(ctx, "cat-file", "blob", r.id+":"+relative)
 	return []byte(text), err
 }

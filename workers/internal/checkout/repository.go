@@ -2,12 +2,9 @@
 package checkout
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
-	"os/exec"
 	"regexp"
 	"strings"
 
@@ -49,9 +46,9 @@ var secretsInURL = regexp.MustCompile(`://(?:[^/\s]+@)?([^\s?']*)(?:\?[^\s']*)?`
 
 // git returns what the command prints, without the last line break. It asks nothing, and its errors hold no credential.
 func git(ctx context.Context, h host.Host, args ...string) (string, error) {
-	out, err := h.With("GIT_TERMINAL_PROMPT", "0").Command(ctx, "git", append([]string{"--no-optional-locks"}, args...)...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(secretsInURL.ReplaceAllString(cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()), "://$1"))
+	out, err := h.With("GIT_TERMINAL_PROMPT", "0").Git(ctx, args...)
+	if err != nil {
+		err = errors.New(secretsInURL.ReplaceAllString(err.Error(), "://$1"))
 	}
-	return strings.TrimSuffix(string(out), "\n"), err
+	return strings.TrimSuffix(out, "\n"), err
 }

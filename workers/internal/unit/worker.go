@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -99,11 +98,7 @@ func (u *unit) run(ctx context.Context) (diags diag.List, err error) {
 	u.log = hclog.NewNullLogger()
 	defer func() {
 		if problem := recover(); problem != nil {
-			stack := debug.Stack()
-			if fault, relayed := problem.(*graph.Fault); relayed {
-				stack = fault.Stack
-			}
-			u.log.Error("panic", "stack", string(stack))
+			u.log.Error("panic", "stack", string(graph.StackOf(problem)))
 			diags = diag.Errorf("Internal error", "%v\n\nThis is a fault in Loam. Every result that it had received is recorded. "+
 				"Please report it, with the log of a worker under TF_LOG=error.", problem)
 		}
